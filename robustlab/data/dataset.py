@@ -1,0 +1,78 @@
+"""Labelled images at one working size, split three ways."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from robustlab.data.framing import Framing
+from robustlab.images import Background, Images, Keys, Shape, image_keys
+
+
+class Split(IntEnum):
+    TRAIN = 0
+    VALIDATION = 1
+    TEST = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Every array has one entry per image.
+
+    `labels` index `classes`, `splits` hold `Split` values and `sources` index `source_names`.
+    `notes` are sentences on what was decided or found while reading.
+    """
+
+    images: Images
+    labels: NDArray[np.int64]
+    classes: tuple[str, ...]
+    splits: NDArray[np.uint8]
+    sources: NDArray[np.uint8]
+    source_names: tuple[str, ...]
+    framing: Framing
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    @property
+    def name(self) -> str:
+        return " + ".join(self.source_names)
+
+    @property
+    def shape(self) -> Shape:
+        return self.framing.shape
+
+    @property
+    def background(self) -> Background:
+        return self.framing.background
+
+    def indices(self, split: Split) -> NDArray[np.intp]:
+        return np.flatnonzero(self.splits == split)
+
+    @cached_property
+    def keys(self) -> Keys:
+        return image_keys(self.images)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with any pixel, label, split or source, but not with order or location."""
+        rows = np.stack(
+            [self.keys, self.labels, self.splits, self.sources], dtype=np.uint64, casting="unsafe"
+        )
+        digest = xxhash.xxh3_128(repr((self.classes, self.shape)).encode())
+        digest.update(rows[:, np.lexsort(rows)].tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,25 @@
+"""Which data to open, and how: the `[data]` table of a study."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from robustlab.settings import Settings
+
+Side = Annotated[int, Field(ge=8, le=1024)]
+
+
+class DataRequest(Settings):
+    paths: Annotated[tuple[str, ...], Field(min_length=1, max_length=32)] = ("digits",)
+    """Paths or dataset names. Several are pooled by class name."""
+    size: tuple[Side, Side] | None = None
+    """The working (height, width); chosen from the images if left out."""
+    colour: Literal["auto", "grey", "colour"] = "auto"
+    fit: Literal["centre", "resize"] = "centre"
+    """How a pooled set of smaller images reaches the working size."""
+    test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    """Used only where the data brings no test set."""
+    validation_share: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    """Of the training images, up to 5,000; used only where the data brings no validation set."""
+    shuffle: bool = True
+    """If false, the last images become the test set, as some published protocols have it."""

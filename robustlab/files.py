@@ -1,0 +1,51 @@
+"""Writing files so that a crash or a full disk never leaves half of one."""
+
+import os
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import xxhash
+
+from robustlab.errors import RobustLabError
+
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+_LONGEST_NAME_BYTES = 120
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[Path]:
+    """Yield a path beside `target`, with its suffix, that replaces it once written whole."""
+    partial = target.with_name(f".partial-{secrets.token_hex(4)}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise RobustLabError(f"Cannot write {target}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_text(target: Path, text: str) -> None:
+    with writing(target) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+
+
+def file_name(text: str) -> str:
+    """`text` as one path component that is legal everywhere.
+
+    Text that had to change gains a short hash, so different texts keep different names.
+    """
+    name = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", text)).strip(" .")
+    name = name.encode(errors="replace")[:_LONGEST_NAME_BYTES].decode(errors="ignore")
+    if name and name == text and not _RESERVED_ON_WINDOWS.fullmatch(name):
+        return name
+    return f"{name.replace('.', '_')}-{xxhash.xxh32_hexdigest(text.encode(errors='replace'))}"

@@ -1,0 +1,26 @@
+"""The array types that every layer shares, and the identity of an image."""
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]
+"""(H, W, C) with C of 1 (grey) or 3 (RGB)."""
+
+Images = NDArray[np.uint8]
+"""(N, H, W, C)."""
+
+Shape = tuple[int, int, int]
+"""(H, W, C)."""
+
+Keys = NDArray[np.uint64]
+"""(N,): one number per image, from which all its randomness derives."""
+
+Background = tuple[int, ...] | None
+"""The plain colour behind the subjects, one value per channel; None for photos."""
+
+
+def image_keys(images: Images) -> Keys:
+    """A hash of each image's pixels: the same wherever, and in whatever order, it is stored."""
+    pixels = np.ascontiguousarray(images)
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, pixels), np.uint64, len(pixels))  # type: ignore[arg-type]

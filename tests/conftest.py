@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """Keeps fixtures of wide scope away from the real user folder too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROBUSTLAB_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty user folder for each test."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("ROBUSTLAB_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("ROBUSTLAB_TEST_DATA")
+    if not folder:
+        pytest.skip("ROBUSTLAB_TEST_DATA does not name a folder of real datasets")
+    return Path(folder).resolve()
