@@ -1,0 +1,25 @@
+"""Seeded image corruptions, and the conditions that chain them."""
+
+from robustlab.corruptions.applying import augment, corrupt
+from robustlab.corruptions.augmentation import Augmentation
+from robustlab.corruptions.condition import CLEAN, Condition
+from robustlab.corruptions.corruption import SEVERITIES, Corruption, Slider
+from robustlab.corruptions.coverage import covers
+from robustlab.corruptions.geometry import rotate
+from robustlab.corruptions.registry import CORRUPTIONS
+from robustlab.corruptions.step import Step
+
+__all__ = [
+    "CLEAN",
+    "CORRUPTIONS",
+    "SEVERITIES",
+    "Augmentation",
+    "Condition",
+    "Corruption",
+    "Slider",
+    "Step",
+    "augment",
+    "corrupt",
+    "covers",
+    "rotate",
+]

@@ -1,0 +1,139 @@
+"""Applies conditions to images, a chunk at a time."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.corruptions.augmentation import Augmentation
+from robustlab.corruptions.condition import Condition
+from robustlab.corruptions.corruption import Batch, Floats
+from robustlab.corruptions.draws import Draws
+from robustlab.corruptions.pixels import to_bytes
+from robustlab.images import Background, Images, Keys, image_keys
+from robustlab.progress import Progress
+
+# Few enough for the working arrays to stay in the processor's cache.
+_VALUES_PER_CHUNK = 2**18
+
+
+@overload
+def corrupt(
+    images: Images,
+    condition: Condition,
+    *,
+    seed: int,
+    background: Background,
+    keys: Keys | None = None,
+    clip: Literal[True] = True,
+    progress: Progress | None = None,
+) -> Images: ...
+@overload
+def corrupt(
+    images: Images,
+    condition: Condition,
+    *,
+    seed: int,
+    background: Background,
+    keys: Keys | None = None,
+    clip: bool,
+    progress: Progress | None = None,
+) -> Images | Floats: ...
+def corrupt(
+    images: Images,
+    condition: Condition,
+    *,
+    seed: int,
+    background: Background,
+    keys: Keys | None = None,
+    clip: bool = True,
+    progress: Progress | None = None,
+) -> Images | Floats:
+    """A corrupted copy. An image's result depends only on the seed, the condition and its key.
+
+    Without `clip` the copy is float32, and additive noise that ends the chain may leave 0-255.
+    """
+    result = images.astype(np.uint8 if clip else np.float32, order="C")
+    keys = image_keys(images) if keys is None else keys
+    _apply(result, np.arange(len(images)), keys, condition, str(seed), background, progress)
+    return result
+
+
+@overload
+def augment(
+    images: Images,
+    augmentations: Sequence[Augmentation],
+    *,
+    seed: int,
+    background: Background,
+    keys: Keys,
+    clip: Literal[True] = True,
+) -> Images: ...
+@overload
+def augment(
+    images: Images,
+    augmentations: Sequence[Augmentation],
+    *,
+    seed: int,
+    background: Background,
+    keys: Keys,
+    clip: bool,
+) -> Images | Floats: ...
+def augment(
+    images: Images,
+    augmentations: Sequence[Augmentation],
+    *,
+    seed: int,
+    background: Background,
+    keys: Keys,
+    clip: bool = True,
+) -> Images | Floats:
+    """A copy with each augmentation applied in turn. It shares no draw with `corrupt`."""
+    result = images.astype(np.uint8 if clip else np.float32, order="C")
+    for position, augmentation in enumerate(augmentations):
+        purpose = f"{seed}/augmentation {position}"
+        draws = Draws(keys, purpose)
+        affected = draws.uniform() < augmentation.probability
+        choices = (draws.uniform() * len(augmentation.one_of)).astype(int)
+        for choice, condition in enumerate(augmentation.one_of):
+            rows = np.flatnonzero(affected & (choices == choice))
+            _apply(result, rows, keys, condition, purpose, background)
+    return result
+
+
+def _apply(
+    images: Images | Floats,
+    rows: NDArray[np.intp],
+    keys: Keys,
+    condition: Condition,
+    purpose: str,
+    background: Background,
+    progress: Progress | None = None,
+) -> None:
+    """Corrupts the given rows in place."""
+    _, height, width, channels = images.shape
+    occurrences = Counter[str]()
+    for step in condition.steps:
+        occurrences[step.name] += 1
+        # Neither the level nor the other steps take part, so a slider moves smoothly.
+        stream = f"{purpose}/{step.name} {occurrences[step.name]}"
+        levels = step.levels(Draws(keys, f"{stream}/level").uniform(), (height, width, channels))
+        corruption = step.corruption
+        unclipped = corruption.additive and images.dtype != np.uint8
+        changing = rows[levels[rows] != corruption.neutral]
+        for chunk in _chunks(changing, math.prod(images.shape[1:])):
+            if progress:
+                progress.check()
+            draws = Draws(keys[chunk], stream)
+            made = corruption.apply(
+                Batch(to_bytes(images[chunk]), levels[chunk], draws, background)
+            )
+            images[chunk] = made if unclipped else to_bytes(made)
+
+
+def _chunks(rows: NDArray[np.intp], values_per_image: int) -> Iterator[NDArray[np.intp]]:
+    size = max(1, _VALUES_PER_CHUNK // values_per_image)
+    return (rows[start : start + size] for start in range(0, len(rows), size))
