@@ -1,0 +1,34 @@
+"""Labelled images from wherever people keep them, at one size and split three ways."""
+
+from robustlab.data.dataset import Dataset, Skipped, Split, stored_image
+from robustlab.data.decoding import IMAGE_SUFFIXES, read_image
+from robustlab.data.framing import Framing
+from robustlab.data.matching import match_framing
+from robustlab.data.named import NAMED_DATASETS, NamedDataset, absolute, needs_download
+from robustlab.data.opening import open_dataset
+from robustlab.data.request import DataRequest
+from robustlab.data.saving import save_folders, save_npz
+from robustlab.data.summary import Summary, summarise
+from robustlab.data.unlabelled import read_unlabelled
+
+__all__ = [
+    "IMAGE_SUFFIXES",
+    "NAMED_DATASETS",
+    "DataRequest",
+    "Dataset",
+    "Framing",
+    "NamedDataset",
+    "Skipped",
+    "Split",
+    "Summary",
+    "absolute",
+    "match_framing",
+    "needs_download",
+    "open_dataset",
+    "read_image",
+    "read_unlabelled",
+    "save_folders",
+    "save_npz",
+    "stored_image",
+    "summarise",
+]

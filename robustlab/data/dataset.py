@@ -1,5 +1,6 @@
 """Labelled images at one working size, split three ways."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -9,7 +10,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from robustlab.data.framing import Framing
-from robustlab.images import Background, Images, Keys, Shape, image_keys
+from robustlab.images import Background, Image, Images, Keys, Shape, image_keys
 
 
 class Split(IntEnum):
@@ -25,6 +26,18 @@ class Split(IntEnum):
 class Skipped:
     path: str
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Origins:
+    """Where `count` consecutive images came from. Both functions take a place among those.
+
+    `stored` is None if they are stored just as the models see them.
+    """
+
+    count: int
+    name: Callable[[int], str]
+    stored: Callable[[int], Image] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +57,7 @@ class Dataset:
     framing: Framing
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
+    origins: tuple[Origins, ...] = ()
 
     def __len__(self) -> int:
         return len(self.images)
@@ -63,6 +77,19 @@ class Dataset:
     def indices(self, split: Split) -> NDArray[np.intp]:
         return np.flatnonzero(self.splits == split)
 
+    def origin(self, index: int) -> str:
+        """The image's file name, or its position in its file."""
+        origins, place = self.locate(index)
+        return origins.name(place)
+
+    def locate(self, index: int) -> tuple[Origins, int]:
+        place = int(index)
+        for origins in self.origins:
+            if place < origins.count:
+                return origins, place
+            place -= origins.count
+        return Origins(len(self), "#{}".format, None), int(index)
+
     @cached_property
     def keys(self) -> Keys:
         return image_keys(self.images)
@@ -76,3 +103,10 @@ class Dataset:
         digest = xxhash.xxh3_128(repr((self.classes, self.shape)).encode())
         digest.update(rows[:, np.lexsort(rows)].tobytes())
         return digest.hexdigest()
+
+
+def stored_image(dataset: Dataset, index: int) -> Image:
+    """The image before resizing. Raises `RobustLabError` if its file has changed or gone."""
+    origins, place = dataset.locate(index)
+    image: Image = dataset.images[index] if origins.stored is None else origins.stored(place)
+    return image

@@ -1,0 +1,69 @@
+"""Class names: their order, and which spellings mean the same class."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_DIGITS = re.compile(r"[0-9]+")
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0+")
+
+
+def natural_key(name: str) -> str:
+    """Sorts 2 before 10, and ignores case unless nothing else differs.
+
+    One string, because folders of 100,000 names sort several times faster by it than by natsort.
+    """
+    return f"{_DIGITS.sub(_padded, name.casefold())}\0{name}"
+
+
+def _padded(number: re.Match[str]) -> str:
+    return number[0].zfill(20)
+
+
+def class_name(value: object) -> str:
+    """A label from a table or an array, where 3, "3.0" and b"3" are all the class "3"."""
+    text = (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def common_spellings(groups: Iterable[Collection[str]]) -> dict[str, str]:
+    """Maps each name in `groups` (splits or sources) to its class's one name.
+
+    `Cat` in one group is `cat` in another, and `07` is `7`, unless some group has both.
+    """
+    spellings: dict[str, list[str]] = defaultdict(list)
+    distinct = set()
+    for group in groups:
+        seen = set()
+        for name in sorted(group):
+            loose = _loosely(name)
+            if loose in seen:
+                distinct.add(loose)
+            seen.add(loose)
+            spellings[loose].append(name)
+    return {
+        name: _tidy(name if loose in distinct else names[0])
+        for loose, names in spellings.items()
+        for name in names
+    }
+
+
+def _tidy(name: str) -> str:
+    # macOS stores accents decomposed, and a folder's name need not be valid Unicode.
+    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+
+
+def _loosely(name: str) -> str:
+    name = _tidy(name).strip()
+    if name.isdecimal():
+        return name.lstrip("0")
+    return name if len(name) == 1 else name.casefold()  # the letters A and a are two classes
+
+
+def encode(names: Sequence[str], codes: dict[str, int]) -> NDArray[np.int64]:
+    return np.fromiter(map(codes.__getitem__, names), np.int64, len(names))

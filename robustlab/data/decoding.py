@@ -1,0 +1,223 @@
+"""The one way from an image file's bytes to pixels: upright, opaque, 8-bit, grey or RGB."""
+
+import io
+import os
+import re
+import struct
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import simplejpeg
+
+from robustlab.data.colour import least_channels, with_channels
+from robustlab.data.depth import Numbers, pixel_range, to_bytes
+from robustlab.data.limits import MOST_SIDE, check_pixels
+from robustlab.errors import RobustLabError
+from robustlab.images import Image
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
+IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
+    *(".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm"),
+)
+# Named, because Pillow would otherwise hand an EPS file to Ghostscript.
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
+_SIGNATURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|BM....\0\0\0\0|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|P[1-6f]\s"
+    rb"|....ftyp(avi[fs]|hei[cxms]|hev[cxms]|m[is]f1)",
+    re.DOTALL,
+)
+_PNG_HEADER = struct.Struct(">IIBB")
+_PNG_EXTRAS = re.compile(rb"tRNS|iCCP|acTL")
+_JPEG_DATA_LOST = re.compile("premature end|bad huffman|instead of RST", re.IGNORECASE)
+_ORIENTATION_TAG, _BITS_TAG = 274, 258
+_LIGHT_INK = 170
+_SMALL_FILE = 1 << 16
+_LARGEST_FILE = 1 << 31
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_DAMAGED = "the image is damaged or cut short"
+
+
+def read_image(
+    source: str | Path | bytes, *, white: float = 0, least_side: int = MOST_SIDE
+) -> Image:
+    """The picture that a viewer shows, in one channel if it has no colour.
+
+    `white` is the value of white in files of more than 8 bits; 0 takes it from the image.
+    A JPEG of at least twice `least_side` each way is decoded at a half, a quarter or an eighth.
+    """
+    try:
+        data = source if isinstance(source, bytes) else file_bytes(os.fspath(source))
+        return least_channels(decode(data, white, least_side)[0])
+    except RobustLabError as error:
+        name = "the image" if isinstance(source, bytes) else source
+        raise RobustLabError(f"Cannot read {name}: {error}.") from error
+
+
+def looks_like_image(head: bytes) -> bool:
+    return _SIGNATURE.match(head) is not None
+
+
+def file_bytes(path: str) -> bytes:
+    """All of an image file, and only the start of any other file, which may be huge."""
+    try:
+        file = os.open(path, _READ_FLAGS)
+        try:
+            data = os.read(file, _SMALL_FILE)
+            if len(data) < _SMALL_FILE or not looks_like_image(data):
+                return data
+            if os.fstat(file).st_size > _LARGEST_FILE:
+                raise RobustLabError("the file is over the limit of 2 GB for one image")
+        finally:
+            os.close(file)
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise RobustLabError(str(error.strerror).lower()) from error
+
+
+def decode(data: bytes, white: float = 0, least_side: int = MOST_SIDE) -> tuple[Image, float]:
+    """The image, and the white that it suggests itself (0 unless it has more than 8 bits).
+
+    An error's message is a bare reason, fit for a list of skipped files.
+    """
+    try:
+        if data.startswith(b"\xff\xd8\xff"):
+            pixels = _jpeg(data, least_side)
+        elif data.startswith(b"\x89PNG"):
+            pixels = _plain_png(data)
+        elif looks_like_image(data):
+            pixels = None
+        else:
+            raise RobustLabError("not an image in a known format" if data else "the file is empty")
+        if pixels is None:
+            pixels = _any_format(data)
+    except RobustLabError:
+        raise
+    except Exception as error:  # each codec has its own exceptions for bad bytes
+        raise RobustLabError(_DAMAGED) from error
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    if pixels.dtype == np.uint8:
+        return opaque(pixels), 0
+    return _shallow(pixels, white)
+
+
+def opaque(image: Image) -> Image:
+    """An image with an alpha channel is laid on white, or on black if its ink is light."""
+    if image.shape[2] in (1, 3):
+        return image
+    colour, alpha = image[..., :-1], image[..., -1:]
+    if alpha.min() == 255:
+        return np.ascontiguousarray(colour)
+    lightness = np.multiply(with_channels(colour[None], 1)[0], alpha, dtype=np.uint16).sum()
+    paper = 0 if lightness > _LIGHT_INK * alpha.sum() else 255
+    blend = np.multiply(colour, alpha, dtype=np.uint16)
+    blend += np.multiply(255 - alpha, paper, dtype=np.uint16) + 127
+    blend //= 255
+    return blend.astype(np.uint8)
+
+
+def _shallow(pixels: Numbers, white: float) -> tuple[Image, float]:
+    if pixels.dtype.kind == "f":
+        pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
+    channels = 3 if pixels.shape[2] >= 3 else 1
+    colour, alpha = pixels[..., :channels], pixels[..., channels:]
+    black, own_white = pixel_range(float(colour.min()), float(colour.max()))
+    colour = to_bytes(colour, black, own_white if black else max(white, own_white))
+    alpha = to_bytes(alpha, 0, 1 if pixels.dtype.kind == "f" else 65535)
+    return opaque(np.concatenate([colour, alpha], axis=2)), 0 if black else own_white
+
+
+def _jpeg(data: bytes, least_side: int) -> Numbers | None:
+    """None leaves a rare kind of JPEG, or one with a harmless flaw, to Pillow."""
+    try:
+        height, width, space, _ = simplejpeg.decode_jpeg_header(data)
+        check_pixels(height, width)
+        shrink = 1
+        while shrink < 8 and min(height, width) >= 2 * shrink * least_side:
+            shrink *= 2
+        pixels: Numbers = simplejpeg.decode_jpeg(
+            data,
+            "GRAY" if space == "Gray" else "RGB",
+            min_height=-(-height // shrink),
+            min_width=-(-width // shrink),
+        )
+    except (ValueError, KeyError) as error:
+        # Pillow would fill the lost part with grey and say nothing.
+        if _JPEG_DATA_LOST.search(str(error)):
+            raise RobustLabError(_DAMAGED) from error
+        return None
+    if space in ("CMYK", "YCCK"):
+        return None
+    return _upright(pixels, _open(data)) if b"\xff\xe1" in data else pixels
+
+
+def _plain_png(data: bytes) -> Numbers | None:
+    """OpenCV is twice as fast as Pillow on small files, and keeps all 16 bits of a colour."""
+    width, height, bits, colour_type = _PNG_HEADER.unpack_from(data, 16)
+    if not data.endswith(b"IEND\xaeB`\x82"):
+        return None
+    check_pixels(height, width)
+    plain = colour_type in (0, 2) and not _PNG_EXTRAS.search(data, 33, data.find(b"IDAT"))
+    if not plain and (bits < 16 or colour_type == 0):
+        return None
+    pixels = _with_opencv(data)
+    return _upright(pixels, _open(data)) if b"eXIf" in data else pixels
+
+
+def _with_opencv(data: bytes) -> Numbers:
+    import cv2
+
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise RobustLabError(_DAMAGED)
+    if pixels.ndim == 2:
+        return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
+
+
+def _any_format(data: bytes) -> Numbers:
+    picture = _open(data)
+    check_pixels(picture.height, picture.width)
+    if picture.format == "TIFF" and picture.mode == "RGB":
+        if np.max(picture.getexif().get(_BITS_TAG, 8)) > 8:
+            return _with_opencv(data)
+    picture.load()
+    if picture.mode.startswith(("I", "F")):
+        return _upright(np.asarray(picture), picture)
+    mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    flat = picture.convert(mode + "A" if picture.has_transparency_data else mode)
+    return _upright(np.array(flat), picture)
+
+
+def _upright(pixels: Numbers, picture: "Picture") -> Numbers:
+    orientation = picture.getexif().get(_ORIENTATION_TAG)
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(pixels)
+
+
+def _open(data: bytes) -> "Picture":
+    import PIL.Image
+
+    _prepare_pillow()
+    return PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
+
+
+@cache
+def _prepare_pillow() -> None:
+    import pi_heif
+    import PIL.Image
+
+    pi_heif.register_heif_opener()
+    PIL.Image.MAX_IMAGE_PIXELS = None  # ours is checked instead, and admits a 200-megapixel photo
+    warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # flawed EXIF is common

@@ -1,0 +1,45 @@
+"""How much data RobustLab takes. Each limit is checked before the memory is spent."""
+
+import math
+
+from robustlab.errors import RobustLabError
+
+GB = 10**9
+
+MOST_PIXELS = 260_000_000
+MOST_IMAGES = 2_000_000
+MOST_CLASSES = 2_000
+MOST_MEMORY = 8 * GB
+MOST_UNPACKED = 20 * GB
+CACHE_BUDGET = 4 * GB
+LEAST_SIDE, MOST_SIDE = 8, 1024
+
+
+def check_pixels(height: int, width: int) -> None:
+    if height * width > MOST_PIXELS:
+        raise RobustLabError(
+            f"{width:,}×{height:,} pixels is over the limit of {MOST_PIXELS // 10**6} megapixels; "
+            "save a smaller copy"
+        )
+
+
+def check_count(count: int, name: str) -> None:
+    if count > MOST_IMAGES:
+        raise RobustLabError(
+            f"{name} holds more than {MOST_IMAGES:,} images, which is the limit. Open a part of it."
+        )
+
+
+def check_memory(shape: tuple[int, ...], name: str, *, resizable: bool = True) -> None:
+    """`shape` is that of all the images, at one byte a value."""
+    check_count(shape[0], name)
+    if math.prod(shape) > MOST_MEMORY:
+        remedy = (
+            "Choose a smaller working size (--size) or grey (--colour grey)."
+            if resizable
+            else "Save fewer or smaller images, or save them as class folders and set --size."
+        )
+        raise RobustLabError(
+            f"{name} would take {math.prod(shape) / GB:,.1f} GB of memory, and the limit is "
+            f"{MOST_MEMORY / GB:g} GB. {remedy}"
+        )

@@ -1,0 +1,175 @@
+"""From a request to a dataset: read each source, pool them at one size, and split them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.data import limits
+from robustlab.data.classes import common_spellings, encode, natural_key
+from robustlab.data.dataset import Dataset, Skipped, Split
+from robustlab.data.named import NAMED_DATASETS, is_name
+from robustlab.data.pooling import pool
+from robustlab.data.readers import read_path
+from robustlab.data.request import DataRequest
+from robustlab.data.source import Source, decode_source
+from robustlab.data.splitting import Splits, complete_splits, reunite_copies
+from robustlab.data.stored import Stored
+from robustlab.errors import RobustLabError
+from robustlab.images import Keys
+from robustlab.progress import Progress
+
+_PACKING = re.compile(r"(\.tar)?\.(gz|bz2|xz)$", re.IGNORECASE)
+
+
+def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
+    _refuse_repeats(request.paths)
+    size = request.size if len(request.paths) == 1 else None
+    sources = [
+        decode_source(name, _read(path, progress), size, request.colour == "grey", progress)
+        for path, name in zip(request.paths, _unique(map(_stem, request.paths)), strict=True)
+    ]
+    classes, labels = _match_classes(sources)
+    skipped = _skipped(sources)
+    _check_classes(" + ".join(source.name for source in sources), classes, labels, skipped)
+    splits, notes = _split(sources, labels, request)
+    images, keys, framing, pool_notes = pool(sources, request, progress)
+    if request.shuffle:
+        notes += _keep_copies_together(sources, splits, keys)
+    source_names, source_of = _source_column(sources)
+    dataset = Dataset(
+        images,
+        labels,
+        classes,
+        splits,
+        source_of,
+        source_names,
+        framing,
+        skipped,
+        (*notes, *pool_notes),
+        tuple(source.origins(framing.shape) for source in sources),
+    )
+    vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
+    for split in Split.TRAIN, Split.TEST:
+        if split not in splits:
+            raise RobustLabError(
+                f"{dataset.name} has too few different images to make a {split} set. "
+                "Each class needs at least two that are not copies of each other."
+            )
+    return dataset
+
+
+def _read(path: str, progress: Progress) -> Stored:
+    if is_name(path):
+        return NAMED_DATASETS[path.lower()].read(progress)
+    if not path.strip():
+        raise RobustLabError("The path of the data is empty.")
+    if not Path(path).expanduser().exists():
+        hint = "" if Path(path).parent.name else f" Datasets by name: {', '.join(NAMED_DATASETS)}."
+        raise RobustLabError(f"There is no file or folder at {path}.{hint}")
+    return read_path(Path(path).expanduser().absolute(), progress)
+
+
+def _refuse_repeats(paths: Sequence[str]) -> None:
+    places = [
+        path.lower() if is_name(path) else Path(path).expanduser().resolve() for path in paths
+    ]
+    for path, place in zip(paths, places, strict=True):
+        if places.count(place) > 1:
+            raise RobustLabError(f"{path} is given twice. Name each dataset once.")
+
+
+def _stem(path: str) -> str:
+    if is_name(path):
+        return path.lower()
+    place = Path(path).expanduser()
+    name = place.resolve().name if place.name in ("", "..") else place.name
+    stem = name if place.is_dir() else Path(_PACKING.sub("", name)).stem
+    return stem.encode(errors="replace").decode() or "data"
+
+
+def _unique(names: Iterable[str]) -> list[str]:
+    taken = ["all"]  # the name of the whole pool in results
+    for name in names:
+        candidate, number = name, 1
+        while candidate in taken:
+            number += 1
+            candidate = f"{name}-{number}"
+        taken.append(candidate)
+    return taken[1:]
+
+
+def _match_classes(sources: list[Source]) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+    groups = [set(source.stored.labels) for source in sources]
+    spellings = common_spellings(groups)
+    classes = tuple(sorted(set(spellings.values()), key=natural_key))
+    places = {name: place for place, name in enumerate(classes)}
+    codes = {spelling: places[name] for spelling, name in spellings.items()}
+    return classes, np.concatenate([encode(source.stored.labels, codes) for source in sources])
+
+
+def _check_classes(
+    name: str, classes: tuple[str, ...], labels: NDArray[np.int64], skipped: tuple[Skipped, ...]
+) -> None:
+    lost = ""
+    if skipped:
+        lost = f" Files skipped: {len(skipped):,}, such as {skipped[0].path} ({skipped[0].reason})."
+    if len(classes) == 1:
+        raise RobustLabError(
+            f'{name} has only one class, "{classes[0]}". A classifier needs at least two.{lost}'
+        )
+    if len(classes) > limits.MOST_CLASSES:
+        raise RobustLabError(
+            f"{name} has {len(classes):,} classes, and the limit is {limits.MOST_CLASSES:,}. "
+            "Check that the labels are classes, not numbers or names of single images."
+        )
+    lonely = [f'"{classes[label]}"' for label in np.flatnonzero(np.bincount(labels) == 1)]
+    if lonely:
+        others = f" (as do {len(lonely) - 1:,} more)" if len(lonely) > 1 else ""
+        raise RobustLabError(
+            f"In {name}, the class {lonely[0]} has only one image{others}. A class needs one to "
+            f"train on and one to test: add images or remove the class.{lost}"
+        )
+
+
+def _split(
+    sources: list[Source], labels: NDArray[np.int64], request: DataRequest
+) -> tuple[Splits, list[str]]:
+    parts, notes, start = [], [], 0
+    for source in sources:
+        splits, said = source.stored.splits, list(source.stored.notes)
+        own_labels = labels[start : start + len(splits)]
+        if not source.stored.saved:
+            splits, drawn = complete_splits(splits, source.pixels.keys, own_labels, request)
+            said += drawn
+        parts.append(splits)
+        notes += [f"{source.name}: {note}" for note in said] if len(sources) > 1 else said
+        start += len(splits)
+    return np.concatenate(parts), notes
+
+
+def _keep_copies_together(sources: list[Source], splits: Splits, keys: Keys) -> list[str]:
+    given = np.concatenate([source.stored.splits for source in sources])
+    moved = reunite_copies(splits, given, keys)
+    return [f"Images moved to the split that holds their copies: {moved:,}."] if moved else []
+
+
+def _skipped(sources: list[Source]) -> tuple[Skipped, ...]:
+    return tuple(
+        Skipped(f"{source.name}/{file.path}" if len(sources) > 1 else file.path, file.reason)
+        for source in sources
+        for file in source.stored.skipped
+    )
+
+
+def _source_column(sources: list[Source]) -> tuple[tuple[str, ...], NDArray[np.uint8]]:
+    """A saved pool that is opened alone falls into its own sources again."""
+    if len(sources) == 1 and (saved := sources[0].stored.sources):
+        names = list(dict.fromkeys(saved))
+        codes = encode(saved, {name: place for place, name in enumerate(names)})
+        return tuple(_unique(names)), codes.astype(np.uint8)
+    counts = [len(source.stored.labels) for source in sources]
+    places = np.arange(len(sources), dtype=np.uint8)
+    return tuple(source.name for source in sources), places.repeat(counts)

@@ -1,0 +1,96 @@
+"""Writing a dataset as the models see it, in forms that open again."""
+
+import json
+import secrets
+import shutil
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from robustlab.data.colour import batches
+from robustlab.data.dataset import Dataset, Split
+from robustlab.data.listing import is_clutter
+from robustlab.data.readers.class_folders import CLASS_NAMES_FILE
+from robustlab.errors import RobustLabError
+from robustlab.files import file_name, writing
+from robustlab.progress import Progress
+
+SAVED_MARK = b"Software\0RobustLab"
+"""A PNG text chunk, by which a corrupted copy is known to need no matching."""
+
+
+def save_npz(dataset: Dataset, path: Path, progress: Progress) -> None:
+    """`x`, `y`, `classes` and `split`; for a pool, also each image's `source`."""
+    columns = {
+        "y": dataset.labels,
+        "classes": np.array(dataset.classes),
+        "split": np.array([str(split) for split in Split])[dataset.splits],
+    }
+    if len(dataset.source_names) > 1:
+        columns["source"] = np.array(dataset.source_names)[dataset.sources]
+    images = dataset.images
+    header = {"descr": "|u1", "fortran_order": False, "shape": images.shape}
+    with (
+        writing(path) as partial,
+        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        # np.savez could neither report progress nor stop.
+        with archive.open("x.npy", "w", force_zip64=True) as file:
+            np.lib.format.write_array_header_1_0(file, header)
+            for batch in batches(images):
+                progress.update("Saving images", batch.start, len(images))
+                file.write(images[batch].tobytes())
+        for name, column in columns.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, column, allow_pickle=False)
+
+
+def save_folders(dataset: Dataset, folder: Path, progress: Progress) -> None:
+    """split/class/index.png. The images appear in `folder` only once all are written."""
+    partial = folder / f".partial-{secrets.token_hex(4)}"
+    is_new = not folder.exists()
+    try:
+        if not is_new and (folder.is_file() or any(folder.iterdir())):
+            raise RobustLabError(f"{folder} is not an empty folder. Choose a new or empty one.")
+        try:
+            _write_images(dataset, partial, progress)
+            for entry in list(partial.iterdir()):
+                entry.rename(folder / entry.name)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+            if is_new and folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
+    except OSError as error:
+        raise RobustLabError(f"Cannot write {folder}: {error.strerror or error}.") from error
+
+
+def _write_images(dataset: Dataset, root: Path, progress: Progress) -> None:
+    import PIL.Image
+    import PIL.PngImagePlugin
+
+    mark = PIL.PngImagePlugin.PngInfo()
+    mark.add(b"tEXt", SAVED_MARK)
+    folders = _folder_names(dataset.classes)
+    digits = len(str(len(dataset)))
+    for index, image in enumerate(dataset.images):
+        if not index % 64:
+            progress.update("Saving images", index, len(dataset))
+        folder = root / str(Split(dataset.splits[index])) / folders[dataset.labels[index]]
+        folder.mkdir(parents=True, exist_ok=True)
+        picture = PIL.Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)
+        picture.save(folder / f"{index:0{digits}}.png", pnginfo=mark, compress_level=3)
+    if folders != list(dataset.classes):
+        names = dict(zip(folders, dataset.classes, strict=True))
+        (root / CLASS_NAMES_FILE).write_text(json.dumps(names))
+
+
+def _folder_names(classes: tuple[str, ...]) -> list[str]:
+    """Different even where the disk ignores case, and none that a reader would pass over."""
+    names = [file_name(name) for name in classes]
+    alike = Counter(name.casefold() for name in names)
+    return [
+        f"{label}-{name}" if alike[name.casefold()] > 1 or is_clutter(name) else name
+        for label, name in enumerate(names)
+    ]

@@ -1,0 +1,74 @@
+"""What the readers return: one source's images as stored, before sizing and splitting."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.data.dataset import Skipped, Split
+from robustlab.images import Images
+
+UNSPLIT = 255
+"""In place of a `Split`, where the data does not say."""
+
+SPLIT_WORDS = {
+    **dict.fromkeys(["train", "training"], Split.TRAIN),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], Split.VALIDATION),
+    **dict.fromkeys(["test", "testing", "t10k"], Split.TEST),
+}
+SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_WORDS)})(?:set|data)?(?![a-z])")
+
+
+def split_named(name: str) -> int:
+    """The split that a name such as `Train`, `seg_test` or `mnistVal.csv` stands for."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    splits = {SPLIT_WORDS[word] for word in SPLIT_WORD.findall(words)}
+    return splits.pop() if len(splits) == 1 else UNSPLIT
+
+
+@dataclass(frozen=True, slots=True)
+class ImageFiles:
+    """Images that are not decoded yet. `stamp` changes whenever a file under `root` does."""
+
+    root: Path
+    names: Sequence[str]
+    stamp: str
+
+
+@dataclass(frozen=True, slots=True)
+class Positions:
+    """Names the images of dataset files by where they lie: `starts` has each part's first."""
+
+    parts: tuple[str, ...]
+    starts: tuple[int, ...]
+
+    def __getitem__(self, index: int) -> str:
+        part = bisect_right(self.starts, index) - 1
+        return f"{self.parts[part]} #{index - self.starts[part]}"
+
+
+@dataclass(frozen=True, slots=True)
+class ImageArray:
+    pixels: Images
+    names: Positions
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """`labels` has each image's class name, and `splits` its `Split` or `UNSPLIT`.
+
+    `saved` marks a file of RobustLab's own, whose size and splits are final; if it was a pool,
+    `sources` has each image's source name.
+    """
+
+    images: ImageFiles | ImageArray
+    labels: Sequence[str]
+    splits: NDArray[np.uint8]
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    saved: bool = False
+    sources: Sequence[str] = ()

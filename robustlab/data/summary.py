@@ -1,0 +1,152 @@
+"""What was understood of a dataset, in the words that the window and the command line share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from robustlab.data.dataset import Dataset, Skipped, Split
+from robustlab.images import Shape
+
+_BALANCED_WITHIN = 1.5
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    name: str
+    classes: tuple[str, ...]
+    shape: Shape
+    counts: dict[Split, tuple[int, ...]]
+    """Images of each class, in the order of `classes`."""
+    sources: dict[str, int]
+    duplicates: int
+    """Test images that are also among the training or validation images."""
+    validation_duplicates: int
+    """Validation images that are also training images."""
+    conflicts: int
+    """Images that have a copy under another label."""
+    gaps: tuple[str, ...]
+    """A sentence for each split or source that lacks some classes."""
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def total(self) -> int:
+        return sum(self.class_totals)
+
+    @property
+    def class_totals(self) -> tuple[int, ...]:
+        return tuple(map(sum, zip(*self.counts.values(), strict=True)))
+
+    @property
+    def split_totals(self) -> dict[Split, int]:
+        return {split: sum(counts) for split, counts in self.counts.items()}
+
+    @property
+    def size(self) -> str:
+        """Width by height."""
+        return f"{self.shape[1]}×{self.shape[0]}"
+
+    @property
+    def colour_mode(self) -> str:
+        return "colour" if self.shape[2] == 3 else "grey"
+
+    @property
+    def imbalance(self) -> float:
+        """The largest class over the smallest."""
+        return max(self.class_totals) / max(1, min(self.class_totals))
+
+    @property
+    def headline(self) -> str:
+        return (
+            f"{self.total:,} images in {len(self.classes):,} classes, "
+            f"at {self.size} in {self.colour_mode}."
+        )
+
+    @property
+    def split_sentence(self) -> str:
+        train, validation, test = self.split_totals.values()
+        return f"{train:,} for training, {validation:,} for validation and {test:,} for testing."
+
+    @property
+    def balance(self) -> str:
+        totals = self.class_totals
+        least, most = min(totals), max(totals)
+        if self.imbalance <= _BALANCED_WITHIN:
+            each = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+            return f"The classes are balanced, with {each} images each."
+        return (
+            f'The classes are unbalanced: "{self.classes[totals.index(most)]}" has {most:,} images '
+            f'and "{self.classes[totals.index(least)]}" has {least:,}.'
+        )
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What may make scores misleading, or the dataset other than its owner thinks."""
+        counted = (
+            (self.duplicates, "test image", "a duplicate in another split, which flatters scores"),
+            (self.validation_duplicates, "validation image", "a duplicate in the training set"),
+            (self.conflicts, "image", "an identical copy under another label"),
+            (len(self.skipped), "file", "been skipped"),
+        )
+        sentences = (
+            f"1 {noun} has {what}." if count == 1 else f"{count:,} {noun}s have {what}."
+            for count, noun, what in counted
+            if count
+        )
+        return (*self.gaps, *sentences)
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        return (self.headline, self.split_sentence, self.balance, *self.notes, *self.warnings)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "classes": list(self.classes),
+            "shape": list(self.shape),
+            "counts": {
+                str(split): dict(zip(self.classes, counts, strict=True))
+                for split, counts in self.counts.items()
+            },
+            "sources": self.sources,
+            "duplicates": self.duplicates,
+            "skipped": [{"path": file.path, "reason": file.reason} for file in self.skipped],
+            "warnings": list(self.warnings),
+            "notes": list(self.notes),
+        }
+
+
+def summarise(dataset: Dataset) -> Summary:
+    keys, labels, classes = dataset.keys, dataset.labels, dataset.classes
+    train, validation, test = (dataset.splits == split for split in Split)
+    counts = {
+        split: tuple(np.bincount(labels[dataset.splits == split], minlength=len(classes)).tolist())
+        for split in Split
+    }
+    places = {f"The {split} set": counts[split] for split in Split if any(counts[split])}
+    sources = {}
+    for index, name in enumerate(dataset.source_names):
+        own = np.bincount(labels[dataset.sources == index], minlength=len(classes))
+        places[name], sources[name] = tuple(own.tolist()), int(own.sum())
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    return Summary(
+        dataset.name,
+        classes,
+        dataset.shape,
+        counts,
+        sources,
+        duplicates=int(np.isin(group[test], group[~test]).sum()),
+        validation_duplicates=int(np.isin(group[validation], group[train]).sum()),
+        conflicts=int(np.isin(group, group[labels != labels[first][group]]).sum()),
+        gaps=tuple(_gap(place, classes, own) for place, own in places.items() if 0 in own),
+        skipped=dataset.skipped,
+        notes=dataset.notes,
+    )
+
+
+def _gap(place: str, classes: tuple[str, ...], counts: tuple[int, ...]) -> str:
+    missing = [f'"{name}"' for name, count in zip(classes, counts, strict=True) if not count]
+    more = f" and {len(missing) - _MOST_NAMED:,} more" if len(missing) > _MOST_NAMED else ""
+    return f"{place} has no images of {', '.join(missing[:_MOST_NAMED])}{more}."

@@ -1,0 +1,99 @@
+"""Reading images that need no labels, for a trained model to answer."""
+
+from pathlib import Path
+
+import numpy as np
+
+from robustlab.data import limits
+from robustlab.data.colour import least_channels
+from robustlab.data.dataset import Skipped
+from robustlab.data.decoding import decode, file_bytes
+from robustlab.data.framing import Framing
+from robustlab.data.listing import Listing, is_image, list_folder
+from robustlab.data.matching import fit, match_framing
+from robustlab.data.readers.dataset_files import files_of_set, find_set, read_parts, reader_for
+from robustlab.data.readers.parts import Reader, join_images
+from robustlab.data.saving import SAVED_MARK
+from robustlab.errors import RobustLabError
+from robustlab.images import Image, Images
+from robustlab.progress import Progress
+
+Unlabelled = tuple[list[str], Images, tuple[Skipped, ...]]
+
+
+def read_unlabelled(path: str | Path, framing: Framing, progress: Progress) -> Unlabelled:
+    """Names, images matched to `framing`, and skipped files, in input order.
+
+    A dataset file is read without its siblings.
+    """
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise RobustLabError(f"There is no file or folder at {path}.")
+    if path.is_dir():
+        return _from_folder(path, framing, progress)
+    if not is_image(path) and (reader := reader_for(path)):
+        return _from_dataset_files([path], reader, framing, progress)
+    try:
+        return [path.name], _matched(file_bytes(str(path)), framing)[None], ()
+    except RobustLabError as error:
+        raise RobustLabError(f"Cannot read {path}: {error}.") from error
+
+
+def _from_folder(folder: Path, framing: Framing, progress: Progress) -> Unlabelled:
+    listing = list_folder(folder, progress)
+    if listing.top.has_images:
+        return _from_image_files(listing, framing, progress)
+    if found := find_set(folder, listing.top.all_files(), progress):
+        path, reader, _ = found
+        return _from_dataset_files(files_of_set(path, reader), reader, framing, progress)
+    raise RobustLabError(f"There are no images in {folder}.")
+
+
+def _from_image_files(listing: Listing, framing: Framing, progress: Progress) -> Unlabelled:
+    files = listing.top.all_files()
+    images = _room_for(len(files), framing)
+    names, skipped = [], list(listing.unreadable)
+    for index, name in enumerate(files):
+        if not index % 16:
+            progress.update("Reading images", index, len(files))
+        progress.check()
+        try:
+            images[len(names)] = _matched(file_bytes(f"{listing.root}/{name}"), framing)
+            names.append(name)
+        except RobustLabError as error:
+            skipped.append(Skipped(name, str(error)))
+    if not names:
+        raise RobustLabError(
+            f"No file in {listing.root} can be read as an image. "
+            f"The first is {skipped[0].path}: {skipped[0].reason}."
+        )
+    return names, images[: len(names)], tuple(skipped)
+
+
+def _matched(data: bytes, framing: Framing) -> Image:
+    image = least_channels(decode(data, framing.white)[0])
+    if image.shape[:2] == framing.shape[:2] and SAVED_MARK in data[:128]:
+        return fit(image, framing)
+    return match_framing(image, framing)
+
+
+def _from_dataset_files(
+    files: list[Path], reader: Reader, framing: Framing, progress: Progress
+) -> Unlabelled:
+    array, _ = join_images(read_parts(files, reader, progress), progress)
+    stored = array.pixels
+    names = [array.names[index] for index in range(len(stored))]
+    if stored.shape[1:] == framing.shape:
+        return names, stored, ()
+    match = fit if stored.shape[1:3] == framing.shape[:2] else match_framing
+    images = _room_for(len(stored), framing)
+    for index, image in enumerate(stored):
+        if not index % 64:
+            progress.update("Matching images", index, len(stored))
+        images[index] = match(image, framing)
+    return names, images, ()
+
+
+def _room_for(count: int, framing: Framing) -> Images:
+    limits.check_memory((count, *framing.shape), "The input", resizable=False)
+    return np.empty((count, *framing.shape), np.uint8)
