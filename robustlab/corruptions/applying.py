@@ -17,7 +17,7 @@ from robustlab.images import Background, Images, Keys, image_keys
 from robustlab.progress import Progress
 
 # Few enough for the working arrays to stay in the processor's cache.
-_VALUES_PER_CHUNK = 2**18
+_VALUES_PER_CHUNK = 2**17
 
 
 @overload

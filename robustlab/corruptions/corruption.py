@@ -34,6 +34,15 @@ class Batch:
     draws: Draws
     background: Background
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """(H, W)."""
+        return self.images.shape[1], self.images.shape[2]
+
+    @property
+    def on_light_background(self) -> bool:
+        return self.background is not None and sum(self.background) > 127 * len(self.background)
+
 
 class Slider(NamedTuple):
     """From mild to strong, so `stop` is below `start` where less is worse. `step` is positive."""
@@ -60,6 +69,8 @@ class Corruption:
     """The same at 224 px, if they differ."""
     in_pixels: bool = False
     """The level is a length, which keeps growing with the image beyond 224 px."""
+    proportional: bool = False
+    """The level is a length in proportion to the image, however small; `large` is not needed."""
     slider_stop: float | None = None
     """By default, twice as far from neutral as severity 5."""
     period: float | None = None
@@ -79,7 +90,9 @@ class Corruption:
         small, large = self.small[index], (self.large or self.small)[index]
         size = min(shape[:2])
         level = float(np.interp(size, (SMALL, LARGE), (small, large)))
-        if self.in_pixels and size > LARGE:
+        if self.proportional:
+            level *= size / SMALL
+        elif self.in_pixels and size > LARGE:
             level *= size / LARGE
         return self._within_limits(float(f"{level:.4g}"))
 

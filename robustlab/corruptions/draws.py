@@ -8,6 +8,7 @@ import math
 from functools import cache
 from statistics import NormalDist
 
+import cv2
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
@@ -40,13 +41,22 @@ class Draws:
         return values.reshape(len(self._keys), *shape)
 
     def normal(self, *shape: int) -> NDArray[np.float32]:
-        return _normal_quantiles().take(self.bits(*shape), mode="wrap")
+        return normal_quantile(self.bits(*shape))
+
+    def signs(self) -> NDArray[np.float64]:
+        return np.where(self.uniform() < 0.5, -1.0, 1.0)
 
     def _words(self, count: int) -> NDArray[np.uint64]:
         self._calls += 1
         salt = np.uint64(xxhash.xxh3_64_intdigest(f"{self._purpose}/{self._calls}".encode()))
         starts = _scramble(self._keys ^ salt)
         return _scramble(starts[:, None] + np.arange(1, count + 1, dtype=np.uint64) * _GOLDEN_RATIO)
+
+
+def normal_quantile(bits: NDArray[np.uint16]) -> NDArray[np.float32]:
+    """The standard normal value that lies as far through its distribution as `bits` does."""
+    values = cv2.LUT(bits.reshape(len(bits), -1), _normal_quantiles())
+    return np.asarray(values, np.float32).reshape(bits.shape)
 
 
 def _scramble(words: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -2,43 +2,57 @@
 
 from functools import partial
 
-import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from robustlab.corruptions.corruption import Batch, Corruption
+from robustlab.corruptions.corruption import SMALL, Batch, Corruption
+from robustlab.corruptions.pixels import per_image
+from robustlab.corruptions.resampling import displace, warp
+from robustlab.corruptions.switches import switch
+from robustlab.corruptions.textures import blobs
 from robustlab.images import Background, Images
+
+_UNCHANGED = np.eye(2)[..., None]
+_BENDS_ACROSS = 7
+_MNIST_PIXEL = SMALL / 28
 
 
 def rotate(images: Images, degrees: ArrayLike, background: Background) -> Images:
     """Turns each image anticlockwise about its centre. Quarter turns of a square are exact."""
     radians = np.radians(np.broadcast_to(np.asarray(degrees, np.float64), len(images)))
     cos, sin = np.cos(radians).round(12), np.sin(radians).round(12)
-    return _warp(images, np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1), background)
-
-
-def _warp(
-    images: Images, linear: NDArray[np.float64], background: Background, shift: ArrayLike = 0
-) -> Images:
-    """Each pixel p, as (x, y) from the centre, is read from `linear @ p + shift`."""
-    height, width = images.shape[1:3]
-    centre = np.array([width - 1, height - 1]) / 2
-    offsets = centre - (linear * centre).sum(axis=2) + np.asarray(shift)
-    matrices = np.concatenate([linear, offsets[..., None]], axis=2)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    border = cv2.BORDER_REFLECT_101 if background is None else cv2.BORDER_CONSTANT
-    fill = background or ()
-    warped = np.empty(images.shape, np.uint8)
-    for image, matrix, target in zip(images, matrices, warped, strict=True):
-        cv2.warpAffine(image, matrix, (width, height), target, flags, border, fill)
-    return warped
+    return warp(images, [[cos, -sin], [sin, cos]], background)
 
 
 def _rotate(batch: Batch) -> Images:
     return rotate(batch.images, batch.levels, batch.background)
 
 
-_geometry = partial(Corruption, family="Geometry")
+def _shear(batch: Batch) -> Images:
+    slants = np.multiply.outer([[0, 1], [0, 0]], batch.levels * batch.draws.signs())
+    return warp(batch.images, _UNCHANGED + slants, batch.background)
+
+
+def _scale(batch: Batch) -> Images:
+    return warp(batch.images, _UNCHANGED / batch.levels, batch.background)
+
+
+def _translate(batch: Batch) -> Images:
+    # The shorter move is in whole pixels, so that a whole level adds no blur.
+    longer = batch.levels * batch.draws.signs()
+    shorter = np.rint(np.floor(batch.levels) * batch.draws.between(-1, 1))
+    shifts = np.where(batch.draws.signs() > 0, [longer, shorter], [shorter, longer])
+    return warp(batch.images, _UNCHANGED, batch.background, shifts)
+
+
+def _elastic(batch: Batch) -> Images:
+    sigmas = per_image(batch.levels)[..., 0]
+    right, down = (sigmas * blobs(batch.draws, batch.size, _BENDS_ACROSS) for _ in range(2))
+    return displace(batch.images, right, down, batch.background)
+
+
+_FAMILY = "Geometry"
+_geometry = partial(Corruption, family=_FAMILY)
 
 GEOMETRY = (
     _geometry(
@@ -51,5 +65,65 @@ GEOMETRY = (
         small=(10, 20, 30, 45, 60),
         slider_stop=360,
         period=360,
+    ),
+    _geometry(
+        name="shear",
+        title="Shear",
+        description="Slants the image to the left or the right.",
+        unit="px sideways per row",
+        apply=_shear,
+        limits=(0, 5),
+        small=(0.2, 0.4, 0.6, 0.8, 1),
+    ),
+    _geometry(
+        name="scale",
+        title="Scale",
+        description="Shrinks the subject within its frame, or enlarges it at a level above 1.",
+        unit="size factor",
+        apply=_scale,
+        neutral=1,
+        limits=(0.1, 10),
+        small=(0.9, 0.8, 0.7, 0.6, 0.5),
+        slider_stop=0.25,
+    ),
+    _geometry(
+        name="translate",
+        title="Translation",
+        description="Moves the image off centre in a random direction.",
+        unit="px",
+        apply=_translate,
+        limits=(0, 1000),
+        small=(
+            _MNIST_PIXEL,
+            2 * _MNIST_PIXEL,
+            3 * _MNIST_PIXEL,
+            4 * _MNIST_PIXEL,
+            5 * _MNIST_PIXEL,
+        ),
+        proportional=True,
+    ),
+    _geometry(
+        name="elastic",
+        title="Elastic",
+        description="Bends the image smoothly, as if it were printed on rubber.",
+        unit="sigma in px",
+        apply=_elastic,
+        limits=(0, 200),
+        small=(0.4, 0.7, 1, 1.3, 1.6),
+        proportional=True,
+    ),
+    switch(
+        partial(np.flip, axis=2),
+        family=_FAMILY,
+        name="flip-horizontal",
+        title="Horizontal flip",
+        description="Mirrors the image from left to right.",
+    ),
+    switch(
+        partial(np.flip, axis=1),
+        family=_FAMILY,
+        name="flip-vertical",
+        title="Vertical flip",
+        description="Mirrors the image from top to bottom.",
     ),
 )

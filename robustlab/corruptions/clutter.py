@@ -1,0 +1,117 @@
+"""Clutter: marks and patches that lie over the image."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.corruptions.corruption import Batch, Corruption, Floats, Levels
+from robustlab.corruptions.pixels import Masks, paint, to_channels
+
+_MOST_LINES = 20
+_PATCH = (128,)
+
+# Lines are laid out on an image of this size, and scaled to the real one.
+_PATTERN_SIDE = 28
+
+_Wave = Callable[[NDArray[np.float32]], NDArray[np.float32]]
+
+
+def _occlusion(batch: Batch) -> Floats:
+    sides = np.sqrt(batch.levels)
+    tops, lefts = batch.draws.uniform(2).T * (1 - sides)
+    height, width = batch.size
+    rows, columns = _band(height, tops, sides), _band(width, lefts, sides)
+    return paint(batch.images, rows[:, :, None] * columns[:, None], _PATCH)
+
+
+def _stripe(batch: Batch) -> Floats:
+    inverted = 1 - _band(batch.size[1], batch.levels / 2, 1 - batch.levels)
+    change = 255 - 2 * batch.images.astype(np.float32)
+    return change * to_channels(inverted[:, None], batch.images) + batch.images
+
+
+def _band(pixels: int, starts: Levels, lengths: Levels) -> Masks:
+    """(N, pixels): each pixel's part in a band, whose start and length are shares of them all."""
+    edges = np.arange(pixels + 1).clip(
+        pixels * starts[:, None], pixels * (starts + lengths)[:, None]
+    )
+    return np.diff(edges).astype(np.float32)
+
+
+def _dotted_line(batch: Batch) -> Floats:
+    return _draw_lines(
+        batch, np.zeros_like, lambda along: (2 * _triangle(along / 4) + 0.5).clip(0, 1)
+    )
+
+
+def _zigzag(batch: Batch) -> Floats:
+    return _draw_lines(batch, lambda along: 2 * _triangle(along / 8), np.ones_like)
+
+
+def _triangle(turns: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rises and falls between -1 and 1, once a turn."""
+    return 4 * np.abs(turns % 1 - 0.5) - 1
+
+
+def _draw_lines(batch: Batch, swerve: _Wave, ink: _Wave) -> Floats:
+    """Lines from side to side. The level counts them, and a fraction draws part of one."""
+    height, width = batch.size
+    thickness = max(1, math.sqrt(min(height, width) / _PATTERN_SIDE))
+    scale = max(1, min(height, width) / _PATTERN_SIDE)
+    across = (np.arange(width, dtype=np.float32) + 0.5) / width
+    ys = np.arange(height, dtype=np.float32)[:, None] + 0.5
+    draws = batch.draws.uniform(_MOST_LINES, 3, 1, 1).astype(np.float32)
+    masks = np.zeros(batch.images.shape[:3], np.float32)
+    for line in range(math.ceil(batch.levels.max())):
+        left, right, phase = draws[:, line].swapaxes(0, 1)
+        along = across * width / scale + _PATTERN_SIDE * phase
+        path = height * (0.1 + 0.8 * (left + (right - left) * across)) + scale * swerve(along)
+        drawn = across < (batch.levels - line)[:, None, None]
+        cover = (0.6 * thickness + 0.5 - np.abs(ys - path)).clip(0, 1) * (ink(along) * drawn)
+        np.maximum(masks, cover, out=masks)
+    return paint(batch.images, masks, (0,) if batch.on_light_background else (255,))
+
+
+_clutter = partial(Corruption, family="Clutter")
+
+CLUTTER = (
+    _clutter(
+        name="occlusion",
+        title="Occlusion",
+        description="Hides a random part of the image behind a grey patch.",
+        unit="share of area",
+        apply=_occlusion,
+        limits=(0, 1),
+        small=(0.04, 0.09, 0.16, 0.25, 0.36),
+    ),
+    _clutter(
+        name="stripe",
+        title="Stripe",
+        description="Inverts a stripe down each side of the image.",
+        unit="share of width",
+        apply=_stripe,
+        limits=(0, 1),
+        small=(0.1, 0.2, 0.3, 0.4, 0.5),
+    ),
+    _clutter(
+        name="dotted-line",
+        title="Dotted lines",
+        description="Draws dotted lines across the image, as on a printed form.",
+        unit="lines",
+        apply=_dotted_line,
+        limits=(0, _MOST_LINES),
+        small=(1, 2, 3, 4, 5),
+    ),
+    _clutter(
+        name="zigzag",
+        title="Zigzags",
+        description="Scribbles zigzag lines across the image.",
+        unit="lines",
+        apply=_zigzag,
+        limits=(0, _MOST_LINES),
+        small=(0.5, 1, 2, 3, 4),
+    ),
+)

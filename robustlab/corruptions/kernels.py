@@ -1,0 +1,43 @@
+"""Blur kernels that change smoothly with their size, below one pixel too."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kernel = NDArray[np.float32]
+"""Odd in both directions, centred, and summing to 1."""
+
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+
+@lru_cache(maxsize=8)
+def disc(radius: float) -> Kernel:
+    # A sunflower's spiral spreads points evenly; mirroring it keeps the centre in place.
+    turns = np.arange(max(64, math.ceil(50 * radius**2))) + 0.5
+    distances, angles = radius * np.sqrt(turns / len(turns)), turns * _GOLDEN_ANGLE
+    kernel = _spread(distances * np.cos(angles), distances * np.sin(angles), np.ones(len(turns)))
+    kernel = kernel + kernel[::-1]
+    return (kernel + kernel[:, ::-1]) / 4
+
+
+def streak(sigma: float, radians: float) -> Kernel:
+    """Half a Gaussian, trailing away from the centre in one direction."""
+    sigmas = np.linspace(0, 2.5, max(16, math.ceil(5 * sigma)))
+    reach = sigma * sigmas
+    return _spread(reach * math.cos(radians), reach * math.sin(radians), np.exp(-(sigmas**2) / 2))
+
+
+def _spread(
+    xs: NDArray[np.float64], ys: NDArray[np.float64], weights: NDArray[np.float64]
+) -> Kernel:
+    """Shares each point's weight among the four pixels around it."""
+    half_width, half_height = int(np.abs(xs).max()) + 1, int(np.abs(ys).max()) + 1
+    width, height = 2 * half_width + 1, 2 * half_height + 1
+    (left, across), (top, down) = np.divmod(xs, 1), np.divmod(ys, 1)
+    corner = ((top + half_height) * width + left + half_width).astype(int)
+    cells = corner + np.array([[0], [1], [width], [width + 1]])
+    shares = np.array([1 - down, down])[:, None] * np.array([1 - across, across]) * weights
+    kernel = np.bincount(cells.ravel(), shares.ravel(), width * height) / weights.sum()
+    return kernel.reshape(height, width).astype(np.float32)

@@ -1,0 +1,87 @@
+"""Reads images at new positions, many in one call.
+
+OpenCV's own warps cost a call per image and crawl wherever they cross the border. So the images
+are stacked into one tall picture, and every position is brought inside its image beforehand.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from robustlab.images import Background, Images
+
+Positions = NDArray[np.float32]
+"""(N, H, W): for each pixel, the x or the y that it is read from."""
+
+# OpenCV takes no picture with a longer side.
+_LONGEST_SIDE = 2**15 - 2
+
+# Adding this to a float32 leaves 1/128 px, so a position is as exact low in the stack as on top.
+_ROUNDER = np.float32(1.5 * 2**16)
+
+
+def warp(
+    images: Images, linear: ArrayLike, background: Background, shifts: ArrayLike = 0
+) -> Images:
+    """Each pixel p, as (x, y) from the centre, is read from `linear @ p + shifts`.
+
+    `linear` is (2, 2, N) and `shifts` is (2, N), or what broadcasts to them.
+    """
+    count, height, width, _ = images.shape
+    matrix = np.broadcast_to(np.asarray(linear), (2, 2, count))[..., None]
+    centre = np.array([[width - 1], [height - 1]]) / 2
+    origins = np.broadcast_to(centre + np.asarray(shifts), (2, count))[..., None]
+    along = (matrix[:, 0] * (np.arange(width) - centre[0]) + origins).astype(np.float32)
+    down = (matrix[:, 1] * (np.arange(height) - centre[1])).astype(np.float32)
+    xs, ys = along[:, :, None, :] + down[..., None]
+    return _resample(images, xs, ys, background)
+
+
+def displace(images: Images, right: Positions, down: Positions, background: Background) -> Images:
+    """Each pixel is read from so far to its right and below it."""
+    ys, xs = np.indices(images.shape[1:3], np.float32)
+    return _resample(images, xs + right, ys + down, background)
+
+
+def _resample(images: Images, xs: Positions, ys: Positions, background: Background) -> Images:
+    """Interpolates linearly, and overwrites the positions."""
+    count, height, width, _ = images.shape
+    for positions, length in ((xs, width), (ys, height)):
+        if background is None:
+            _reflect(positions, length - 1)
+        else:
+            positions.clip(-1, length, out=positions)
+    per_stack = max(1, _LONGEST_SIDE // (height + 3))
+    stacks = [slice(start, start + per_stack) for start in range(0, count, per_stack)]
+    return np.concatenate([_read_stack(images[at], xs[at], ys[at], background) for at in stacks])
+
+
+def _reflect(positions: Positions, last: int) -> None:
+    if last == 0:
+        positions.fill(0)
+    while np.abs(positions, out=positions).max() > last:
+        np.minimum(positions, 2 * last - positions, out=positions)
+
+
+def _read_stack(images: Images, xs: Positions, ys: Positions, background: Background) -> Images:
+    count, height, width, channels = images.shape
+    if channels == 3:
+        # Four channels are read in less than half the time of three.
+        wide = cv2.cvtColor(images.reshape(count, -1, 3), cv2.COLOR_RGB2RGBA)
+        wide_images = np.asarray(wide, np.uint8).reshape(count, height, width, 4)
+        read = _read_stack(wide_images, xs, ys, background and (*background, 0))
+        narrow = cv2.cvtColor(read.reshape(count, -1, 4), cv2.COLOR_RGBA2RGB)
+        return np.asarray(narrow, np.uint8).reshape(images.shape)
+    # Each image gets a frame of background: one pixel before it and two after.
+    frame = np.full((height + 3, width + 3, channels), background or 0, np.uint8)
+    stack = np.repeat(frame[None], count, axis=0)
+    stack[:, 1:-2, 1:-2] = images
+    tops = np.arange(count, dtype=np.float32) * (height + 3) + 1
+    xs += 1
+    ys += _ROUNDER
+    ys += (tops - _ROUNDER)[:, None, None]
+    # Long rows suit OpenCV's vector code.
+    row = height * width if height * width <= _LONGEST_SIDE else width
+    tall = stack.reshape(-1, width + 3, channels)
+    remapped = cv2.remap(tall, xs.reshape(-1, row), ys.reshape(-1, row), cv2.INTER_LINEAR)
+    return np.asarray(remapped, np.uint8).reshape(images.shape)

@@ -1,0 +1,86 @@
+"""Generated patterns: smooth random fields, and ice."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.corruptions.draws import Draws
+
+Fields = NDArray[np.float32]
+"""(N, H, W), with a mean of about 0 and a deviation of about 1."""
+
+_Spectrum = Callable[[NDArray[np.float32]], NDArray[np.float32]]
+
+_PANE_SIDE = 768
+_IMAGES_ACROSS_PANE = 3
+
+
+def clouds(draws: Draws, size: tuple[int, int]) -> Fields:
+    """Fractal noise: the finer the detail, the fainter."""
+    return _field(draws, size, min(*size, 64), lambda waves: np.maximum(waves, 3) ** -1.8)
+
+
+def blobs(draws: Draws, size: tuple[int, int], across: float) -> Fields:
+    """Smooth hills and hollows, of which about `across` span the image."""
+    return _field(draws, size, int(2 * across), lambda waves: np.exp(-((waves / across) ** 2)))
+
+
+def _field(draws: Draws, size: tuple[int, int], count: int, spectrum: _Spectrum) -> Fields:
+    """A sum of `count` by `count` cosine waves with random heights."""
+    waves = np.arange(count, dtype=np.float32)
+    heights = spectrum(np.hypot(waves[:, None], waves))
+    heights[0, 0] = 0
+    # Cosines peak together at both ends, so the image is cut from the middle.
+    rows, columns = (
+        np.cos(np.pi * np.outer(0.1 + 0.8 * (np.arange(side) + 0.5) / max(size), waves))
+        for side in size
+    )
+    heights /= np.sqrt((rows**2).mean(axis=0) @ heights**2 @ (columns**2).mean(axis=0))
+    random_heights = draws.normal(count, count) * heights
+    return rows.astype(np.float32) @ random_heights @ columns.T.astype(np.float32)
+
+
+def ice(draws: Draws, size: tuple[int, int]) -> NDArray[np.float32]:
+    """(N, H, W) from 0 to 1: a random part of a frosted pane for each image."""
+    pane = _scaled_pane(max(size) * _IMAGES_ACROSS_PANE)
+    views = np.lib.stride_tricks.sliding_window_view(pane, size)
+    tops, lefts = (draws.uniform(2) * views.shape[:2]).astype(int).T
+    parts: NDArray[np.float32] = views[tops, lefts].astype(np.float32) / 255
+    return parts
+
+
+@lru_cache(maxsize=2)
+def _scaled_pane(side: int) -> NDArray[np.uint8]:
+    method = cv2.INTER_AREA if side < _PANE_SIDE else cv2.INTER_LINEAR
+    scaled = cv2.resize(_pane(), (side, side), interpolation=method)
+    # Shrinking averages the needles away, so their contrast is restored.
+    stretched = np.interp(np.arange(256), np.percentile(scaled, (2, 99)), (0, 255))
+    return stretched.astype(np.uint8)[scaled]
+
+
+@cache
+def _pane() -> NDArray[np.uint8]:
+    """Ferns of ice over a haze. Each needle sprouts shorter ones, at 60 degrees as ice does."""
+    draws = Draws(np.zeros(1, np.uint64), "pane")
+    ferns, sprouts = 170, 12
+    # Points and directions are complex numbers.
+    roots = draws.between(0, _PANE_SIDE, ferns, 2)[0] @ np.array([1, 1j])
+    needles = draws.between(50, 150, ferns)[0] * np.exp(2j * np.pi * draws.uniform(ferns)[0])
+    crystals = np.zeros((_PANE_SIDE, _PANE_SIDE), np.uint8)
+    for brightness in (255, 210, 130):
+        ends = np.stack([roots, roots + needles], axis=1)
+        layer = np.zeros_like(crystals)
+        lines = np.stack([ends.real, ends.imag], axis=2).astype(np.int32)
+        cv2.polylines(layer, list(lines), False, brightness, 1, cv2.LINE_AA)
+        np.maximum(crystals, layer, out=crystals)
+        along = draws.uniform(len(roots), sprouts)[0]
+        turns = np.exp(1j * np.pi / 3 * (-1) ** np.arange(sprouts))
+        roots = (roots[:, None] + along * needles[:, None]).ravel()
+        needles = (needles[:, None] * turns * 0.35 * (1.1 - along)).ravel()
+    glow = cv2.GaussianBlur(crystals, (0, 0), 6)
+    haze = 35 + 14 * clouds(draws, (_PANE_SIDE, _PANE_SIDE))[0] + 6 * draws.normal(*glow.shape)[0]
+    pane: NDArray[np.uint8] = (0.6 * crystals + 0.7 * glow + haze).clip(0, 255).astype(np.uint8)
+    return pane
