@@ -1,0 +1,7 @@
+"""What all pages share. Nothing here is a widget."""
+
+from .app_state import AppState, PageName
+from .messages import Message
+from .run_data import DataStatus
+
+__all__ = ["AppState", "DataStatus", "Message", "PageName"]

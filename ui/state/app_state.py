@@ -1,0 +1,67 @@
+"""The one object that every page is given."""
+
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from robustlab.report.charts import Selection
+
+from ..worker import Worker
+from .draft import Draft
+from .messages import Messages
+from .run_data import RunData
+from .runs import Runs
+from .trainer import Trainer
+
+PageName = Literal["data", "corrupt", "train", "inspect", "compare", "try", "report"]
+
+
+class AppState(QObject):
+    page_requested = Signal(str)
+    focus_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.keras = Worker("keras", self)
+        """All Keras work, its import included."""
+        self.files = Worker("files", self)
+        """Loading and export, and so all of matplotlib."""
+        self.previews = Worker("previews", self)
+        """Short work whose result is awaited on screen."""
+        self.workers = (self.keras, self.files, self.previews)
+        self.messages = Messages(self)
+        self.draft = Draft(self.files, self)
+        self.runs = Runs(self.previews, self.messages, self)
+        self.run_data = RunData(self.runs, self.draft, self.files, self.messages, self)
+        self.trainer = Trainer(
+            self.runs, self.run_data, self.keras, self.files, self.messages, self
+        )
+        self.extend = self.trainer.extend
+        self.focus: Selection | None = None
+        """What Inspect was last asked to show."""
+        for worker in self.workers:
+            worker.failed.connect(self.messages.error)
+        self.runs.switched.connect(self._forget_focus)
+
+    @property
+    def is_idle(self) -> bool:
+        return not any(worker.jobs for worker in self.workers)
+
+    def go_to(self, page: PageName) -> None:
+        self.page_requested.emit(page)
+
+    def inspect(self, focus: Selection) -> None:
+        """Go to Inspect, which exists by the time `focus_changed` is sent."""
+        self.go_to("inspect")
+        self.focus = focus
+        self.focus_changed.emit()
+
+    def stop(self) -> None:
+        """Cancel all work and wait for it. Finished models are already saved."""
+        for worker in self.workers:
+            worker.cancel_all()
+        for worker in reversed(self.workers):
+            worker.stop()
+
+    def _forget_focus(self) -> None:
+        self.focus = None

@@ -1,0 +1,39 @@
+"""What the window tells the user."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+Kind = Literal["info", "warning", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    text: str
+    kind: Kind = "error"
+    action: str = ""
+    """The text of a button that calls `on_action`."""
+    on_action: Callable[[], object] | None = None
+
+
+class Messages(QObject):
+    """The window shows the latest above the current page."""
+
+    posted = Signal(object)
+    """A `Message`, or None to take it down."""
+
+    def error(self, problem: Exception | str) -> None:
+        self.posted.emit(Message(str(problem)))
+
+    def warning(self, text: str) -> None:
+        self.posted.emit(Message(text, "warning"))
+
+    def info(
+        self, text: str, action: str = "", on_action: Callable[[], object] | None = None
+    ) -> None:
+        self.posted.emit(Message(text, "info", action, on_action))
+
+    def clear(self) -> None:
+        self.posted.emit(None)

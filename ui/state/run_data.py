@@ -1,0 +1,184 @@
+"""The images behind the current run. Scores never need them, so they load only on request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, Signal
+
+from robustlab.data import NAMED_DATASETS, DataRequest, Dataset, needs_download, open_dataset
+from robustlab.data.named import is_name
+from robustlab.errors import RobustLabError
+from robustlab.images import Images
+from robustlab.progress import Progress
+from robustlab.study import Run, relocate_data
+
+from ..worker import Job, Outcome, Worker
+from .draft import Draft
+from .messages import Messages
+from .runs import Runs
+
+
+class DataStatus(Enum):
+    IDLE = auto()
+    """Not asked for yet."""
+    LOADING = auto()
+    READY = auto()
+    NEEDS_DOWNLOAD = auto()
+    MOVED = auto()
+    CHANGED = auto()
+    CANCELLED = auto()
+
+
+class Unavailable(RobustLabError):
+    def __init__(self, status: DataStatus, sentence: str) -> None:
+        super().__init__(sentence)
+        self.status = status
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    dataset: Dataset
+    places: NDArray[np.intp]
+    images: Images
+
+
+class RunData(QObject):
+    changed = Signal()
+
+    def __init__(
+        self, runs: Runs, draft: Draft, files: Worker, messages: Messages, parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self._runs, self._draft, self._files, self._messages = runs, draft, files, messages
+        self._job: Job | None = None
+        self._found: _Found | None = None
+        self.status = DataStatus.IDLE
+        self.sentence = ""
+        """Why there are no images, for any status but IDLE and READY."""
+        runs.switched.connect(self._forget)
+        runs.changed.connect(self._retry_for_other_run)
+        self._asked_for: DataRequest | None = None
+
+    @property
+    def dataset(self) -> Dataset | None:
+        return self._found.dataset if self._found else None
+
+    @property
+    def test_images(self) -> Images | None:
+        """Uncorrupted, in the order of the run's predictions."""
+        return self._found.images if self._found else None
+
+    @property
+    def test_places(self) -> NDArray[np.intp] | None:
+        """Where each of `test_images` lies in `dataset`."""
+        return self._found.places if self._found else None
+
+    def request(self) -> None:
+        """Start loading, unless that has been done or tried. Never downloads."""
+        if self.status is DataStatus.IDLE:
+            self.retry()
+
+    def retry(self) -> None:
+        if run := self._runs.current:
+            self._load(run, run.study.data, may_download=False)
+
+    def download(self) -> None:
+        if run := self._runs.current:
+            self._load(run, run.study.data, may_download=True)
+
+    def locate(self, *paths: Path) -> None:
+        """Look at `paths` in place of those that are gone or, if none is, of all in turn."""
+        if run := self._runs.current:
+            request = run.study.data.model_copy(update={"paths": _replaced(run.study.data, paths)})
+            self._load(run, request, may_download=False)
+
+    def at_hand(self, run: Run) -> Dataset | None:
+        """The dataset of `run`, if it happens to be in memory."""
+        known = (self.dataset, self._draft.dataset)
+        return next((d for d in known if d and d.fingerprint == run.dataset.fingerprint), None)
+
+    def _load(self, run: Run, request: DataRequest, *, may_download: bool) -> None:
+        known, is_moved = self.at_hand(run), request != run.study.data
+
+        def work(progress: Progress) -> _Found:
+            dataset = known or open_for_run(request, progress, may_download=may_download)
+            try:
+                places = run.locate_test(dataset)
+            except RobustLabError as error:
+                raise Unavailable(DataStatus.CHANGED, str(error)) from error
+            if is_moved:
+                relocate_data(run, request, dataset)
+            dataset.fingerprint  # noqa: B018 (cached now, so that the GUI thread never waits)
+            return _Found(dataset, places, dataset.images[places])
+
+        def accept(found: _Found) -> None:
+            self._set(DataStatus.READY, found=found)
+            if is_moved:
+                self._runs.reread(run.folder)
+
+        def refuse(error: RobustLabError) -> None:
+            other = DataStatus.NEEDS_DOWNLOAD if needs_download(request) else DataStatus.CHANGED
+            self._set(error.status if isinstance(error, Unavailable) else other, str(error))
+
+        self._asked_for = run.study.data
+        self._job = self._files.submit(
+            work,
+            accept,
+            title="" if known else f"Opening {run.dataset.name}",
+            key=self,
+            on_error=refuse,
+            on_end=self._on_ended,
+        )
+        self._set(DataStatus.LOADING, "Loading the images…")
+
+    def _on_ended(self) -> None:
+        if self._job and self._job.outcome is Outcome.CANCELLED:
+            self._job = None
+            self._set(DataStatus.CANCELLED, "Loading the images was cancelled.")
+
+    def _retry_for_other_run(self) -> None:
+        # Two runs on the same images may remember different places for them.
+        run = self._runs.current
+        if run and not self._found and self._asked_for not in (None, run.study.data):
+            self._forget()
+
+    def _forget(self) -> None:
+        self._job = self._asked_for = None
+        self._files.cancel(self)
+        self._set(DataStatus.IDLE)
+
+    def _set(self, status: DataStatus, sentence: str = "", found: _Found | None = None) -> None:
+        self.status, self.sentence, self._found = status, sentence, found
+        self.changed.emit()
+
+
+def open_for_run(request: DataRequest, progress: Progress, *, may_download: bool) -> Dataset:
+    if gone := _gone(request):
+        raise Unavailable(DataStatus.MOVED, f"This run's images are no longer at {gone[0]}.")
+    if needs_download(request) and not may_download:
+        raise Unavailable(
+            DataStatus.NEEDS_DOWNLOAD, f"The images need a download: {downloads_of(request)}."
+        )
+    return open_dataset(request, progress)
+
+
+def downloads_of(request: DataRequest) -> str:
+    """What opening `request` would fetch, such as "MNIST and USPS (20 MB)"."""
+    named = [NAMED_DATASETS[path.lower()] for path in request.paths if is_name(path)]
+    missing = [dataset for dataset in named if not dataset.is_available()]
+    size = sum(dataset.download_size for dataset in missing)
+    return f"{' and '.join(dataset.title for dataset in missing)} ({size / 1e6:.0f} MB)"
+
+
+def _gone(request: DataRequest) -> list[str]:
+    return [path for path in request.paths if not is_name(path) and not Path(path).exists()]
+
+
+def _replaced(request: DataRequest, paths: Sequence[Path]) -> tuple[str, ...]:
+    stale = request.paths if len(paths) == len(request.paths) else _gone(request) or request.paths
+    new = dict(zip(stale, map(str, paths), strict=False))
+    return tuple(new.get(path, path) for path in request.paths)

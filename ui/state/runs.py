@@ -1,0 +1,101 @@
+"""The saved runs, and the one that is being looked at."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from PySide6.QtCore import QFile, QObject, Signal
+
+from robustlab.errors import RobustLabError
+from robustlab.study import ListedRun, Run, example_folder, list_runs, open_run, rename_run
+from robustlab.study.run_folder import locked
+
+from ..preferences import Preferences
+from ..worker import Worker
+from .messages import Messages
+
+
+class Runs(QObject):
+    list_changed = Signal()
+    switched = Signal()
+    """`current` is about other images now, or None. `changed` follows."""
+    changed = Signal()
+    """`current` is a new object: another run, or the same with more in it."""
+
+    def __init__(self, worker: Worker, messages: Messages, parent: QObject) -> None:
+        super().__init__(parent)
+        self._worker, self._messages = worker, messages
+        self.current: Run | None = None
+
+    @cached_property
+    def listed(self) -> tuple[ListedRun, ...]:
+        return list_runs()
+
+    def relist(self) -> None:
+        vars(self).pop("listed", None)
+        self.list_changed.emit()
+
+    def is_current(self, folder: Path) -> bool:
+        return self.current is not None and self.current.folder == folder
+
+    def open(self, folder: Path, then: Callable[[], object] | None = None) -> None:
+        """Read the run in the background and make it current."""
+
+        def accept(run: Run) -> None:
+            self.show(run)
+            if run.problems:
+                self._messages.warning(" ".join(run.problems))
+            if then:
+                then()
+
+        self._worker.submit(lambda _: open_run(folder), accept, key=self)
+
+    def open_last(self) -> None:
+        """The run of the last session if it still opens, and otherwise the example."""
+        last = Preferences().last_run
+
+        def fall_back(_: RobustLabError) -> None:
+            self.open(example_folder())
+
+        self._worker.submit(
+            lambda _: open_run(last or example_folder()), self.show, key=self, on_error=fall_back
+        )
+
+    def reread(self, folder: Path) -> None:
+        """Take in what has been added to `folder`."""
+
+        def accept(run: Run) -> None:
+            if self.is_current(folder):
+                self.show(run)
+
+        self.relist()
+        if self.is_current(folder):
+            self._worker.submit(lambda _: open_run(folder), accept, key=(self, folder), live=True)
+
+    def show(self, run: Run | None) -> None:
+        before, self.current = self.current, run
+        if not (before and run and before.folder == run.folder):
+            Preferences().last_run = run.folder if run else None
+        if not (before and run and before.dataset.fingerprint == run.dataset.fingerprint):
+            self.switched.emit()
+        self.changed.emit()
+
+    def rename(self, folder: Path, title: str) -> None:
+        self._worker.submit(
+            lambda _: rename_run(open_run(folder), title), lambda run: self.reread(run.folder)
+        )
+
+    def delete(self, folder: Path) -> None:
+        """Move the run to the system's trash."""
+        try:
+            with locked(folder):
+                pass  # Refuses a run that another process is writing.
+            if not QFile(str(folder)).moveToTrash():
+                raise RobustLabError(f"There is no trash to move {folder} to, so it was kept.")
+        except RobustLabError as error:
+            self._messages.error(error)
+            return
+        self.relist()
+        if self.is_current(folder):
+            self.show(None)
+            self.open(next((run.folder for run in self.listed if run.manifest), example_folder()))

@@ -1,0 +1,161 @@
+"""Queues studies and additions to runs, and follows them as they train."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from robustlab.corruptions import Condition
+from robustlab.data import Dataset
+from robustlab.models.device import Device
+from robustlab.models.history import TrainingPoint
+from robustlab.models.recipe import Recipe
+from robustlab.progress import Event, Notice, Progress
+from robustlab.study import (
+    ModelFinished,
+    ModelStarted,
+    Run,
+    Study,
+    extend_run,
+    is_run,
+    new_run_folder,
+    open_run,
+    own_copy,
+    run_study,
+)
+
+from ..worker import Job, Worker
+from .messages import Messages
+from .run_data import RunData, open_for_run
+from .runs import Runs
+
+
+@dataclass(frozen=True, slots=True)
+class _Claimed(Event):
+    """The job writes to `folder`, which is a copy if it was given an example."""
+
+    folder: Path
+    study: Study
+
+
+class Trainer(QObject):
+    curves_changed = Signal()
+    device_changed = Signal()
+    finished = Signal(object)
+    """The `Run` of a job that went through to its end."""
+
+    def __init__(
+        self,
+        runs: Runs,
+        run_data: RunData,
+        keras: Worker,
+        files: Worker,
+        messages: Messages,
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
+        self._runs, self._run_data, self._messages = runs, run_data, messages
+        self._keras, self._files = keras, files
+        self._copies: dict[Path, Path] = {}
+        self._folders: dict[Job, Path | None] = {}
+        self._model = ""
+        self.device: Device | None = None
+        self.study: Study | None = None
+        """Of the job that is running, or ran last."""
+        self.curves: dict[str, list[TrainingPoint]] = {}
+        """That job's models so far, each in its latest repeat."""
+        keras.reported.connect(self._on_reported)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._folders)
+
+    def is_writing(self, folder: Path) -> bool:
+        return folder in self._folders.values()
+
+    def start(self, study: Study, dataset: Dataset) -> None:
+        """Queue a new run, which becomes the current one with its first model."""
+
+        def work(progress: Progress) -> Run:
+            folder = new_run_folder(study.name)
+            progress.emit(_Claimed(folder, study))
+            return run_study(study, dataset, folder, progress)
+
+        self._submit(work, f"{study.about.title or study.name} on {dataset.name}", None)
+
+    def extend(
+        self,
+        *,
+        models: Iterable[Recipe] = (),
+        tests: Iterable[Condition | str] = (),
+        run: Run | None = None,
+    ) -> None:
+        """Queue additions to `run`, by default the current one. With none, finish it."""
+        target = run or self._runs.current
+        if target is None:
+            self._messages.error("There is no run to add this to. Train or open one first.")
+            return
+        recipes, conditions = tuple(models), tuple(tests)
+        known = self._run_data.at_hand(target)
+
+        def work(progress: Progress) -> Run:
+            study = target.study.extended(recipes, conditions)
+            dataset = known or open_for_run(study.data, progress, may_download=False)
+            # Only this thread makes copies, so additions queued together share one.
+            copy = self._copies.get(target.folder)
+            own = open_run(copy) if copy else own_copy(target)
+            self._copies[target.folder] = own.folder
+            progress.emit(_Claimed(own.folder, own.study.extended(recipes, conditions)))
+            return extend_run(own, dataset, progress, models=recipes, tests=conditions)
+
+        names = [recipe.name for recipe in recipes] or [str(test) for test in conditions]
+        what = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+        title = f"Add {what} to {target.title}" if names else f"Resume {target.title}"
+        self._submit(work, title, target.folder)
+
+    def _submit(self, work: Callable[[Progress], Run], title: str, origin: Path | None) -> None:
+        is_shown = False
+
+        def follow(event: Event) -> None:
+            nonlocal is_shown
+            if isinstance(event, _Claimed):
+                self._folders[job] = event.folder
+                self.study, self.curves = event.study, {}
+                self.curves_changed.emit()
+            elif isinstance(event, ModelFinished):
+                if not is_shown and (origin is None or self._runs.is_current(origin)):
+                    self._runs.open(event.folder)
+                is_shown = True
+                self._runs.reread(event.folder)
+
+        def end() -> None:
+            folder = self._folders.pop(job)
+            if not self._folders:
+                self._copies.clear()
+            if folder and is_run(folder):
+                self._runs.reread(folder)
+                self._write_outputs(folder)
+            elif folder:
+                with suppress(OSError):
+                    folder.rmdir()
+
+        job = self._keras.submit(work, self.finished.emit, title=title, on_event=follow, on_end=end)
+        self._folders[job] = origin
+
+    def _write_outputs(self, folder: Path) -> None:
+        pass
+
+    def _on_reported(self, _: Job, event: Event) -> None:
+        if isinstance(event, Device):
+            self.device = event
+            self.device_changed.emit()
+        elif isinstance(event, Notice):
+            self._messages.info(event.text)
+        elif isinstance(event, ModelStarted):
+            self._model = event.name
+            self.curves.pop(event.name, None)
+        elif isinstance(event, TrainingPoint) and self.is_busy:
+            self.curves.setdefault(self._model, []).append(event)
+            self.curves_changed.emit()

@@ -1,0 +1,132 @@
+"""Buttons and choosers, each with an accessible name."""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, Literal, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+)
+
+from ..icons import icon
+from .layout import row
+from .text import literal, tooltip
+
+Value = TypeVar("Value")
+
+
+def button(
+    text: str,
+    on_click: Callable[[], object] | None = None,
+    *,
+    role: Literal["", "primary", "flat", "segment", "page"] = "",
+    tip: str = "",
+) -> QPushButton:
+    made = QPushButton(literal(text))
+    made.setProperty("role", role)
+    made.setToolTip(tooltip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if on_click:
+        made.clicked.connect(lambda: on_click())
+    return made
+
+
+def menu_button(text: str, fill: Callable[[QMenu], object], *, tip: str = "") -> QPushButton:
+    """A button whose menu is filled afresh each time it opens."""
+    made = button(text, tip=tip)
+    made.setProperty("menu", True)
+    menu = QMenu(made)
+    menu.setToolTipsVisible(True)
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: fill(menu))
+    made.setMenu(menu)
+    return made
+
+
+def icon_button(name: str, purpose: str, on_click: Callable[[], object]) -> QToolButton:
+    made = QToolButton()
+    made.setProperty("role", "flat")
+    made.setIcon(icon(name))
+    made.setAccessibleName(purpose)
+    made.setToolTip(tooltip(purpose))
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+class Choice(QComboBox, Generic[Value]):
+    """A drop-down list of values. `chosen` is sent for the user's choices only."""
+
+    chosen = Signal(object)
+
+    def __init__(
+        self, name: str, options: Iterable[tuple[str, Value]] = (), *, letters: int = 10
+    ) -> None:
+        super().__init__()
+        self._values: list[Value] = []
+        self.setAccessibleName(name)
+        self.setMaxVisibleItems(20)
+        self.setMinimumContentsLength(letters)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.set_options(options)
+        self.activated.connect(self._on_activated)
+
+    @property
+    def value(self) -> Value:
+        return self._values[self.currentIndex()]
+
+    def set_value(self, value: Value) -> None:
+        if value in self._values:
+            self.setCurrentIndex(self._values.index(value))
+
+    def set_options(self, options: Iterable[tuple[str, Value]]) -> None:
+        """Replace the (text, value) pairs, keeping the choice if it is still there."""
+        before = [self.value] if self._values else []
+        pairs = list(options)
+        self._values = [value for _, value in pairs]
+        self.clear()
+        self.addItems([text for text, _ in pairs])
+        for value in before:
+            self.set_value(value)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, 640))
+        super().showPopup()
+
+    def _on_activated(self) -> None:
+        self.chosen.emit(self.value)
+
+
+class Segments(QFrame, Generic[Value]):
+    """A few values side by side, one of them chosen. `chosen` is sent for the user's choices."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, options: Iterable[tuple[str, Value]]) -> None:
+        super().__init__()
+        self.setProperty("role", "segments")
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.buttons = {value: button(text, role="segment") for text, value in options}
+        self._group = QButtonGroup(self)
+        for number, each in enumerate(self.buttons.values()):
+            each.setCheckable(True)
+            each.setChecked(number == 0)
+            self._group.addButton(each, number)
+        self._group.idClicked.connect(self._on_clicked)
+        self.setLayout(row(*self.buttons.values(), gap=0, margin=2))
+
+    @property
+    def value(self) -> Value:
+        return list(self.buttons)[self._group.checkedId()]
+
+    def set_value(self, value: Value) -> None:
+        self.buttons[value].setChecked(True)
+
+    def _on_clicked(self) -> None:
+        self.chosen.emit(self.value)

@@ -1,0 +1,127 @@
+"""What pages are made of: a header, cards, and what stands in when there is nothing to show."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
+
+from ..icons import icon
+from ..theme import GAP, theme
+from .controls import button
+from .layout import STRETCH, Part, column, row
+from .text import ElidedLabel, Label, literal
+
+
+class Page(QWidget):
+    """Lays its parts out under the usual margins, and redraws only while it is in view.
+
+    Connect the state's signals to `invalidate` and draw in `refresh`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.body = column(gap=GAP * 3 // 2, margin=2 * GAP)
+        self.setLayout(self.body)
+        self._stale = True
+
+    def refresh(self) -> None:
+        """Bring the page up to date with the state."""
+
+    def invalidate(self) -> None:
+        self._stale = True
+        QTimer.singleShot(0, self, self._refresh_if_due)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh_if_due()
+
+    def _refresh_if_due(self) -> None:
+        if self._stale and self.isVisible():
+            self._stale = False
+            self.refresh()
+
+
+class PageHeader(QWidget):
+    """The page's name, a line about it, and its controls on the right."""
+
+    def __init__(self, title: str, subtitle: str = "", *controls: Part) -> None:
+        super().__init__()
+        self.subtitle = ElidedLabel(subtitle, "muted")
+        self.subtitle.setContentsMargins(GAP, GAP // 2, 0, 0)
+        self.controls = row(*controls)
+        self.setLayout(row(Label(title, "title"), self.subtitle, self.controls, grow=self.subtitle))
+
+
+class Card(QFrame):
+    """A raised surface. Add content to `body`, and controls beside the title to `header`."""
+
+    def __init__(self, title: str = "", *parts: Part, grow: Part = None) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.body = column(*parts, margin=GAP * 3 // 2, grow=grow)
+        self.setLayout(self.body)
+        if title:
+            self.title = ElidedLabel(title, "heading")
+            self.header = row(self.title, grow=self.title)
+            self.body.insertLayout(0, self.header)
+
+
+class Glyph(QLabel):
+    """An icon on its own."""
+
+    def __init__(self, name: str, size: int, colour: str = "muted") -> None:
+        super().__init__()
+        self.setFixedSize(size, size)
+        self.set_icon(name, colour)
+        theme().changed.connect(self._draw)
+
+    def set_icon(self, name: str, colour: str) -> None:
+        self._icon = icon(name, colour)
+        self._draw()
+
+    def _draw(self) -> None:
+        self.setPixmap(self._icon.pixmap(QSize(self.size()), self.devicePixelRatioF()))
+
+
+class EmptyState(QWidget):
+    """One sentence and at most one button."""
+
+    def __init__(
+        self,
+        sentence: str = "",
+        action: str = "",
+        on_click: Callable[[], object] | None = None,
+        *,
+        glyph: str = "",
+    ) -> None:
+        super().__init__()
+        self.label = Label(role="muted", wrap=True)
+        self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.button = button("", self._on_clicked, role="primary")
+        box = column(STRETCH, self.label, row(STRETCH, self.button, STRETCH), STRETCH, gap=2 * GAP)
+        box.setContentsMargins(3 * GAP, GAP, 3 * GAP, GAP)
+        if glyph:
+            box.insertWidget(1, Glyph(glyph, 48, "disabled"), 0, Qt.AlignmentFlag.AlignHCenter)
+        self.setLayout(box)
+        self.say(sentence, action, on_click)
+
+    def say(
+        self, sentence: str, action: str = "", on_click: Callable[[], object] | None = None
+    ) -> None:
+        self._on_click = on_click
+        self.label.setText(sentence)
+        self.button.setText(literal(action))
+        self.button.setVisible(bool(action))
+
+    def _on_clicked(self) -> None:
+        if self._on_click:
+            self._on_click()
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Change a property that the stylesheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()

@@ -1,0 +1,60 @@
+"""Showing users' text as typed. Qt would read tags in labels and tooltips, and & in buttons."""
+
+import html
+from typing import Literal
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QToolTip
+
+TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
+
+
+def tooltip(text: str) -> str:
+    """`text` for `setToolTip`: wrapped, and never taken for markup."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def literal(text: str) -> str:
+    """`text` for a button, check box, tab or menu item."""
+    return text.replace("&", "&&")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", role: TextRole = "", *, wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setWordWrap(wrap)
+        self.setText(text)
+
+    def minimumSizeHint(self) -> QSize:
+        # One long path must not widen the window.
+        hint = super().minimumSizeHint()
+        return QSize(min(hint.width(), 48), hint.height()) if self.wordWrap() else hint
+
+
+class ElidedLabel(Label):
+    """One line that gives way when there is no room, and then shows the rest as a tooltip."""
+
+    def minimumSizeHint(self) -> QSize:
+        hint = super().minimumSizeHint()
+        return QSize(min(hint.width(), 24), hint.height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.drawText(self.contentsRect(), self.alignment(), self._shown())
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and not self.toolTip() and self._shown() != self.text():
+            QToolTip.showText(event.globalPos(), tooltip(self.text()), self)
+            return True
+        return super().event(event)
+
+    def _shown(self) -> str:
+        width = self.contentsRect().width() + 1
+        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, width)
