@@ -184,9 +184,9 @@ def _with_opencv(data: bytes) -> Numbers:
 def _any_format(data: bytes) -> Numbers:
     picture = _open(data)
     check_pixels(picture.height, picture.width)
-    if picture.format == "TIFF" and picture.mode == "RGB":
-        if np.max(picture.getexif().get(_BITS_TAG, 8)) > 8:
-            return _with_opencv(data)
+    is_colour_tiff = picture.format == "TIFF" and picture.mode == "RGB"
+    if is_colour_tiff and np.max(picture.getexif().get(_BITS_TAG, 8)) > 8:
+        return _with_opencv(data)
     picture.load()
     if picture.mode.startswith(("I", "F")):
         return _upright(np.asarray(picture), picture)

@@ -26,7 +26,7 @@ def pixel_range(low: float, high: float) -> tuple[float, float]:
 def to_bytes(values: Numbers, black: float, white: float) -> NDArray[np.uint8]:
     if values.dtype == np.uint8 and (black, white) == (0, 255):
         return values
-    scaled = values.astype(np.float64 if values.itemsize > 4 else np.float32)
+    scaled: Numbers = values.astype(np.float64 if values.itemsize > 4 else np.float32)
     scaled -= black
     scaled *= 255 / (white - black)
     scaled += _HALF

@@ -38,7 +38,8 @@ def resize(image: Image, size: Size) -> Image:
     scale = min(size[0] / height, size[1] / width)
     inner = max(1, round(height * scale)), max(1, round(width * scale))
     if inner != size and (background := find_background(image[None], _BARE_BORDER)):
-        return centre(stretch(image, inner)[None], size, background)[0]
+        image = centre(stretch(image, inner)[None], size, background)[0]
+        return image
     return stretch(image, size)
 
 

@@ -23,8 +23,6 @@ class Ink:
 
     extent: float
     """The longer side of the box around the ink."""
-    aspect: float
-    """Width over height of that box, in the wider drawings."""
     stroke: float
     level: float
     """The grey level of full ink."""

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -128,7 +128,7 @@ def _decode_all(
 
 def _tasks(
     root: Path, names: Sequence[str], size: Size, white: float, step: int, progress: Progress
-) -> Iterator[tuple[int, Pixels]]:
+) -> Generator[tuple[int, Pixels]]:
     """In order, with only a few batches in memory at a time."""
     waiting: deque[tuple[int, Future[Pixels]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:

@@ -11,8 +11,9 @@ from robustlab.data.decoding import decode, file_bytes
 from robustlab.data.framing import Framing
 from robustlab.data.listing import Listing, is_image, list_folder
 from robustlab.data.matching import fit, match_framing
-from robustlab.data.readers.dataset_files import files_of_set, find_set, read_parts, reader_for
-from robustlab.data.readers.parts import Reader, join_images
+from robustlab.data.readers.archives import is_archive, unpack
+from robustlab.data.readers.dataset_files import find_set, head_of, read_parts, reader_for
+from robustlab.data.readers.parts import Part, join_images
 from robustlab.data.saving import SAVED_MARK
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images
@@ -30,29 +31,35 @@ def read_unlabelled(path: str | Path, framing: Framing, progress: Progress) -> U
     if not path.exists():
         raise RobustLabError(f"There is no file or folder at {path}.")
     if path.is_dir():
-        return _from_folder(path, framing, progress)
-    if not is_image(path) and (reader := reader_for(path)):
-        return _from_dataset_files([path], reader, framing, progress)
+        return _from_folder(path, str(path), framing, progress)
+    if not path.is_file():
+        raise RobustLabError(f"{path} is neither a file nor a folder.")
+    if not is_image(path):
+        if reader := reader_for(path):
+            return _from_parts(read_parts(path, reader, progress, alone=True), framing, progress)
+        if is_archive(head_of(path)):
+            return _from_folder(unpack([path], progress), str(path), framing, progress)
     try:
         return [path.name], _matched(file_bytes(str(path)), framing)[None], ()
     except RobustLabError as error:
         raise RobustLabError(f"Cannot read {path}: {error}.") from error
 
 
-def _from_folder(folder: Path, framing: Framing, progress: Progress) -> Unlabelled:
+def _from_folder(folder: Path, name: str, framing: Framing, progress: Progress) -> Unlabelled:
     listing = list_folder(folder, progress)
     if listing.top.has_images:
         return _from_image_files(listing, framing, progress)
-    if found := find_set(folder, listing.top.all_files(), progress):
+    if found := find_set(folder, name, listing.top.all_files(), progress):
         path, reader, _ = found
-        return _from_dataset_files(files_of_set(path, reader), reader, framing, progress)
-    raise RobustLabError(f"There are no images in {folder}.")
+        return _from_parts(read_parts(path, reader, progress, alone=False), framing, progress)
+    raise RobustLabError(f"There are no images in {name}.")
 
 
 def _from_image_files(listing: Listing, framing: Framing, progress: Progress) -> Unlabelled:
     files = listing.top.all_files()
     images = _room_for(len(files), framing)
-    names, skipped = [], list(listing.unreadable)
+    names: list[str] = []
+    skipped = list(listing.unreadable)
     for index, name in enumerate(files):
         if not index % 16:
             progress.update("Reading images", index, len(files))
@@ -77,10 +84,8 @@ def _matched(data: bytes, framing: Framing) -> Image:
     return match_framing(image, framing)
 
 
-def _from_dataset_files(
-    files: list[Path], reader: Reader, framing: Framing, progress: Progress
-) -> Unlabelled:
-    array, _ = join_images(read_parts(files, reader, progress), progress)
+def _from_parts(parts: list[Part], framing: Framing, progress: Progress) -> Unlabelled:
+    array, _ = join_images(parts, progress)
     stored = array.pixels
     names = [array.names[index] for index in range(len(stored))]
     if stored.shape[1:] == framing.shape:

@@ -1,22 +1,75 @@
 """One reader per format, behind `read_path`. The content of a file decides its format."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from robustlab.data.listing import list_folder
-from robustlab.data.readers.class_folders import read_class_folders
-from robustlab.data.readers.dataset_files import read_folder_of_files, read_set, reader_for
-from robustlab.data.stored import Stored
+from robustlab.data.listing import is_image, list_folder
+from robustlab.data.readers.archives import has_archive_suffix, is_archive, unpack
+from robustlab.data.readers.dataset_files import (
+    head_of,
+    read_folder_of_files,
+    read_set,
+    reader_for,
+)
+from robustlab.data.readers.image_folders import read_image_folder, read_label_file
+from robustlab.data.stored import UNSPLIT, Stored, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
+
+_EXPECTED = (
+    "RobustLab opens folders, zips and tars of images, CSV files, IDX, .npz, .npy, HDF5, LIBSVM "
+    "and CIFAR batches."
+)
 
 
 def read_path(path: Path, progress: Progress) -> Stored:
     if path.is_dir():
-        listing = list_folder(path, progress)
-        if listing.top.has_images:
-            return read_class_folders(listing)
-        if stored := read_folder_of_files(path, listing.top.all_files(), progress):
-            return stored
-    elif reader := reader_for(path):
+        return _read_folder(path, str(path), progress)
+    if not path.is_file():
+        raise RobustLabError(f"{path} is neither a file nor a folder.")
+    if is_image(path):
+        raise RobustLabError(
+            f"{path.name} is a single image. Open the folder that holds the class folders."
+        )
+    head = head_of(path)
+    if not head:
+        raise RobustLabError(f"{path} is empty.")
+    if reader := reader_for(path):
         return read_set(path, reader, progress)
-    raise RobustLabError(f"There are no images in {path}.")
+    if is_archive(head):
+        return _read_folder(unpack([path], progress), str(path), progress, may_unpack=False)
+    if has_archive_suffix(path.name):
+        raise RobustLabError(f"{path.name} is damaged: it is not the archive that its name says.")
+    if stored := read_label_file(path, progress):
+        return stored
+    raise RobustLabError(f"{path.name} is not a dataset in a known format. {_EXPECTED}")
+
+
+def _read_folder(folder: Path, name: str, progress: Progress, may_unpack: bool = True) -> Stored:
+    """`name` is what the user opened, which for an archive is not `folder`."""
+    listing = list_folder(folder, progress)
+    stored = read_image_folder(listing, progress) if listing.top.has_images else None
+    if stored and len(set(stored.labels)) > 1:
+        return replace(stored, skipped=listing.unreadable + stored.skipped)
+    # Dataset files often come with a preview picture or two.
+    files = listing.top.all_files()
+    if found := read_folder_of_files(folder, name, files, progress) or stored:
+        return found
+    archives = [folder / file for file in listing.top.files if has_archive_suffix(file)]
+    if may_unpack and (len(archives) == 1 or _are_splits(archives)):
+        return _read_folder(unpack(archives, progress), name, progress, may_unpack=False)
+    if listing.top.has_images:
+        raise RobustLabError(
+            f"The images in {name} have no classes. Put each class in a folder of its own, "
+            "or add a CSV file with a column of file names and a column of labels."
+        )
+    if archives:
+        raise RobustLabError(f"{name} holds several archives. Open one of them.")
+    if listing.unreadable:
+        first = listing.unreadable[0]
+        raise RobustLabError(f"There are no images in {name}. {first.path}: {first.reason}.")
+    raise RobustLabError(f"There are no images in {name}. {_EXPECTED if files else 'It is empty.'}")
+
+
+def _are_splits(archives: list[Path]) -> bool:
+    return bool(archives) and all(split_named(path.name) != UNSPLIT for path in archives)

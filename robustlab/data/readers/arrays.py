@@ -87,8 +87,8 @@ def _parts(path: Path, arrays: dict[str, _Array]) -> list[Part]:
         parts.append(Part(name, arrays[key].shape, arrays[key].chunks, labels, split))
     if not parts:
         raise RobustLabError(
-            f"{path.name} has no images under a known name. It holds {', '.join(arrays) or 'nothing'}; "
-            "expected x and y, x_train and y_train, or train_images and train_labels."
+            f"{path.name} has no images under a known name. Expected x and y, x_train and y_train, "
+            f"or train_images and train_labels; found {', '.join(arrays) or 'nothing'}."
         )
     if len(parts) > 1 or "split" not in arrays:
         return parts
@@ -181,7 +181,7 @@ def _read_hdf5(path: Path, progress: Progress) -> list[Part]:
     return _parts(path, arrays)
 
 
-def _is_npz(head: bytes) -> bool:
+def _is_npz(path: Path, head: bytes) -> bool:
     """A zip whose first member is an array at its top level."""
     member = head[30 : 30 + int.from_bytes(head[26:28], "little")]
     return head.startswith(b"PK\3\4") and member.endswith(b".npy") and b"/" not in member
@@ -190,8 +190,8 @@ def _is_npz(head: bytes) -> bool:
 NPZ = Reader("NumPy .npz", _is_npz, _read_npz, _HINT)
 NPY = Reader(
     "NumPy .npy",
-    lambda head: head.startswith(b"\x93NUMPY"),
+    lambda path, head: head.startswith(b"\x93NUMPY"),
     _read_npy,
     "Put y.npy or labels.npy beside it.",
 )
-HDF5 = Reader("HDF5", lambda head: head.startswith(b"\x89HDF\r\n\x1a\n"), _read_hdf5, _HINT)
+HDF5 = Reader("HDF5", lambda path, head: head.startswith(b"\x89HDF\r\n\x1a\n"), _read_hdf5, _HINT)

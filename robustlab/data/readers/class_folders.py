@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robustlab.data.classes import common_spellings
+from robustlab.data.classes import common_spellings, natural_key
 from robustlab.data.dataset import Skipped, Split
 from robustlab.data.listing import Folder, Listing, has_image_suffix
 from robustlab.data.stored import SPLIT_WORDS, UNSPLIT, Stored, split_named
@@ -15,6 +15,8 @@ from robustlab.errors import RobustLabError
 
 CLASS_NAMES_FILE = ".class-names.json"
 """Maps folder names to the class names that cannot be folder names."""
+
+_UNLABELLED = {"images", "unknown", "unlabeled", "unlabelled", *SPLIT_WORDS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,16 +26,14 @@ class _Group:
     files: list[str]
 
 
-def read_class_folders(listing: Listing) -> Stored:
+def read_class_folders(listing: Listing) -> Stored | None:
+    """None if the images are in no folders that could be classes."""
     top = listing.top
     while len(inner := _with_images(top)) == 1 and _with_images(inner[0]):
         top = inner[0]  # a wrapper
     groups = _by_split(top) or _by_class(top)
     if not groups:
-        raise RobustLabError(
-            f"The images in {listing.root} have no classes. Put each class in a folder of its own, "
-            "or add a CSV file with a column of file names and a column of labels."
-        )
+        return None
     renamed = _class_names(listing.root / top.prefix)
     spellings = common_spellings(
         {renamed.get(group.label, group.label) for group in groups if group.split == split}
@@ -44,10 +44,9 @@ def read_class_folders(listing: Listing) -> Stored:
     for group in groups:
         labels += [spellings[renamed.get(group.label, group.label)]] * len(group.files)
     splits = np.repeat([group.split for group in groups], [len(group.files) for group in groups])
-    strays = _strays(listing, names)
     notes = tuple(f'The folder "{name}" has no images, so it is no class.' for name in _bare(top))
     return Stored(
-        listing.select(names), labels, splits.astype(np.uint8), listing.unreadable + strays, notes
+        listing.select(names), labels, splits.astype(np.uint8), _strays(listing, names), notes
     )
 
 
@@ -73,9 +72,6 @@ def _by_split(top: Folder) -> list[_Group]:
             continue
         groups += [_Group(each.name, split, each.all_files()) for each in inner]
     return groups
-
-
-_UNLABELLED = {"images", "unknown", "unlabeled", "unlabelled", *SPLIT_WORDS}
 
 
 def _by_class(top: Folder) -> list[_Group]:
@@ -106,12 +102,10 @@ def _bare(top: Folder) -> list[str]:
 
 def _strays(listing: Listing, used: list[str]) -> tuple[Skipped, ...]:
     everything = listing.top.all_files()
-    taken = set(used) if len(used) < len(everything) else None
-    return tuple(
-        Skipped(name, "it is in no class's folder")
-        for name in (everything if taken else ())
-        if taken and name not in taken and has_image_suffix(name)
-    )
+    if len(used) == len(everything):
+        return ()
+    strays = sorted(filter(has_image_suffix, set(everything) - set(used)), key=natural_key)
+    return tuple(Skipped(name, "it is in no class's folder") for name in strays)
 
 
 def _class_names(folder: Path) -> dict[str, str]:

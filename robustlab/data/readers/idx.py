@@ -18,13 +18,13 @@ from robustlab.progress import Progress
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
 
-def _accepts(head: bytes) -> bool:
+def _has_magic(head: bytes) -> bool:
     return len(head) >= 4 and head[:2] == b"\0\0" and head[2] in _TYPES and 1 <= head[3] <= 4
 
 
 def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
     magic = stream.read(4)
-    if not _accepts(magic) or len(sizes := stream.read(4 * magic[3])) < 4 * magic[3]:
+    if not _has_magic(magic) or len(sizes := stream.read(4 * magic[3])) < 4 * magic[3]:
         raise EOFError("its header is incomplete")
     return struct.unpack(f">{magic[3]}I", sizes), np.dtype(_TYPES[magic[2]])
 
@@ -65,7 +65,7 @@ def _labels(images: Path) -> list[str] | None:
         if (set_name(path), file_split(path)) != (set_name(images), file_split(images)):
             continue
         with unpacked(path) as stream:
-            if not _accepts(stream.read(4)) or len(shape := _shape(path)) != 1:
+            if not _has_magic(stream.read(4)) or len(shape := _shape(path)) != 1:
                 continue
         limits.check_count(shape[0], path.name)
         if not shape[0]:
@@ -86,4 +86,6 @@ def _characters(images: Path) -> dict[str, str]:
     return {label.decode(): chr(int(code)) for label, code in pairs}
 
 
-IDX = Reader("IDX", _accepts, _read, "Put its labels file in the same folder.")
+IDX = Reader(
+    "IDX", lambda path, head: _has_magic(head), _read, "Put its labels file in the same folder."
+)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tarfile import TarError
 from typing import IO, cast
 from zipfile import BadZipFile
 
@@ -25,6 +26,10 @@ from robustlab.progress import Progress
 
 CHUNK_VALUES = 1 << 20
 
+_BAD_BYTES = (
+    *(OSError, EOFError, ValueError, NotImplementedError),
+    *(BadZipFile, TarError, zlib.error, lzma.LZMAError),
+)
 _PACKERS: dict[bytes, Callable[[Path], object]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -55,9 +60,9 @@ class Reader:
     """`accepts` judges a file by its first unpacked bytes. `finish` sees a whole set's parts."""
 
     name: str
-    accepts: Callable[[bytes], bool]
+    accepts: Callable[[Path, bytes], bool]
     read: Callable[[Path, Progress], list[Part]]
-    label_hint: str
+    label_hint: str = ""
     """Says where the labels should have been."""
     finish: Callable[[list[Part]], list[Part]] = list
     unmarked_is_training: bool = False
@@ -68,7 +73,7 @@ def reading(name: object) -> Iterator[None]:
     """Turns the many ways in which libraries report bad bytes into one message."""
     try:
         yield
-    except (OSError, EOFError, ValueError, BadZipFile, zlib.error, lzma.LZMAError) as error:
+    except _BAD_BYTES as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise RobustLabError(f"Cannot read {name}: {cause}.") from error
 
@@ -101,6 +106,12 @@ def stream_rows(
 
 def rows_a_chunk(shape: tuple[int, ...]) -> int:
     return max(1, CHUNK_VALUES // max(1, math.prod(shape[1:])))
+
+
+def compact(values: Numbers) -> Numbers:
+    """As bytes if that loses nothing, so that a table waits in a quarter of the memory."""
+    small = values.clip(0, 255).astype(np.uint8)
+    return small if np.array_equal(small, values) else values
 
 
 def square_shape(values: int) -> tuple[int, ...] | None:

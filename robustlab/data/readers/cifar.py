@@ -1,0 +1,157 @@
+"""CIFAR's binary and Python batches, and MNIST as the pickle that many courses hand out."""
+
+import pickle
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robustlab.data import limits
+from robustlab.data.classes import class_name
+from robustlab.data.dataset import Split
+from robustlab.data.depth import Numbers
+from robustlab.data.readers.parts import Part, Reader, label_names, unpacked
+from robustlab.data.readers.siblings import file_split
+from robustlab.data.readers.tables import lines_of
+from robustlab.errors import RobustLabError
+from robustlab.progress import Progress
+
+_PIXELS = 3 * 32 * 32
+_CIFAR_10 = (
+    *("airplane", "automobile", "bird", "cat", "deer"),
+    *("dog", "frog", "horse", "ship", "truck"),
+)
+
+
+class _PlainType:
+    """Stands in for `numpy.dtype` while unpickling."""
+
+    def __init__(self, code: str, *_: object) -> None:
+        self.dtype = np.dtype(code)
+        if self.dtype.kind not in "biuf":
+            raise pickle.UnpicklingError("an array of objects")
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.dtype = self.dtype.newbyteorder(state[1])
+
+
+class _PlainArray:
+    """Stands in for `numpy.ndarray`, so that a pickle never reaches NumPy's own rebuilding."""
+
+    def __init__(self, *_: object) -> None:
+        self.values: Numbers = np.empty(0)
+
+    @classmethod
+    def from_buffer(cls, *parts: Any) -> "_PlainArray":
+        array = cls()
+        array.values = _from_buffer(*parts)
+        return array
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        _, shape, kind, by_column, data = state
+        self.values = _from_buffer(data, kind, shape, "F" if by_column else "C")
+
+
+def _from_buffer(data: Any, kind: _PlainType, shape: Any = (), order: Any = "C") -> Numbers:
+    raw = data.encode("latin-1") if isinstance(data, str) else data
+    return np.frombuffer(raw, kind.dtype).reshape(shape, order=order)
+
+
+class _DataUnpickler(pickle.Unpickler):
+    """Builds containers, numbers, text and numeric arrays. It imports and calls nothing else."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        stand_ins = {
+            ("numpy", "dtype"): _PlainType,
+            ("numpy", "ndarray"): _PlainArray,
+            ("numpy", "_reconstruct"): _PlainArray,
+            ("numpy", "_frombuffer"): _PlainArray.from_buffer,
+            ("numpy", "scalar"): lambda kind, data: _from_buffer(data, kind).item(),
+            ("_codecs", "encode"): lambda text, _: text.encode("latin-1"),
+        }
+        if stand_in := stand_ins.get((module.partition(".")[0], name)):
+            return stand_in
+        raise pickle.UnpicklingError(
+            f"it asks to run {module}.{name}, and pickles may not run code"
+        )
+
+
+def _unpickle(path: Path) -> Any:
+    with unpacked(path) as stream:
+        try:
+            content = _DataUnpickler(stream, encoding="latin-1").load()
+        except Exception as error:  # bad opcodes raise almost anything
+            raise RobustLabError(f"Cannot read {path.name} as plain data: {error}.") from error
+    if isinstance(content, dict):
+        return {class_name(key): value for key, value in content.items()}
+    return content
+
+
+def _values(item: Any) -> Numbers:
+    return item.values if isinstance(item, _PlainArray) else np.asarray(item)
+
+
+def _batch(path: Path, rows: Numbers, labels: Numbers, classes: list[str]) -> Part:
+    if rows.shape[1:] == (_PIXELS,):
+        rows = rows.reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
+        if not classes and "_batch" in path.name and labels.max(initial=0) < len(_CIFAR_10):
+            classes = list(_CIFAR_10)
+    names = label_names(labels, path.name, classes)
+    return Part(path.name, rows.shape, lambda: _in_chunks(rows), names, file_split(path))
+
+
+def _in_chunks(rows: Numbers) -> Iterator[Numbers]:
+    return (rows[start : start + 256] for start in range(0, len(rows), 256))
+
+
+def _read_pickle(path: Path, progress: Progress) -> list[Part]:
+    content = _unpickle(path)
+    try:
+        if not isinstance(content, dict):
+            splits = (Split.TRAIN, Split.TEST) if len(content) == 2 else tuple(Split)
+            return [
+                replace(
+                    _batch(path, _values(images), _values(labels), []),
+                    name=f"{path.name}:{split}",
+                    splits=split,
+                )
+                for split, (images, labels) in zip(splits, content, strict=True)
+            ]
+        kind = "fine_label" if "fine_labels" in content else "label"
+        meta = path.with_name("meta" if kind == "fine_label" else "batches.meta")
+        classes = list(map(class_name, _unpickle(meta)[f"{kind}_names"])) if meta.is_file() else []
+        return [_batch(path, _values(content["data"]), _values(content[f"{kind}s"]), classes)]
+    except (KeyError, TypeError, ValueError) as error:
+        raise RobustLabError(
+            f"{path.name} is a pickle, but neither a CIFAR batch nor pairs of images and labels. "
+            "Save the arrays with numpy.savez as x and y."
+        ) from error
+
+
+def _read_binary(path: Path, progress: Progress) -> list[Part]:
+    """A record is one label (CIFAR-10), or a coarse and a fine one (CIFAR-100), then pixels."""
+    labels = 1 if "batch" in path.name else 2
+    size = path.stat().st_size
+    if size % (labels + _PIXELS):
+        raise EOFError("it does not hold a whole number of CIFAR records")
+    limits.check_memory((size // _PIXELS, _PIXELS), path.name, resizable=False)
+    records = np.fromfile(path, np.uint8).reshape(-1, labels + _PIXELS)
+    meta = path.with_name("batches.meta.txt" if labels == 1 else "fine_label_names.txt")
+    classes = [line.strip() for _, line in lines_of(meta)] if meta.is_file() else []
+    return [_batch(path, records[:, labels:], records[:, labels - 1], classes)]
+
+
+def _is_pickle(path: Path, head: bytes) -> bool:
+    return head[:1] == b"\x80" and b"\2" <= head[1:2] <= b"\5" and not path.name.endswith("meta")
+
+
+def _is_binary(path: Path, head: bytes) -> bool:
+    """The records have no signature, so here alone the name decides."""
+    return re.fullmatch(r"(.*_batch(_\d+)?|train|test)\.bin", path.name.lower()) is not None
+
+
+PICKLE = Reader("CIFAR Python batch", _is_pickle, _read_pickle)
+CIFAR_BINARY = Reader("CIFAR binary batch", _is_binary, _read_binary)
