@@ -10,6 +10,9 @@ Image = NDArray[np.uint8]
 Images = NDArray[np.uint8]
 """(N, H, W, C)."""
 
+Pixels = NDArray[np.uint8] | NDArray[np.float32]
+"""(N, H, W, C) on the 0-255 scale; floats where a recipe leaves noise unclipped."""
+
 Shape = tuple[int, int, int]
 """(H, W, C)."""
 

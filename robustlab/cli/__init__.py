@@ -1,0 +1,79 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robustlab import __version__
+from robustlab.cli import corrupting, predicting, running
+from robustlab.errors import Cancelled, RobustLabError
+
+OpenWindow = Callable[[Path | None], int]
+"""Shows the window on a path and returns its exit status. Passed in, as the core has no Qt."""
+
+USER_ERROR = 2
+INTERRUPTED = 130
+
+app = typer.Typer(
+    name="robustlab",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Find out what breaks your image classifier, how badly, and what fixes it.
+
+    With no command, the window opens.
+    """
+    if version:
+        typer.echo(f"RobustLab {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        raise typer.Exit(context.obj(None))
+
+
+@app.command("open")
+def open_path(
+    context: typer.Context,
+    path: Annotated[Path, typer.Argument(help="Data, a study file or a run's folder.")],
+) -> None:
+    """Open the window on data, a study or a run."""
+    from robustlab.data import NAMED_DATASETS
+    from robustlab.study import presets
+
+    if not path.exists() and str(path) not in (*NAMED_DATASETS, *presets()):
+        raise RobustLabError(f"{path} does not exist.")
+    raise typer.Exit(context.obj(path))
+
+
+for command in (
+    running.run,
+    running.extend,
+    corrupting.corrupt,
+    predicting.predict,
+):
+    app.command()(command)
+
+
+def main(open_window: OpenWindow, arguments: list[str] | None = None) -> None:
+    """Run one command and exit. A user's mistake gives a message and no traceback."""
+    try:
+        app(arguments, prog_name="robustlab", obj=open_window)
+    except RobustLabError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(USER_ERROR)
+    except MemoryError:
+        typer.echo("Error: Out of memory. Try a smaller --size, or --colour grey.", err=True)
+        sys.exit(USER_ERROR)
+    except Cancelled:
+        sys.exit(INTERRUPTED)

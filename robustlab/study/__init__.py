@@ -1,0 +1,50 @@
+"""Studies, the runner that carries them out, and the runs that result."""
+
+from robustlab.study.definition import Study
+from robustlab.study.library import (
+    ListedRun,
+    example_folder,
+    list_runs,
+    new_run_folder,
+    own_copy,
+    relocate_data,
+    rename_run,
+)
+from robustlab.study.recipes import built_in_recipes, find_recipe, recipe_against
+from robustlab.study.run import Predictions, Run, TrainedModel
+from robustlab.study.run_folder import is_run, open_run
+from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
+from robustlab.study.scoring import corrupted_copy
+from robustlab.study.study_file import load_study, presets, save_study, study_toml, without_folders
+from robustlab.study.suites import SUITES
+
+__all__ = [
+    "SUITES",
+    "ListedRun",
+    "ModelFinished",
+    "ModelStarted",
+    "Predictions",
+    "Run",
+    "Study",
+    "TrainedModel",
+    "built_in_recipes",
+    "corrupted_copy",
+    "example_folder",
+    "extend_run",
+    "find_recipe",
+    "is_run",
+    "list_runs",
+    "load_study",
+    "new_run_folder",
+    "open_model",
+    "open_run",
+    "own_copy",
+    "presets",
+    "recipe_against",
+    "relocate_data",
+    "rename_run",
+    "run_study",
+    "save_study",
+    "study_toml",
+    "without_folders",
+]

@@ -1,0 +1,38 @@
+"""`robustlab corrupt`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robustlab.cli import options
+from robustlab.cli.terminal import terminal_progress
+
+
+def corrupt(
+    path: Annotated[str, typer.Argument(help="A dataset's path or name.")],
+    condition: Annotated[str, typer.Argument(help="Such as rotate=90+gaussian-noise=50.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR|FILE.npz", help="A new folder, or an .npz file.")
+    ],
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**31 - 1, help="A run with this seed tests the same images.")
+    ] = 0,
+    size: options.Size = None,
+    colour: options.Colour = None,
+    force: options.Force = False,
+) -> None:
+    """Save a corrupted copy of a dataset."""
+    from robustlab.corruptions import Condition
+    from robustlab.data import open_dataset, save_folders, save_npz
+    from robustlab.study import corrupted_copy
+
+    chain = Condition.parse(condition)
+    as_arrays = out.suffix.lower() == ".npz"
+    if as_arrays:
+        options.refuse_overwrite(out, force)
+    with terminal_progress() as progress:
+        dataset = open_dataset(options.data_request([path], size, colour), progress)
+        save = save_npz if as_arrays else save_folders
+        save(corrupted_copy(dataset, chain, seed, progress), out, progress)
+    typer.echo(f"Saved {len(dataset):,} images under {chain} in {out}")

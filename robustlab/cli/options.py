@@ -1,0 +1,56 @@
+"""Options that several commands share."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from robustlab.errors import RobustLabError
+
+if TYPE_CHECKING:
+    from robustlab.data import DataRequest
+
+Size = Annotated[
+    str | None,
+    typer.Option(
+        "--size", metavar="N|WxH", help="The working size in pixels. [default: from the images]"
+    ),
+]
+Colour = Annotated[
+    Literal["auto", "grey", "colour"] | None,
+    typer.Option("--colour", "--color", help="Work in grey or in colour. [default: auto]"),
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+ModelName = Annotated[str, typer.Option("--model", metavar="NAME", help="One of the run's models.")]
+ModelSeed = Annotated[
+    int | None, typer.Option("--seed", help="Which repeat of the model. [default: the first]")
+]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Only the options that the user set."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def data_changes(paths: list[str] | None, size: str | None, colour: str | None) -> dict[str, Any]:
+    """The keys of a study's data table that these options set."""
+    if size is None:
+        return given(paths=paths or None, colour=colour)
+    sides = re.fullmatch(r"\s*(\d{1,9})\s*(?:[x×]\s*(\d{1,9})\s*)?", size, re.IGNORECASE)
+    if not sides:
+        raise RobustLabError(f"--size is a number or WIDTHxHEIGHT, such as 64x48, not '{size}'.")
+    width, height = map(int, sides.groups(sides[1]))
+    return given(paths=paths or None, colour=colour, size=(height, width))
+
+
+def data_request(paths: list[str], size: str | None, colour: str | None) -> "DataRequest":
+    from robustlab.data import DataRequest
+
+    return DataRequest.checked(data_changes(paths, size, colour))
+
+
+def refuse_overwrite(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise RobustLabError(f"{path} already exists. Choose another name, or add --force.")

@@ -1,0 +1,133 @@
+"""scikit-learn's classifiers on raw pixels, kept as plain arrays instead of pickles."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+
+from robustlab.arrays import Arrays, blamed_on, read_arrays, write_arrays
+from robustlab.images import Pixels
+from robustlab.models.classifier import WEIGHTS, Probabilities, softmax
+from robustlab.models.examples import Task
+from robustlab.models.history import TrainingRecord
+from robustlab.models.lesson import Lesson
+from robustlab.progress import Progress
+
+Features = NDArray[np.float32]
+Answerer = Callable[[Features], NDArray[np.floating]]
+"""Gives a probability for each class that was present in training."""
+
+_NEIGHBOURS = 5
+_HIDDEN_LAYERS = (200, 100)
+_MLP_EPOCHS = 200
+# An MLP stops once this many epochs have failed to lower its loss, as scikit-learn's `fit` does.
+_MLP_PATIENCE = 10
+_MLP_IMAGES_SHOWN = 1_000_000
+_MLP_PIECE = 4000
+
+
+def _features(images: Pixels) -> Features:
+    return images.reshape(len(images), -1).astype(np.float32) / np.float32(255)
+
+
+def _fit_naive_bayes(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
+    fitted = GaussianNB().fit(features, lesson.train.labels)
+    return {"theta_": fitted.theta_, "var_": fitted.var_, "class_prior_": fitted.class_prior_}
+
+
+def _restore_naive_bayes(arrays: Arrays) -> Answerer:
+    estimator = GaussianNB()
+    for name in ("theta_", "var_", "class_prior_", "classes_"):
+        setattr(estimator, name, arrays[name].astype(np.float64))
+    return lambda features: estimator.predict_proba(features.astype(np.float64))  # type: ignore[no-any-return]
+
+
+def _fit_neighbours(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
+    return {"features": features.astype(np.float16), "labels": lesson.train.labels}
+
+
+def _restore_neighbours(arrays: Arrays) -> Answerer:
+    estimator = KNeighborsClassifier(min(_NEIGHBOURS, len(arrays["labels"])), weights="distance")
+    return estimator.fit(arrays["features"].astype(np.float32), arrays["labels"]).predict_proba  # type: ignore[no-any-return]
+
+
+def _fit_mlp(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
+    labels = lesson.train.labels
+    estimator = MLPClassifier(_HIDDEN_LAYERS, random_state=np.random.RandomState(lesson.seed))
+    epochs = lesson.training.epochs or min(_MLP_EPOCHS, max(1, _MLP_IMAGES_SHOWN // len(labels)))
+    # Pieces, because one call to `fit` could not be cancelled.
+    pieces = np.array_split(np.arange(len(labels)), -(-len(labels) // _MLP_PIECE))
+    losses: list[float] = []
+    for epoch in range(epochs):
+        for rows in pieces:
+            progress.update(lesson.stage, epoch, epochs, f"epoch {epoch + 1}")
+            estimator.partial_fit(features[rows], labels[rows], classes=np.unique(labels))
+        losses.append(np.mean(estimator.loss_curve_[-len(pieces) :]))
+        earlier, recent = losses[:-_MLP_PATIENCE], losses[-_MLP_PATIENCE:]
+        if earlier and min(recent) > min(earlier) - estimator.tol:
+            break
+    return {f"kernel{n}": kernel for n, kernel in enumerate(estimator.coefs_)} | {
+        f"bias{n}": bias for n, bias in enumerate(estimator.intercepts_)
+    }
+
+
+def _restore_mlp(arrays: Arrays) -> Answerer:
+    def answer(x: NDArray[Any]) -> Probabilities:
+        for layer in range(len(_HIDDEN_LAYERS) + 1):
+            x = (np.maximum(x, 0) if layer else x) @ arrays[f"kernel{layer}"]
+            x += arrays[f"bias{layer}"]
+        # For two classes scikit-learn keeps one logit, that of the second.
+        return softmax(np.hstack([np.zeros_like(x), x]) if x.shape[1] == 1 else x)
+
+    return answer
+
+
+_KINDS = {
+    "naive-bayes": (_fit_naive_bayes, _restore_naive_bayes),
+    "nearest-neighbours": (_fit_neighbours, _restore_neighbours),
+    "mlp": (_fit_mlp, _restore_mlp),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ClassicalClassifier:
+    kind: str
+    task: Task
+    arrays: Arrays
+
+    @cached_property
+    def _answer(self) -> Answerer:
+        _, restore = _KINDS[self.kind]
+        return restore(self.arrays)
+
+    def probabilities(self, images: Pixels) -> Probabilities:
+        probabilities = np.zeros((len(images), len(self.task.classes)), np.float32)
+        probabilities[:, self.arrays["classes_"]] = self._answer(_features(images))
+        return probabilities
+
+    def save(self, folder: Path) -> None:
+        write_arrays(folder / WEIGHTS, self.arrays)
+
+    @classmethod
+    def load(cls, folder: Path, kind: str, task: Task) -> Self:
+        with blamed_on(folder / WEIGHTS):
+            classifier = cls(kind, task, read_arrays(folder / WEIGHTS))
+            classifier.probabilities(np.zeros((1, *task.framing.shape), np.uint8))
+        return classifier
+
+
+def train_classical(
+    lesson: Lesson, progress: Progress
+) -> tuple[ClassicalClassifier, TrainingRecord]:
+    kind = lesson.recipe.classifier
+    fit, _ = _KINDS[kind]
+    arrays = fit(_features(lesson.draw_all(progress)), lesson, progress)
+    present = {"classes_": np.unique(lesson.train.labels)}
+    return ClassicalClassifier(kind, lesson.task, {**arrays, **present}), TrainingRecord()

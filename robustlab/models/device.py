@@ -1,0 +1,87 @@
+"""Starting Keras, and what it computes on."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+
+from robustlab.progress import Event, Progress
+
+
+@dataclass(frozen=True, slots=True)
+class Device(Event):
+    name: str
+    """"CPU", or "GPU" with its model."""
+    reason: str = ""
+    """Why no GPU is in use."""
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.name != "CPU"
+
+
+def start_keras(progress: Progress) -> Device:
+    """Import Keras, quietly, and report its device. Call it before importing a Keras module."""
+    if "keras" not in sys.modules:
+        progress.update("Starting TensorFlow")
+    device = _start()
+    progress.emit(device)
+    progress.check()
+    return device
+
+
+@cache
+def _start() -> Device:
+    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("MPLBACKEND", "Agg")
+    with _native_stderr_silenced():
+        import keras
+
+        if keras.backend.backend() == "tensorflow":
+            return _set_up_tensorflow()
+        on_gpu = any(name.startswith("gpu") for name in keras.distribution.list_devices())
+        return Device("GPU") if on_gpu else Device("CPU", "The Keras backend sees no GPU.")
+
+
+def _set_up_tensorflow() -> Device:
+    import tensorflow as tf
+
+    tf.get_logger().setLevel("ERROR")
+    gpus = tf.config.list_physical_devices("GPU")
+    if not gpus:
+        return Device("CPU", _why_no_gpu())
+    for gpu in gpus:
+        tf.config.experimental.set_memory_growth(gpu, True)
+    # Without this, a GPU sums in varying order and the same seed gives other numbers.
+    tf.config.experimental.enable_op_determinism()
+    model = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "")
+    return Device(f"GPU {model}".strip())
+
+
+def _why_no_gpu() -> str:
+    if sys.platform != "linux":
+        return "TensorFlow uses a GPU only on Linux and WSL2."
+    if find_spec("nvidia") is None:
+        return "The CUDA libraries are missing. With an NVIDIA card, install the 'gpu' extra."
+    return "TensorFlow found no NVIDIA card with a working driver; check nvidia-smi."
+
+
+@contextmanager
+def _native_stderr_silenced() -> Iterator[None]:
+    """TensorFlow's C++ side logs while it loads, before any log level applies."""
+    if sys.stderr is None:
+        yield
+        return
+    saved = os.dup(2)
+    null = os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(null, 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(null)

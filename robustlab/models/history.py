@@ -1,0 +1,37 @@
+"""What is noted down while a model trains."""
+
+from dataclasses import dataclass
+
+from robustlab.progress import Event
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingPoint(Event):
+    """Means over the batches since the previous point. `epoch` counts in fractions."""
+
+    epoch: float
+    loss: float
+    accuracy: float
+    validation_accuracy: float | None = None
+    """On validation images corrupted as the training images are; not measured at every point."""
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingRecord:
+    """How one model came to be. A field is empty where it does not apply."""
+
+    seconds: float = 0.0
+    device: str = "CPU"
+    schedule: Schedule | None = None
+    parameters: int | None = None
+    pca_components: int | None = None
+    history: tuple[TrainingPoint, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Sentences on what was chosen automatically."""

@@ -1,0 +1,109 @@
+"""A trained recipe: its denoiser and classifier together, whatever their kind."""
+
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from robustlab.arrays import blamed_on, read_arrays, write_arrays
+from robustlab.corruptions import rotate
+from robustlab.errors import RobustLabError
+from robustlab.images import Images
+from robustlab.models.classifier import Classifier, Probabilities, chunks
+from robustlab.models.device import start_keras
+from robustlab.models.examples import Task
+from robustlab.models.history import TrainingRecord
+from robustlab.models.lesson import Lesson
+from robustlab.models.pca import Pca
+from robustlab.models.recipe import Recipe, Training
+from robustlab.progress import Progress
+
+_PCA = "pca.npz"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    recipe: Recipe
+    task: Task
+    classifier: Classifier
+    pca: Pca | None
+    """The denoiser that every image passes through first."""
+
+    def probabilities(self, images: Images, progress: Progress) -> Probabilities:
+        """(N, classes), for images that match the task's framing."""
+        if not self.recipe.average_turns:
+            return self.outputs(images, progress).sum(axis=2)
+        background = self.task.framing.background
+        turned = (
+            rotate(images, np.full(len(images), degrees, float), background)
+            for degrees in (0, 90, 180, 270)
+        )
+        mean: Probabilities = np.mean([self.outputs(t, progress).sum(axis=2) for t in turned], 0)
+        return mean
+
+    def outputs(self, images: Images, progress: Progress) -> Probabilities:
+        """(N, classes, angle bins), with a single bin unless the recipe reads angles."""
+        pieces = []
+        for rows in chunks(len(images), self.task.framing.shape):
+            progress.check()
+            pixels = images[rows] if self.pca is None else self.pca.denoise(images[rows])
+            pieces.append(self.classifier.probabilities(pixels))
+        outputs = np.concatenate(pieces)
+        if not np.isfinite(outputs).all():
+            raise RobustLabError(f"'{self.recipe.name}' gives answers that are not numbers.")
+        return outputs.reshape(len(images), len(self.task.classes), -1)
+
+    def save(self, folder: Path) -> None:
+        self.classifier.save(folder)
+        if self.pca is not None:
+            write_arrays(folder / _PCA, asdict(self.pca))
+
+
+def train_model(lesson: Lesson, progress: Progress) -> tuple[Model, TrainingRecord]:
+    recipe = lesson.recipe
+    if recipe.classifier == "network":
+        device = start_keras(progress)
+    started = time.perf_counter()
+    lesson = lesson.with_fitted_denoiser(progress)
+    classifier: Classifier
+    if recipe.classifier == "network":
+        from robustlab.models.training import train_network
+
+        classifier, record = train_network(lesson, device, progress)
+    else:
+        from robustlab.models.classical import train_classical
+
+        classifier, record = train_classical(lesson, progress)
+    record = replace(
+        record,
+        seconds=time.perf_counter() - started,
+        pca_components=None if lesson.pca is None else len(lesson.pca),
+    )
+    pca = lesson.pca if recipe.denoises_input else None
+    return Model(recipe, lesson.task, classifier, pca), record
+
+
+def load_model(
+    folder: Path, recipe: Recipe, training: Training, task: Task, progress: Progress
+) -> Model:
+    classifier: Classifier
+    if recipe.classifier == "network":
+        start_keras(progress)
+        from robustlab.models.network import NetworkClassifier
+
+        classifier = NetworkClassifier.load(folder)
+    else:
+        from robustlab.models.classical import ClassicalClassifier
+
+        classifier = ClassicalClassifier.load(folder, recipe.classifier, task)
+    return Model(
+        recipe, task, classifier, _load_pca(folder, task) if recipe.denoises_input else None
+    )
+
+
+def _load_pca(folder: Path, task: Task) -> Pca:
+    with blamed_on(folder / _PCA):
+        pca = Pca(**read_arrays(folder / _PCA))
+        pca.denoise(np.zeros((1, *task.framing.shape), np.uint8))
+    return pca

@@ -1,0 +1,129 @@
+"""A study: data, recipes, test conditions and seeds, as one frozen value."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator
+
+from robustlab.corruptions import CLEAN, Condition
+from robustlab.data.request import DataRequest
+from robustlab.errors import RobustLabError
+from robustlab.models.recipe import BatchSize, Epochs, LearningRate, Name, Recipe, Training
+from robustlab.settings import Settings
+from robustlab.study.recipes import find_recipe
+from robustlab.study.suites import SUITES, default_tests
+
+FOUR_MODELS = ("clean", "mixed", "rotated", "pca-denoised")
+
+
+class SearchGrid(Settings):
+    """The settings that a search tries, and what it selects on."""
+
+    learning_rates: Annotated[tuple[LearningRate, ...], Field(min_length=1)] = (
+        1e-2,
+        1e-3,
+        1e-4,
+        1e-5,
+    )
+    batch_sizes: Annotated[tuple[BatchSize, ...], Field(min_length=1)] = (16, 32, 64, 128)
+    epochs: Annotated[tuple[Epochs, ...], Field(min_length=1)] = (5, 10, 15, 20)
+    rounds: Annotated[int, Field(ge=1, le=20)] = 3
+    model: Name | None = None
+    """The recipe to tune; the study's first if left out."""
+    condition: Condition = CLEAN
+    """Applied to the validation images."""
+
+
+class Published(Settings):
+    """A figure reported elsewhere, shown beside ours. `accuracy` is in percent."""
+
+    model: Name
+    condition: Condition = CLEAN
+    subset: str = "all"
+    accuracy: Annotated[float, Field(ge=0, le=100)]
+
+
+class About(Settings):
+    title: str = ""
+    summary: str = ""
+    credit: str = ""
+    remarks: tuple[str, ...] = ()
+    """How this protocol differs from the published one."""
+
+
+class Study(Settings):
+    name: Name = "study"
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    tests: Annotated[tuple[Condition, ...], Field(min_length=1, max_length=2000)] = Field(
+        default_factory=default_tests
+    )
+    about: About = About()
+    data: DataRequest = DataRequest()
+    training: Training = Training()
+    search: SearchGrid = SearchGrid()
+    models: Annotated[tuple[Recipe, ...], Field(min_length=1, max_length=200)] = Field(
+        default_factory=lambda: tuple(map(find_recipe, FOUR_MODELS))
+    )
+    published: tuple[Published, ...] = ()
+
+    @property
+    def seeds(self) -> range:
+        """One per repeat. Test images are corrupted with the first, for all models alike."""
+        return range(self.seed, self.seed + self.repeats)
+
+    def recipe(self, name: str) -> Recipe:
+        for recipe in self.models:
+            if recipe.name == name:
+                return recipe
+        names = ", ".join(recipe.name for recipe in self.models)
+        raise RobustLabError(f"There is no model called '{name}'. The models are: {names}.")
+
+    def changed(self, **fields: Any) -> Self:
+        """A validated copy. A dict changes only the keys it names in that table."""
+        merged = dict(self)
+        for name, value in fields.items():
+            merged[name] = dict(merged[name]) | value if isinstance(value, dict) else value
+        return self.checked(merged)
+
+    def extended(
+        self, models: Iterable[Recipe] = (), tests: Iterable[Condition | str] = ()
+    ) -> Self:
+        added = [recipe for recipe in models if recipe not in self.models]
+        return self.changed(models=[*self.models, *added], tests=[*self.tests, *tests])
+
+    @field_validator("tests", mode="before")
+    @classmethod
+    def _expand_suites(cls, tests: Any) -> Any:
+        if not isinstance(tests, list | tuple):
+            return tests
+        expanded: list[Any] = []
+        for test in tests:
+            suite = SUITES.get(test.strip().lower()) if isinstance(test, str) else None
+            expanded.extend(suite() if suite else [test])
+        return expanded
+
+    @field_validator("tests")
+    @classmethod
+    def _drop_repeats(cls, tests: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        return tuple(dict.fromkeys(tests))
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _look_up_names(cls, models: Any) -> Any:
+        if not isinstance(models, list | tuple):
+            return models
+        try:
+            return [find_recipe(model) if isinstance(model, str) else model for model in models]
+        except RobustLabError as error:
+            raise ValueError(str(error)) from error
+
+    @field_validator("models")
+    @classmethod
+    def _check_names_differ(cls, models: tuple[Recipe, ...]) -> tuple[Recipe, ...]:
+        # Each model gets a folder, and many file systems ignore letter case.
+        name, count = Counter(recipe.name.casefold() for recipe in models).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"{count} models are called '{name}'; give each its own name")
+        return models

@@ -1,0 +1,121 @@
+"""The built-in recipes, and recipes made from a name, a file or a condition."""
+
+import difflib
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from robustlab.corruptions import Augmentation, Condition, Step
+from robustlab.errors import RobustLabError
+from robustlab.models.recipe import Denoiser, ModelFile, Recipe
+
+_BROAD_MIX = (
+    "gaussian-noise",
+    "impulse-noise",
+    "gaussian-blur",
+    "motion-blur",
+    "fog",
+    "brightness",
+    "contrast",
+    "jpeg",
+    "shear",
+    "translate",
+    "occlusion",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltIn:
+    recipe: Recipe
+    description: str
+
+
+def _sometimes(*conditions: str, probability: float) -> Augmentation:
+    return Augmentation(one_of=tuple(map(Condition.parse, conditions)), probability=probability)
+
+
+@cache
+def built_in_recipes() -> dict[str, BuiltIn]:
+    noise = _sometimes("gaussian-noise=0..100", probability=0.75)
+    turn = _sometimes("rotate=any", probability=1)
+    mix = _sometimes(*(f"{name}@1..5" for name in _BROAD_MIX), probability=0.75)
+    entries = (
+        BuiltIn(Recipe(name="clean"), "Trained on the images as they are."),
+        BuiltIn(
+            Recipe(name="mixed", augment=(noise,)),
+            "Three in four training images get noise, with sigma up to 100.",
+        ),
+        BuiltIn(
+            Recipe(name="rotated", augment=(turn,)),
+            "Every training image is turned by a random angle.",
+        ),
+        BuiltIn(
+            Recipe(name="pca-denoised", denoiser=Denoiser()),
+            "Sees every image rebuilt from the components that hold 80% of the variance.",
+        ),
+        BuiltIn(
+            Recipe(name="rotated-mixed", augment=(turn, noise)),
+            "Training images are turned, and three in four then get noise.",
+        ),
+        BuiltIn(
+            Recipe(name="broad", augment=(mix,)),
+            f"Trained on a mix of {len(_BROAD_MIX)} corruptions; the others test how that carries.",
+        ),
+        BuiltIn(
+            Recipe(name="averaged", augment=(turn,), average_turns=True),
+            "Trained on every angle; answers with the mean over four quarter turns.",
+        ),
+        BuiltIn(
+            Recipe(name="equivariant", network="equivariant"),
+            "Group convolutions give the same answer after any quarter turn.",
+        ),
+        BuiltIn(
+            Recipe(name="naive-bayes", classifier="naive-bayes"),
+            "Gaussian naive Bayes on the pixels.",
+        ),
+        BuiltIn(
+            Recipe(name="nearest-neighbours", classifier="nearest-neighbours"),
+            "A vote of the five most similar training images.",
+        ),
+        BuiltIn(
+            Recipe(name="mlp", classifier="mlp"),
+            "A perceptron with hidden layers of 200 and 100 units.",
+        ),
+    )
+    return {entry.recipe.name: entry for entry in entries}
+
+
+def find_recipe(text: str) -> Recipe:
+    """The built-in recipe of that name, or a recipe for the model file at that path."""
+    recipes = built_in_recipes()
+    name = text.strip().lower().replace("_", "-").replace(" ", "-")
+    if name in recipes:
+        return recipes[name].recipe
+    path = Path(text.strip())
+    if path.suffix or len(path.parts) > 1:
+        return Recipe(name=path.stem, file=ModelFile(path=str(path)))
+    close = difflib.get_close_matches(name, recipes, n=1)
+    hint = f"Did you mean '{close[0]}'?" if close else f"The recipes are: {', '.join(recipes)}."
+    raise RobustLabError(f"There is no recipe called '{text}'. {hint}")
+
+
+def recipe_against(condition: Condition) -> Recipe:
+    """A recipe that trains on `condition`, at every strength from none up to its own."""
+    if not condition.steps:
+        raise RobustLabError("Clean images hold no corruption to train against.")
+    return Recipe(name=f"against {condition}"[:200], augment=tuple(map(_up_to, condition.steps)))
+
+
+def _up_to(step: Step) -> Augmentation:
+    corruption, probability = step.corruption, 0.75
+    if not corruption.graded:
+        step, probability = Step(step.name), 0.5
+    elif step.severity is not None:
+        step = Step(step.name, severity_range=(1, step.severity))
+    elif step.level is not None and corruption.period:
+        turn = abs(math.remainder(step.level, corruption.period))
+        step = Step(step.name, level_range=(-turn, turn))
+    elif step.level is not None:
+        step = Step(step.name, level_range=(corruption.neutral, step.level))
+    return Augmentation(one_of=(Condition((step,)),), probability=probability)

@@ -1,0 +1,200 @@
+"""Turns a study into a run, one saved model at a time."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from importlib import metadata
+from pathlib import Path
+
+from robustlab import __version__
+from robustlab.corruptions import Condition
+from robustlab.data import Dataset, Split
+from robustlab.errors import RobustLabError
+from robustlab.models.examples import Examples, Task
+from robustlab.models.lesson import Lesson
+from robustlab.models.model import Model, load_model, train_model
+from robustlab.models.recipe import Recipe
+from robustlab.progress import Event, Progress
+from robustlab.study import run_folder
+from robustlab.study.definition import Study
+from robustlab.study.library import own_copy
+from robustlab.study.run import DatasetRecord, Manifest, Run, ScoredImages
+from robustlab.study.scoring import Scorer
+from robustlab.study.strings import read_strings
+
+_LIBRARIES = ("keras", "tensorflow", "numpy", "scikit-learn", "opencv-python-headless")
+
+
+@dataclass(frozen=True, slots=True)
+class ModelStarted(Event):
+    """The `TrainingPoint`s that follow belong to this model."""
+
+    name: str
+    seed: int
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFinished(Event):
+    """The model is scored and saved; `open_run(folder)` now includes it."""
+
+    folder: Path
+    name: str
+    seed: int
+
+
+def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Run:
+    """Train and score whatever `folder` still lacks. It must be new, empty or this study's."""
+    _refuse_foreign_folder(folder)
+    with run_folder.locked(folder):
+        if (folder / run_folder.MANIFEST).exists():
+            manifest = run_folder.read_manifest(folder)
+            _refuse_other_study(folder, manifest, study, dataset)
+            manifest = manifest.model_copy(update={"study": study})
+        else:
+            manifest = _new_manifest(study, dataset)
+        test = Examples.of(dataset, Split.TEST)
+        run_folder.write_manifest(folder, manifest)
+        run_folder.write_test(folder, ScoredImages(test.keys, test.labels, test.sources))
+        return _complete(run_folder.open_run(folder), dataset, progress)
+
+
+def extend_run(
+    run: Run,
+    dataset: Dataset,
+    progress: Progress,
+    *,
+    models: Iterable[Recipe] = (),
+    tests: Iterable[Condition | str] = (),
+) -> Run:
+    """Add models or conditions, or with neither, finish the run. Nothing is trained twice.
+
+    An example is copied to the user's runs first, so use the folder of the run returned.
+    """
+    models, tests = tuple(models), tuple(tests)
+    run.study.extended(models, tests)
+    _refuse_other_data(run.folder, run.manifest, dataset)
+    folder = own_copy(run).folder
+    with run_folder.locked(folder):
+        before = run_folder.read_manifest(folder)
+        study = before.study.extended(models, tests)
+        run_folder.write_manifest(folder, before.model_copy(update={"study": study}))
+        try:
+            return _complete(run_folder.open_run(folder), dataset, progress)
+        except RobustLabError:
+            # A newcomer that cannot be made would otherwise fail every later extension too.
+            made = {model.name for model in run_folder.open_run(folder).models}
+            kept = [r for r in study.models if r in before.study.models or r.name in made]
+            update = {"study": study.changed(models=kept)}
+            run_folder.write_manifest(folder, before.model_copy(update=update))
+            raise
+
+
+def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
+    study = run.study
+    test = Examples.of(dataset, Split.TEST)
+    scorer = Scorer(test, study.seed)
+    finished = {(model.name, model.seed): model.predictions for model in run.models}
+    failures: dict[str, RobustLabError] = {}
+    for seed in study.seeds:
+        for recipe in study.models:
+            known = finished.get((recipe.name, seed), {})
+            missing = [condition for condition in study.tests if condition not in known]
+            if not missing or recipe.name in failures:
+                continue
+            progress.emit(ModelStarted(recipe.name, seed))
+            try:
+                folder = run_folder.model_folder(run.folder, recipe.name, seed)
+                model = _load_or_train(folder, recipe, seed, run, dataset, progress)
+                scores = scorer.score(model, missing, progress)
+                strings = read_strings(model, test, study.seed, progress)
+                run_folder.write_predictions(folder, {**known, **scores}, strings)
+            except RobustLabError as error:
+                failures[recipe.name] = error
+            else:
+                progress.emit(ModelFinished(run.folder, recipe.name, seed))
+    if failures:
+        raise RobustLabError(_describe(failures))
+    return run_folder.open_run(run.folder)
+
+
+def _describe(failures: dict[str, RobustLabError]) -> str:
+    names_by_cause: dict[str, list[str]] = {}
+    for name, error in failures.items():
+        names_by_cause.setdefault(str(error), []).append(f"'{name}'")
+    return "\n".join(
+        f"Could not finish {', '.join(names)}. {cause}" for cause, names in names_by_cause.items()
+    )
+
+
+def _load_or_train(
+    folder: Path, recipe: Recipe, seed: int, run: Run, dataset: Dataset, progress: Progress
+) -> Model:
+    is_scored = any(model.folder == folder for model in run.models)
+    if is_scored:
+        return open_model(run, recipe.name, seed, progress)
+    train, validation = Examples.of(dataset, Split.TRAIN), Examples.of(dataset, Split.VALIDATION)
+    lesson = Lesson(recipe, run.study.training, train, validation, seed)
+    model, record = train_model(lesson, progress)
+    model.save(folder)
+    run_folder.write_record(folder, record)
+    return model
+
+
+def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Model:
+    """Rebuild a finished model, ready to answer. Use it on the thread that opened it."""
+    trained = run.model(name, seed)
+    task = Task(run.dataset.classes, run.dataset.framing)
+    return load_model(trained.folder, trained.recipe, run.study.training, task, progress)
+
+
+def _refuse_foreign_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise RobustLabError(f"{folder} is a file; a run needs a folder.")
+    visible = (entry for entry in folder.glob("*") if not entry.name.startswith("."))
+    if not (folder / run_folder.MANIFEST).exists() and any(visible):
+        raise RobustLabError(f"{folder} holds other files. Choose a new or empty folder.")
+
+
+def _refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
+    # The data may have moved; its fingerprint, not its path, says whether it is the same.
+    differing = [
+        name
+        for name in ("seed", "repeats", "tests", "training", "models")
+        if getattr(study, name) != getattr(manifest.study, name)
+    ]
+    if differing:
+        raise RobustLabError(
+            f"{folder} holds a different study (it differs in {', '.join(differing)}). "
+            "Choose another folder, or add to that run with 'robustlab extend'."
+        )
+    _refuse_other_data(folder, manifest, dataset)
+
+
+def _refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> None:
+    if dataset.fingerprint != manifest.dataset.fingerprint:
+        raise RobustLabError(
+            f"The run in {folder} was made with different data, or the data has changed since. "
+            "Use the original data, or start a new run."
+        )
+
+
+def _new_manifest(study: Study, dataset: Dataset) -> Manifest:
+    versions = {"robustlab": __version__}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return Manifest(
+        title=f"{study.about.title or study.name} on {dataset.name}",
+        created=datetime.now().astimezone(),
+        versions=versions,
+        dataset=DatasetRecord(
+            name=dataset.name,
+            fingerprint=dataset.fingerprint,
+            classes=dataset.classes,
+            source_names=dataset.source_names,
+            framing=dataset.framing,
+            counts={str(split): len(dataset.indices(split)) for split in Split},
+        ),
+        study=study,
+    )

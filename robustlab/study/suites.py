@@ -1,0 +1,53 @@
+"""Named sets of test conditions. A study may list a name in place of its conditions."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from robustlab.corruptions import CLEAN, CORRUPTIONS, Condition
+
+_NOISE_LEVELS = (25, 50, 75, 100)
+_ANGLES = range(30, 360, 30)
+_MAP_ANGLES = range(30, 181, 30)
+
+
+def _with_clean(spellings: Iterable[str]) -> tuple[Condition, ...]:
+    return (CLEAN, *map(Condition.parse, spellings))
+
+
+@cache
+def default_tests() -> tuple[Condition, ...]:
+    """Growing noise, a sweep round the circle, and both at once."""
+    return _with_clean(
+        [
+            *(f"gaussian-noise={sigma}" for sigma in _NOISE_LEVELS),
+            *(f"rotate={angle}" for angle in _ANGLES),
+            "rotate=any",
+            "rotate=any+gaussian-noise=100",
+        ]
+    )
+
+
+@cache
+def profile_tests() -> tuple[Condition, ...]:
+    """Every corruption at its five severities."""
+    return _with_clean(
+        f"{name}@{severity}"
+        for name, corruption in CORRUPTIONS.items()
+        if corruption.graded
+        for severity in range(1, 6)
+    )
+
+
+@cache
+def noise_by_angle_tests() -> tuple[Condition, ...]:
+    """Every pairing of a noise level with an angle of up to half a turn."""
+    turns = [f"rotate={angle}" for angle in _MAP_ANGLES]
+    noises = [f"gaussian-noise={sigma}" for sigma in _NOISE_LEVELS]
+    return _with_clean([*noises, *turns, *(f"{t}+{n}" for t in turns for n in noises)])
+
+
+SUITES: dict[str, Callable[[], tuple[Condition, ...]]] = {
+    "default": default_tests,
+    "profile": profile_tests,
+    "noise-by-angle": noise_by_angle_tests,
+}
