@@ -17,10 +17,12 @@ QToolTip { color: $text; background: $surface; border: 1px solid $outline; paddi
 
 QFrame[role="card"] { background: $surface; border: 1px solid $border; border-radius: 8px; }
 QFrame[role="card"][chosen="true"] { border-color: $accent; }
-QFrame[role="inset"] { background: $window; border: none; border-radius: 6px; }
+QFrame[role="inset"] { background: $window; border: 1px solid $window; border-radius: 6px; }
+QFrame[role="inset"][chosen="true"] { border-color: $accent; }
 QFrame[role="info"] { background: $accent_soft; border-radius: 6px; }
 QFrame[role="warning"] { background: $warning_soft; border-radius: 6px; }
 QFrame[role="error"] { background: $error_soft; border-radius: 6px; }
+QFrame[banner="true"] { margin: 0 16px 12px 16px; }
 QFrame[role="sidebar"] { background: $sidebar; border-right: 1px solid $border; }
 QFrame[role="strip"] { background: $surface; border-top: 1px solid $border; }
 
@@ -40,7 +42,7 @@ QPushButton::menu-indicator {
     image: url("$icons/down.svg"); width: 12px; height: 12px;
     subcontrol-position: center right; right: 8px;
 }
-QPushButton[menu="true"] { padding-right: 26px; }
+QPushButton[menu="true"] { padding-right: 16px; text-align: left; }
 QToolButton::menu-indicator { image: none; }
 QPushButton[role="primary"] {
     color: $on_accent; background: $accent; border-color: $accent; font-weight: 600;
@@ -68,6 +70,9 @@ QPushButton[role="page"]:checked {
     color: $accent; background: $surface; border-color: $border; font-weight: 600;
 }
 QPushButton[role="page"]:focus { border-color: $accent; }
+QPushButton[role="tile"] { border-color: $border; border-radius: 8px; padding: 0; }
+QPushButton[role="tile"]:checked { border-color: $accent; }
+QPushButton[role="tile"]:focus { border-color: $text; }
 QPushButton[role="segment"] {
     color: $muted; background: transparent; border-color: transparent;
     border-radius: 5px; padding: 3px 10px;

@@ -5,6 +5,7 @@ from typing import Literal
 from PySide6.QtCore import QObject, Signal
 
 from robustlab.report.charts import Selection
+from robustlab.study import Run
 
 from ..worker import Worker
 from .draft import Draft
@@ -46,6 +47,12 @@ class AppState(QObject):
     @property
     def is_idle(self) -> bool:
         return not any(worker.jobs for worker in self.workers)
+
+    @property
+    def run_on_open_data(self) -> Run | None:
+        """The current run, if it was made from the draft's dataset."""
+        run, dataset = self.runs.current, self.draft.dataset
+        return run if run and dataset and run.dataset.fingerprint == dataset.fingerprint else None
 
     def go_to(self, page: PageName) -> None:
         self.page_requested.emit(page)

@@ -41,12 +41,20 @@ def menu_button(text: str, fill: Callable[[QMenu], object], *, tip: str = "") ->
     """A button whose menu is filled afresh each time it opens."""
     made = button(text, tip=tip)
     made.setProperty("menu", True)
-    menu = QMenu(made)
-    menu.setToolTipsVisible(True)
-    menu.aboutToShow.connect(menu.clear)
-    menu.aboutToShow.connect(lambda: fill(menu))
-    made.setMenu(menu)
+    made.setMenu(refilled(QMenu(made), fill))
     return made
+
+
+def refilled(menu: QMenu, fill: Callable[[QMenu], object]) -> QMenu:
+    def refill() -> None:
+        for submenu in menu.findChildren(QMenu):
+            submenu.deleteLater()
+        menu.clear()
+        fill(menu)
+
+    menu.setToolTipsVisible(True)
+    menu.aboutToShow.connect(refill)
+    return menu
 
 
 def icon_button(name: str, purpose: str, on_click: Callable[[], object]) -> QToolButton:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLabel, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from ..icons import icon
 from ..theme import GAP, theme
@@ -19,9 +19,9 @@ class Page(QWidget):
     Connect the state's signals to `invalidate` and draw in `refresh`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, margin: int = 2 * GAP) -> None:
         super().__init__()
-        self.body = column(gap=GAP * 3 // 2, margin=2 * GAP)
+        self.body = column(gap=GAP * 3 // 2, margin=margin)
         self.setLayout(self.body)
         self._stale = True
 
@@ -64,6 +64,34 @@ class Card(QFrame):
             self.title = ElidedLabel(title, "heading")
             self.header = row(self.title, grow=self.title)
             self.body.insertLayout(0, self.header)
+
+
+class Fold(QWidget):
+    """`content` behind a title that unfolds it. `summary` stands beside the title."""
+
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self._content = content
+        self.toggle = button(title, self._flip, role="flat")
+        self.summary = ElidedLabel(role="muted")
+        self.setLayout(column(row(self.toggle, self.summary, grow=self.summary), content))
+        self.set_open(False)
+
+    def set_open(self, is_open: bool) -> None:
+        self._content.setVisible(is_open)
+        self.toggle.setIcon(icon("unfolded" if is_open else "folded", "accent"))
+
+    def _flip(self) -> None:
+        self.set_open(self._content.isHidden())
+        # Once the layout has made room for it.
+        QTimer.singleShot(20, self, self._scroll_into_view)
+
+    def _scroll_into_view(self) -> None:
+        area = self.parent()
+        while area and not isinstance(area, QScrollArea):
+            area = area.parent()
+        if isinstance(area, QScrollArea):
+            area.ensureWidgetVisible(self, 0, 0)
 
 
 class Glyph(QLabel):

@@ -3,7 +3,15 @@
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFormLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ..theme import GAP
 
@@ -33,6 +41,18 @@ def _filled(box: Box, parts: tuple[Part, ...], gap: int, margin: int, grow: Part
         else:
             box.addWidget(part, int(part is grow))
     return box
+
+
+def form(*fields: tuple[str, QWidget]) -> QFormLayout:
+    """Each field beside its label, which is also what a screen reader calls it."""
+    layout = QFormLayout()
+    layout.setSpacing(GAP)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for label, field in fields:
+        field.setAccessibleName(field.accessibleName() or label)
+        layout.addRow(label, field)
+    return layout
 
 
 def panel(layout: QLayout) -> QWidget:

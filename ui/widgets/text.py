@@ -7,6 +7,8 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
+from robustlab.analysis.wording import counted as counted
+
 TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
 
 
@@ -18,10 +20,6 @@ def tooltip(text: str) -> str:
 def literal(text: str) -> str:
     """`text` for a button, check box, tab or menu item."""
     return text.replace("&", "&&")
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 class Label(QLabel):

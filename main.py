@@ -1,0 +1,4 @@
+from ui.entry import main
+
+if __name__ == "__main__":
+    main()

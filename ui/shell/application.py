@@ -1,0 +1,70 @@
+"""The process around the window: its log, its signals and its garbage."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from robustlab import __version__
+
+from ..icons import app_icon
+from ..state import AppState
+from ..worker import explained
+from .log import start_log
+from .window import MainWindow
+
+
+def run(path: Path | None) -> int:
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("RobustLab")
+    application.setApplicationVersion(__version__)
+    application.setDesktopFileName("robustlab")
+    application.setWindowIcon(app_icon())
+    start_log()
+    state = AppState()
+    share_interpreter(state)
+    sys.excepthook = lambda _, error, __: state.messages.error(explained(error))
+    window = MainWindow(state)
+    window.start(path)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: application.exit())
+    try:
+        return application.exec()
+    finally:
+        state.stop()
+
+
+def share_interpreter(state: AppState) -> None:
+    """Keep the workers from stalling the GUI thread, or destroying its objects."""
+    # Each call from Qt into Python waits this long for a busy worker; the default is 5 ms.
+    sys.setswitchinterval(0.0005)
+    _Collector(state)
+
+
+class _Collector(QObject):
+    """Python collects on whichever thread allocates, and Qt objects must die on their own."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        gc.disable()
+        gc.freeze()
+        self._has_keras = False
+        state.trainer.device_changed.connect(self._on_keras_started)
+        timer = QTimer(self)
+        timer.timeout.connect(self._collect)
+        timer.start(100)
+
+    def _collect(self) -> None:
+        counts, thresholds = gc.get_count(), gc.get_threshold()
+        due = [age for age in range(3) if counts[age] > thresholds[age]]
+        if due:
+            gc.collect(due[-1])
+
+    def _on_keras_started(self) -> None:
+        # TensorFlow's million objects are there to stay, and take half a second to walk.
+        if not self._has_keras:
+            self._has_keras = True
+            gc.freeze()

@@ -1,0 +1,110 @@
+"""The main window: the sidebar, one page at a time, and the progress strip."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+
+from .. import dialogs
+from ..opening import open_paths
+from ..preferences import Preferences
+from ..state import AppState, Message, PageName
+from ..theme import theme
+from ..widgets.layout import column, panel, row
+from ..widgets.message import InlineMessage
+from .menus import Menus
+from .progress_strip import ProgressStrip
+from .sidebar import Sidebar, page_class
+
+_INFO_SHOWN_MS = 12_000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        theme().set_mode(Preferences().theme)
+        self.state = state
+        self.pages: dict[PageName, QWidget] = {}
+        """Those that have been visited."""
+        self.sidebar = Sidebar(state)
+        self.banner = InlineMessage()
+        self._stack = QStackedWidget()
+        self.strip = ProgressStrip(state)
+        self.menus = Menus(self, state)
+        # Below the page, so that what the user is about to click does not move.
+        self.banner.setProperty("banner", True)
+        work = column(self._stack, self.banner, self.strip, gap=0, grow=self._stack)
+        self.setCentralWidget(panel(row(self.sidebar, work, gap=0, grow=work)))
+        self._fade = QTimer(self, singleShot=True, interval=_INFO_SHOWN_MS)
+        self._fade.timeout.connect(state.messages.clear)
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(Preferences().geometry):
+            room = self.screen().availableGeometry().size()
+            self.resize(min(1400, room.width()), min(860, room.height()))
+        state.page_requested.connect(self._show_page)
+        state.messages.posted.connect(self._show_message)
+        state.runs.changed.connect(self._retitle)
+        self._retitle()
+
+    def start(self, path: Path | None = None) -> None:
+        """Open on `path` or else on the last run, which at first is the example."""
+        self.state.runs.open_last()
+        if path:
+            open_paths(self, self.state, [path])
+        if not self.pages:
+            self.state.go_to("compare")
+        self.show()
+        self._stack.setFocus()
+
+    @property
+    def page(self) -> QWidget | None:
+        return self._stack.currentWidget()
+
+    def _show_page(self, name: PageName) -> None:
+        if name not in self.pages:
+            self.pages[name] = page_class(name)(self.state)
+            self._stack.addWidget(self.pages[name])
+        self.sidebar.buttons[name].setChecked(True)
+        self._stack.setCurrentWidget(self.pages[name])
+
+    def _show_message(self, message: Message | None) -> None:
+        self.banner.show_message(message)
+        if message and message.kind == "info":
+            self._fade.start()
+        else:
+            self._fade.stop()
+
+    def _retitle(self) -> None:
+        run = self.state.runs.current
+        # Qt reads [*] as the place for a modified mark, unless it is doubled.
+        title = run.title.replace("[*]", "[*][*]") if run else ""
+        self.setWindowTitle(" – ".join(filter(None, (title, "RobustLab"))))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _paths(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = _paths(event.mimeData())
+        event.acceptProposedAction()
+        # A question asked during the drop would freeze the program that it came from.
+        QTimer.singleShot(0, self, lambda: open_paths(self, self.state, paths))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        question = (
+            "Training is still going on. Stop it and quit?\n\n"
+            "Finished models are kept, and the run can be resumed from the Train page."
+        )
+        if self.state.trainer.is_busy and not dialogs.confirm(
+            self, "Quit RobustLab", question, "Stop and quit"
+        ):
+            event.ignore()
+            return
+        Preferences().geometry = self.saveGeometry()
+        self.hide()
+        self.state.stop()
+
+
+def _paths(dragged: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in dragged.urls() if url.isLocalFile()]

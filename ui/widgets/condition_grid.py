@@ -1,0 +1,52 @@
+"""One image under each of several conditions."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+
+from robustlab.corruptions import Condition, corrupt
+from robustlab.data import Dataset
+from robustlab.images import Images
+from robustlab.progress import Progress
+
+from ..worker import Worker
+from .thumbnails import Thumbnails
+
+
+class ConditionGrid(Thumbnails):
+    chosen = Signal(object)
+    """The `Condition` that was clicked."""
+
+    def __init__(self, name: str, previews: Worker, empty: str = "") -> None:
+        super().__init__(name, empty)
+        self._previews = previews
+        self._asked: object = None
+        self.conditions: Sequence[Condition] = ()
+        self.activated.connect(self._on_activated)
+
+    def show_conditions(
+        self, dataset: Dataset, index: int, conditions: Sequence[Condition], captions: Sequence[str]
+    ) -> None:
+        asked = (dataset.fingerprint, index, conditions)
+        if asked == self._asked:
+            return
+        self._asked, image = asked, dataset.images[index : index + 1]
+
+        def work(progress: Progress) -> list[Images]:
+            return [
+                corrupt(image, condition, seed=0, background=dataset.background, progress=progress)
+                for condition in conditions
+            ]
+
+        def explanation(place: int) -> str:
+            steps = conditions[place].steps
+            return "\n".join([str(conditions[place]), *(s.corruption.description for s in steps)])
+
+        def accept(made: list[Images]) -> None:
+            self.conditions = conditions
+            self.show_images(len(made), lambda at: made[at][0], captions.__getitem__, explanation)
+
+        self._previews.submit(work, accept, key=self)
+
+    def _on_activated(self, place: int) -> None:
+        self.chosen.emit(self.conditions[place])
