@@ -1,0 +1,114 @@
+"""Finding a backbone's weights: in a folder, in the download cache, or on huggingface.co."""
+
+import logging
+import os
+import re
+from concurrent.futures import Future, wait
+from pathlib import Path
+from threading import Thread
+from types import ModuleType
+from typing import Any
+
+from robustlab.errors import RobustLabError
+from robustlab.models.recipe import Recipe, Training
+from robustlab.progress import Progress
+
+PHOTO_SIDE = 224
+"""The size at which the backbones were trained."""
+
+MEGABYTES = {"timm/resnet18.a1_in1k": 47, "timm/mobilenetv3_small_100.lamb_in1k": 10}
+"""The backbones on offer. Other weights for the same architectures work too."""
+
+_FILE = "model.safetensors"
+_HUB_NAME = re.compile(r"\w[\w.-]*(?<!\.)/\w[\w.-]*(?<!\.)", re.ASCII)
+_SECONDS_BETWEEN_UPDATES = 0.1
+
+
+def is_pretrained(recipe: Recipe, training: Training) -> bool:
+    is_trained_network = recipe.classifier == "network" and recipe.file is None
+    return is_trained_network and (recipe.network or training.network) == "pretrained"
+
+
+def is_hub_name(backbone: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(backbone)) and not Path(backbone).exists()
+
+
+def needs_download(backbone: str) -> bool:
+    return is_hub_name(backbone) and _cached(backbone) is None
+
+
+def find_backbone(backbone: str, progress: Progress) -> Path:
+    """The safetensors file for a name or a path. Only a name not yet cached uses the network."""
+    if is_hub_name(backbone):
+        return _cached(backbone) or _download(backbone, progress)
+    path = Path(backbone).expanduser()
+    if path.is_file():
+        return path
+    if not path.is_dir():
+        raise RobustLabError(
+            f"The backbone '{backbone}' is neither a folder nor a name such as "
+            f"{' or '.join(MEGABYTES)}."
+        )
+    files = [path / _FILE] if (path / _FILE).is_file() else list(path.glob("[!.]*.safetensors"))
+    if len(files) != 1:
+        raise RobustLabError(
+            f"{path} should hold one .safetensors file, but holds {len(files)}. Weights in .bin "
+            "or .pth files are pickles, which can run code, so they are not read."
+        )
+    return files[0]
+
+
+def _hub() -> ModuleType:
+    # Read when the library is imported. Plain HTTP, unlike Xet, can be stopped part-way.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
+    import huggingface_hub
+
+    return huggingface_hub
+
+
+def _cached(name: str) -> Path | None:
+    found = _hub().try_to_load_from_cache(name, _FILE)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _download(name: str, progress: Progress) -> Path:
+    """Fetch on another thread, so that a cancel need not wait for a stalled connection."""
+    hub = _hub()
+    logging.getLogger(hub.__name__).setLevel(logging.ERROR)
+    counts = {"done": 0, "total": 0}
+    fetched: Future[str] = Future()
+
+    class Counter(hub.utils.tqdm):  # type: ignore[name-defined]
+        def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
+            super().__init__(disable=True)
+            counts.update(done=initial, total=total or 0)
+
+        def update(self, n: int = 1) -> None:
+            progress.check()
+            counts["done"] += n
+
+    def fetch() -> None:
+        try:
+            fetched.set_result(hub.hf_hub_download(name, _FILE, token=False, tqdm_class=Counter))
+        except Exception as error:
+            fetched.set_exception(error)
+
+    progress.update(f"Downloading {name}")
+    Thread(target=fetch, name="robustlab-download", daemon=True).start()
+    while not wait([fetched], _SECONDS_BETWEEN_UPDATES).done:
+        progress.update(f"Downloading {name}", counts["done"], counts["total"])
+    progress.check()
+    try:
+        return Path(fetched.result())
+    except (hub.errors.RepositoryNotFoundError, hub.errors.RemoteEntryNotFoundError) as error:
+        raise RobustLabError(
+            f"There is no folder {name}, and huggingface.co has no public model of that name "
+            f"with a {_FILE}. Try {' or '.join(MEGABYTES)}."
+        ) from error
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or "huggingface.co could not be reached"
+        raise RobustLabError(
+            f"Cannot download {name}: {cause}. Try again when online, choose a folder that holds "
+            f"its {_FILE} (--backbone), or train from scratch (--network compact)."
+        ) from error
