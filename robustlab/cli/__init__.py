@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from robustlab import __version__
-from robustlab.cli import corrupting, predicting, running
+from robustlab.cli import corrupting, inspecting, predicting, running, searching
 from robustlab.errors import Cancelled, RobustLabError
 
 OpenWindow = Callable[[Path | None], int]
@@ -59,6 +59,8 @@ def open_path(
 for command in (
     running.run,
     running.extend,
+    searching.search,
+    inspecting.inspect,
     corrupting.corrupt,
     predicting.predict,
 ):

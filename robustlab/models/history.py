@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 
+from robustlab.errors import RobustLabError
 from robustlab.progress import Event
+
+
+class Diverged(RobustLabError):
+    """The loss stopped being a number."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,6 +57,8 @@ class Recipe(Settings):
     """Replaces the study's network for this model."""
     augment: Annotated[tuple[Augmentation, ...], Field(max_length=32)] = ()
     """What is done to the training images, in order."""
+    redraw: bool = True
+    """If false, each training image keeps one corruption instead of a new one each epoch."""
     clip: bool = True
     """If false, noise on the training images may leave 0-255."""
     denoiser: Denoiser | None = None

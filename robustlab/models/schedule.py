@@ -1,6 +1,6 @@
 """How long and how fast a network trains, chosen from the effort, the data and the recipe."""
 
-from math import cos, pi, sqrt
+from math import cos, pi
 
 from robustlab.models.device import Device
 from robustlab.models.history import Schedule
@@ -8,9 +8,10 @@ from robustlab.models.lesson import Lesson
 
 _PLAIN = Schedule(epochs=15, batch_size=16, learning_rate=1e-4)
 
-# Epochs for a set of the reference size with no corruption. The number of images shown grows
-# with the square root of the set's size, so small sets get more epochs but less time.
+# Epochs for a set of the reference size with no corruption. Smaller sets get more epochs,
+# though still less time.
 _REFERENCE_IMAGES = 60_000
+_SIZE_EXPONENT = 0.36
 _EPOCHS = {"quick": 1, "standard": 4, "thorough": 12}
 _PEAK_RATE = 6e-3
 _WARM_UP = 0.15
@@ -21,7 +22,8 @@ def choose_schedule(lesson: Lesson, device: Device) -> Schedule:
     training, count = lesson.training, len(lesson.train)
     chosen = _PLAIN
     if training.method == "fast":
-        epochs = _EPOCHS[training.effort] * _difficulty(lesson) * sqrt(_REFERENCE_IMAGES / count)
+        smallness = (_REFERENCE_IMAGES / count) ** _SIZE_EXPONENT
+        epochs = _EPOCHS[training.effort] * _difficulty(lesson) * smallness
         batch_size = 128 if count >= 20_000 else 64 if count >= 1000 else 32
         chosen = Schedule(max(1, round(epochs)), batch_size, _PEAK_RATE)
     return Schedule(
@@ -39,8 +41,8 @@ def _difficulty(lesson: Lesson) -> float:
     }
     spans = [step.span(lesson.task.framing.shape) for step in steps if step.name == "rotate"]
     if recipe.reads_angle or any(high - low > 90 for low, high in spans):
-        return 2.5
-    return 1.5 if steps else 1
+        return 3
+    return 1.75 if steps else 1
 
 
 def rate_factor(share: float) -> float:

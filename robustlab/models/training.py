@@ -9,10 +9,9 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.errors import RobustLabError
 from robustlab.models.classifier import chunks
 from robustlab.models.device import Device
-from robustlab.models.history import Schedule, TrainingPoint, TrainingRecord
+from robustlab.models.history import Diverged, Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.layout import choose_layout
 from robustlab.models.lesson import Lesson
 from robustlab.models.network import NetworkClassifier, SharedNetwork, shared_network
@@ -69,7 +68,7 @@ def fit(
             model.reset_metrics()
             recent.append(model.train_on_batch(*batch))
             if not isfinite(recent[-1][0]):
-                raise RobustLabError(
+                raise Diverged(
                     f"Its loss stopped being a number in {epoch}. "
                     f"Try a learning rate below {schedule.learning_rate:g}."
                 )
@@ -110,7 +109,7 @@ def _batches(lesson: Lesson, schedule: Schedule, random: np.random.Generator) ->
     class_weights = lesson.class_weights
 
     def draw(rows: NDArray[np.intp], epoch: int) -> list[Batch]:
-        images, targets = lesson.draw(rows, epoch if is_fast else 0)
+        images, targets = lesson.draw(rows, epoch if is_fast and lesson.recipe.redraw else 0)
         wanted = np.full((len(rows), lesson.outputs), smoothing / lesson.outputs, np.float32)
         wanted[np.arange(len(rows)), targets] += 1 - smoothing
         weights = np.ones(len(rows), np.float32)

@@ -15,6 +15,7 @@ from robustlab.study.run import Predictions, Run, TrainedModel
 from robustlab.study.run_folder import is_run, open_run
 from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
 from robustlab.study.scoring import corrupted_copy
+from robustlab.study.search import Search, Trial, open_search, run_search, search_folder
 from robustlab.study.study_file import load_study, presets, save_study, study_toml, without_folders
 from robustlab.study.suites import SUITES
 
@@ -25,8 +26,10 @@ __all__ = [
     "ModelStarted",
     "Predictions",
     "Run",
+    "Search",
     "Study",
     "TrainedModel",
+    "Trial",
     "built_in_recipes",
     "corrupted_copy",
     "example_folder",
@@ -38,13 +41,16 @@ __all__ = [
     "new_run_folder",
     "open_model",
     "open_run",
+    "open_search",
     "own_copy",
     "presets",
     "recipe_against",
     "relocate_data",
     "rename_run",
+    "run_search",
     "run_study",
     "save_study",
+    "search_folder",
     "study_toml",
     "without_folders",
 ]

@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -25,7 +26,7 @@ from robustlab.errors import RobustLabError
 from robustlab.files import file_name, write_text
 from robustlab.models.history import TrainingRecord
 from robustlab.models.recipe import Recipe
-from robustlab.settings import explain
+from robustlab.settings import Settings, explain
 from robustlab.study.run import (
     FORMAT_VERSION,
     Manifest,
@@ -35,6 +36,8 @@ from robustlab.study.run import (
     StringReading,
     TrainedModel,
 )
+
+Stored = TypeVar("Stored", bound=Settings)
 
 MANIFEST = "manifest.json"
 LOCK = ".lock"
@@ -86,17 +89,30 @@ def read_manifest(folder: Path) -> Manifest:
     if not path.is_file():
         cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
         raise RobustLabError(f"{folder} is not a run: {cause}.")
+    return read_versioned(path, Manifest)
+
+
+def read_versioned(path: Path, kind: type[Stored]) -> Stored:
     with blamed_on(path):
         table = json.loads(path.read_bytes())
         if table["format"] > FORMAT_VERSION:
             raise RobustLabError(
-                f"{folder} was saved by a newer RobustLab (format {table['format']}; this one "
+                f"{path.parent} was saved by a newer RobustLab (format {table['format']}; this one "
                 f"reads up to {FORMAT_VERSION}). Update RobustLab to open it."
             )
         try:
-            return Manifest.model_validate(table)
+            return kind.model_validate(table)
         except ValidationError as error:
             raise RobustLabError(f"{path} is damaged: {explain(error)}.") from error
+
+
+def refuse_foreign_folder(folder: Path, marker: str) -> None:
+    """Work goes into a new or empty folder, or one that `marker` shows to hold such work."""
+    if folder.is_file():
+        raise RobustLabError(f"{folder} is a file, not a folder.")
+    visible = (entry for entry in folder.glob("*") if not entry.name.startswith("."))
+    if not (folder / marker).exists() and any(visible):
+        raise RobustLabError(f"{folder} holds other files. Choose a new or empty folder.")
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -143,13 +159,13 @@ def open_run(folder: Path) -> Run:
             try:
                 place = model_folder(folder, recipe.name, seed)
                 if (place / _PREDICTIONS).exists():
-                    models.append(_read_model(place, recipe, seed, manifest))
+                    models.append(read_model(place, recipe, seed, manifest))
             except RobustLabError as error:
                 problems.append(f"{error} Resume the run to make '{recipe.name}' again.")
     return Run(folder, manifest, test, tuple(models), tuple(problems))
 
 
-def _read_model(folder: Path, recipe: Recipe, seed: int, manifest: Manifest) -> TrainedModel:
+def read_model(folder: Path, recipe: Recipe, seed: int, manifest: Manifest) -> TrainedModel:
     with blamed_on(folder / _PREDICTIONS):
         arrays = read_arrays(folder / _PREDICTIONS)
         rows = {spelling: row for row, spelling in enumerate(arrays["conditions"].tolist())}

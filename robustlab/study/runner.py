@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
@@ -45,7 +45,7 @@ class ModelFinished(Event):
 
 def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Run:
     """Train and score whatever `folder` still lacks. It must be new, empty or this study's."""
-    _refuse_foreign_folder(folder)
+    run_folder.refuse_foreign_folder(folder, run_folder.MANIFEST)
     with run_folder.locked(folder):
         if (folder / run_folder.MANIFEST).exists():
             manifest = run_folder.read_manifest(folder)
@@ -105,13 +105,15 @@ def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
             progress.emit(ModelStarted(recipe.name, seed))
             try:
                 folder = run_folder.model_folder(run.folder, recipe.name, seed)
-                model = _load_or_train(folder, recipe, seed, run, dataset, progress)
+                model = _load_or_train(run, recipe, seed, dataset, progress)
                 scores = scorer.score(model, missing, progress)
                 strings = read_strings(model, test, study.seed, progress)
                 run_folder.write_predictions(folder, {**known, **scores}, strings)
             except RobustLabError as error:
                 failures[recipe.name] = error
             else:
+                trained = run_folder.read_model(folder, recipe, seed, run.manifest)
+                run = replace(run, models=(*run.models, trained))
                 progress.emit(ModelFinished(run.folder, recipe.name, seed))
     if failures:
         raise RobustLabError(_describe(failures))
@@ -128,14 +130,23 @@ def _describe(failures: dict[str, RobustLabError]) -> str:
 
 
 def _load_or_train(
-    folder: Path, recipe: Recipe, seed: int, run: Run, dataset: Dataset, progress: Progress
+    run: Run, recipe: Recipe, seed: int, dataset: Dataset, progress: Progress
 ) -> Model:
-    is_scored = any(model.folder == folder for model in run.models)
-    if is_scored:
+    # Averaging happens after training, so recipes that differ only in it share their weights.
+    unlike = {"name": recipe.name, "average_turns": recipe.average_turns}
+    twins = [
+        m for m in run.models if m.seed == seed and m.recipe.model_copy(update=unlike) == recipe
+    ]
+    if any(twin.name == recipe.name for twin in twins):
         return open_model(run, recipe.name, seed, progress)
-    train, validation = Examples.of(dataset, Split.TRAIN), Examples.of(dataset, Split.VALIDATION)
-    lesson = Lesson(recipe, run.study.training, train, validation, seed)
-    model, record = train_model(lesson, progress)
+    if twins and recipe.average_turns:
+        model = replace(open_model(run, twins[0].name, seed, progress), recipe=recipe)
+        record = twins[0].record
+    else:
+        train, validation = (Examples.of(dataset, s) for s in (Split.TRAIN, Split.VALIDATION))
+        lesson = Lesson(recipe, run.study.training, train, validation, seed)
+        model, record = train_model(lesson, progress)
+    folder = run_folder.model_folder(run.folder, recipe.name, seed)
     model.save(folder)
     run_folder.write_record(folder, record)
     return model
@@ -146,14 +157,6 @@ def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Mod
     trained = run.model(name, seed)
     task = Task(run.dataset.classes, run.dataset.framing)
     return load_model(trained.folder, trained.recipe, run.study.training, task, progress)
-
-
-def _refuse_foreign_folder(folder: Path) -> None:
-    if folder.is_file():
-        raise RobustLabError(f"{folder} is a file; a run needs a folder.")
-    visible = (entry for entry in folder.glob("*") if not entry.name.startswith("."))
-    if not (folder / run_folder.MANIFEST).exists() and any(visible):
-        raise RobustLabError(f"{folder} holds other files. Choose a new or empty folder.")
 
 
 def _refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
