@@ -1,8 +1,7 @@
 """Applies conditions to images, a chunk at a time."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, overload
 
 import numpy as np
@@ -12,12 +11,9 @@ from robustlab.corruptions.augmentation import Augmentation
 from robustlab.corruptions.condition import Condition
 from robustlab.corruptions.corruption import Batch, Floats
 from robustlab.corruptions.draws import Draws
-from robustlab.corruptions.pixels import to_bytes
+from robustlab.corruptions.pixels import chunks, to_bytes
 from robustlab.images import Background, Images, Keys, image_keys
 from robustlab.progress import Progress
-
-# Few enough for the working arrays to stay in the processor's cache.
-_VALUES_PER_CHUNK = 2**17
 
 
 @overload
@@ -56,7 +52,7 @@ def corrupt(
 
     Without `clip` the copy is float32, and additive noise that ends the chain may leave 0-255.
     """
-    result = images.astype(np.uint8 if clip else np.float32, order="C")
+    result = _copy(images, clip)
     keys = image_keys(images) if keys is None else keys
     _apply(result, np.arange(len(images)), keys, condition, str(seed), background, progress)
     return result
@@ -92,7 +88,7 @@ def augment(
     clip: bool = True,
 ) -> Images | Floats:
     """A copy with each augmentation applied in turn. It shares no draw with `corrupt`."""
-    result = images.astype(np.uint8 if clip else np.float32, order="C")
+    result = _copy(images, clip)
     for position, augmentation in enumerate(augmentations):
         purpose = f"{seed}/augmentation {position}"
         draws = Draws(keys, purpose)
@@ -102,6 +98,10 @@ def augment(
             rows = np.flatnonzero(affected & (choices == choice))
             _apply(result, rows, keys, condition, purpose, background)
     return result
+
+
+def _copy(images: Images, clip: bool) -> Images | Floats:
+    return images.copy() if clip else images.astype(np.float32, order="C")
 
 
 def _apply(
@@ -124,7 +124,7 @@ def _apply(
         corruption = step.corruption
         unclipped = corruption.additive and images.dtype != np.uint8
         changing = rows[levels[rows] != corruption.neutral]
-        for chunk in _chunks(changing, math.prod(images.shape[1:])):
+        for chunk in chunks(changing, images):
             if progress:
                 progress.check()
             draws = Draws(keys[chunk], stream)
@@ -132,8 +132,3 @@ def _apply(
                 Batch(to_bytes(images[chunk]), levels[chunk], draws, background)
             )
             images[chunk] = made if unclipped else to_bytes(made)
-
-
-def _chunks(rows: NDArray[np.intp], values_per_image: int) -> Iterator[NDArray[np.intp]]:
-    size = max(1, _VALUES_PER_CHUNK // values_per_image)
-    return (rows[start : start + size] for start in range(0, len(rows), size))

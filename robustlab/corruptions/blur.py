@@ -13,7 +13,7 @@ from robustlab.corruptions.resampling import displace, warp
 from robustlab.images import Image, Images
 
 _ZOOM_PASSES = 4
-_GLASS_SCATTER_PER_SIGMA = 1.6
+_GLASS_SCATTER_PER_SIGMA = 2
 
 
 def _smooth(images: Images, sigmas: Levels) -> Images:
@@ -58,7 +58,8 @@ def _glass_blur(batch: Batch) -> Images:
     scatter = per_image(batch.levels * _GLASS_SCATTER_PER_SIGMA)
     right, down = np.rint(batch.draws.normal(2, *batch.size) * scatter).swapaxes(0, 1)
     scattered = displace(_smooth(batch.images, batch.levels), right, down, batch.background)
-    return _smooth(scattered, batch.levels)
+    # A second blur as strong as the first would undo more than the next severity adds.
+    return _smooth(scattered, 0.4 * np.sqrt(batch.levels))
 
 
 _blur = partial(Corruption, family="Blur")
@@ -89,7 +90,7 @@ BLUR = (
     _blur(
         name="motion-blur",
         title="Motion blur",
-        description="Smears the image sideways, within 45 degrees of level, as a moving camera does.",
+        description="Smears the image within 45 degrees of level, as a moving camera does.",
         unit="sigma in px",
         apply=_motion_blur,
         limits=(0, 200),
@@ -115,7 +116,7 @@ BLUR = (
         unit="sigma in px",
         apply=_glass_blur,
         limits=(0, 30),
-        small=(0.15, 0.2, 0.27, 0.37, 0.5),
+        small=(0.12, 0.15, 0.2, 0.27, 0.4),
         large=(0.7, 0.9, 1, 1.1, 1.5),
         in_pixels=True,
     ),

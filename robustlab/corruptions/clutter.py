@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,8 @@ _PATCH = (128,)
 # Lines are laid out on an image of this size, and scaled to the real one.
 _PATTERN_SIDE = 28
 
-_Wave = Callable[[NDArray[np.float32]], NDArray[np.float32]]
+_Values = NDArray[np.floating[Any]]
+_Wave = Callable[[_Values], _Values]
 
 
 def _occlusion(batch: Batch) -> Floats:
@@ -51,9 +53,10 @@ def _zigzag(batch: Batch) -> Floats:
     return _draw_lines(batch, lambda along: 2 * _triangle(along / 8), np.ones_like)
 
 
-def _triangle(turns: NDArray[np.float32]) -> NDArray[np.float32]:
+def _triangle(turns: _Values) -> _Values:
     """Rises and falls between -1 and 1, once a turn."""
-    return 4 * np.abs(turns % 1 - 0.5) - 1
+    heights: _Values = 4 * np.abs(turns % 1 - 0.5) - 1
+    return heights
 
 
 def _draw_lines(batch: Batch, swerve: _Wave, ink: _Wave) -> Floats:

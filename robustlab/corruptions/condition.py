@@ -11,6 +11,7 @@ from robustlab.corruptions.step import Step
 from robustlab.errors import RobustLabError
 
 _LONGEST_SPELLING = 10_000
+_MOST_STEPS = 100
 
 # What word processors and keyboards make of the signs in a condition.
 _PLAIN_SIGNS = str.maketrans(
@@ -36,6 +37,8 @@ class Condition:
         if not plain:
             raise RobustLabError("The condition is empty. Write clean for unchanged images.")
         parts = [part.strip() for part in _JOIN.split(plain)]
+        if len(parts) > _MOST_STEPS:
+            raise RobustLabError(f"A condition has at most {_MOST_STEPS} steps.")
         if not all(parts):
             raise RobustLabError(f"“{plain}” needs a corruption on each side of every +.")
         return cls(tuple(Step.from_spelling(part) for part in parts if part != "clean"))

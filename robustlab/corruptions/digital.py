@@ -1,9 +1,11 @@
 """Digital: what storing and processing do to an image."""
 
 from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from robustlab.corruptions.corruption import Batch, Corruption, Floats
 from robustlab.corruptions.pixels import map_images, per_image, to_channels, to_grey
@@ -24,13 +26,39 @@ def _jpeg(batch: Batch) -> Images:
 def _pixelate(batch: Batch) -> Images:
     height, width = batch.size
 
-    def pixelate(image: Image, factor: float) -> Image:
-        blocks = max(1, int(width * factor)), max(1, int(height * factor))
-        small = cv2.resize(image, blocks, interpolation=cv2.INTER_AREA)
-        large = cv2.resize(small, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-        return np.asarray(large, np.uint8)
+    # Rounding the number of blocks at random keeps severities apart on tiny images.
+    wanted = np.outer(batch.levels, (width, height))
+    counts = np.maximum(1, wanted + batch.draws.uniform(1)).astype(int)
+    pixelated = np.empty_like(batch.images)
+    for across, down in set(map(tuple, counts.tolist())):
+        alike = (counts == (across, down)).all(axis=1)
+        pixelated[alike] = _average_blocks(batch.images[alike], across, down)
+    return pixelated
 
-    return map_images(pixelate, batch.images, batch.levels.tolist())
+
+def _average_blocks(images: Images, across: int, down: int) -> Images:
+    """Blocks are whole pixels: shrinking and enlarging would also shift the image about."""
+    count, _, width, channels = images.shape
+    # NumPy is fast on long rows only, so the columns take their turn as rows.
+    strips, heights = _average_rows(images.swapaxes(0, 1), down)
+    blocks, widths = _average_rows(cv2.transpose(strips.reshape(-1, width, channels)), across)
+    widened = np.asarray(cv2.transpose(blocks.repeat(widths, axis=0)), np.uint8)
+    return widened.reshape(down, count, width, channels).swapaxes(0, 1).repeat(heights, axis=1)
+
+
+def _average_rows(picture: NDArray[Any], count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The means of `count` bands of rows, and the bands' heights, which differ by 1 at most."""
+    borders = (np.arange(count + 1) * len(picture) + count // 2) // count
+    heights = borders[1:] - borders[:-1]
+    means = np.empty((count, *picture.shape[1:]), np.uint8)
+    for height in set(heights.tolist()):
+        bands = np.flatnonzero(heights == height)
+        rows = picture.take(borders[bands] + np.arange(height)[:, None], axis=0)
+        if height > 1:
+            sums = rows.sum(axis=0, dtype=np.uint16 if height < 256 else np.uint32)
+            rows = (sums + height // 2) // height
+        means[bands] = rows
+    return means, heights
 
 
 def _edges(batch: Batch) -> Floats:
@@ -39,7 +67,10 @@ def _edges(batch: Batch) -> Floats:
 
     lines = map_images(trace, to_grey(batch.images))
     drawing = to_channels(~lines if batch.on_light_background else lines, batch.images)
-    return (drawing - batch.images) * per_image(batch.levels) + batch.images
+    drawing -= batch.images
+    drawing *= per_image(batch.levels)
+    drawing += batch.images
+    return drawing
 
 
 _digital = partial(Corruption, family="Digital")
@@ -60,7 +91,7 @@ DIGITAL = (
     _digital(
         name="pixelate",
         title="Pixelate",
-        description="Shrinks the image and enlarges it again in blocks.",
+        description="Averages the image into coarse blocks, as a low resolution does.",
         unit="resolution factor",
         apply=_pixelate,
         neutral=1,

@@ -2,11 +2,12 @@
 
 from functools import partial
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from robustlab.corruptions.corruption import SMALL, Batch, Corruption
-from robustlab.corruptions.pixels import per_image
+from robustlab.corruptions.pixels import chunks, per_image
 from robustlab.corruptions.resampling import displace, warp
 from robustlab.corruptions.switches import switch
 from robustlab.corruptions.textures import blobs
@@ -21,7 +22,11 @@ def rotate(images: Images, degrees: ArrayLike, background: Background) -> Images
     """Turns each image anticlockwise about its centre. Quarter turns of a square are exact."""
     radians = np.radians(np.broadcast_to(np.asarray(degrees, np.float64), len(images)))
     cos, sin = np.cos(radians).round(12), np.sin(radians).round(12)
-    return warp(images, [[cos, -sin], [sin, cos]], background)
+    turns = np.array([[cos, -sin], [sin, cos]])
+    turned = np.empty(images.shape, np.uint8)
+    for chunk in chunks(np.arange(len(images)), images):
+        turned[chunk] = warp(images[chunk], turns[..., chunk], background)
+    return turned
 
 
 def _rotate(batch: Batch) -> Images:
@@ -49,6 +54,11 @@ def _elastic(batch: Batch) -> Images:
     sigmas = per_image(batch.levels)[..., 0]
     right, down = (sigmas * blobs(batch.draws, batch.size, _BENDS_ACROSS) for _ in range(2))
     return displace(batch.images, right, down, batch.background)
+
+
+def _mirror(images: Images) -> Images:
+    rows = images.reshape(-1, *images.shape[2:])
+    return np.asarray(cv2.flip(rows, 1), np.uint8).reshape(images.shape)
 
 
 _FAMILY = "Geometry"
@@ -113,7 +123,7 @@ GEOMETRY = (
         proportional=True,
     ),
     switch(
-        partial(np.flip, axis=2),
+        _mirror,
         family=_FAMILY,
         name="flip-horizontal",
         title="Horizontal flip",

@@ -40,4 +40,4 @@ def _spread(
     cells = corner + np.array([[0], [1], [width], [width + 1]])
     shares = np.array([1 - down, down])[:, None] * np.array([1 - across, across]) * weights
     kernel = np.bincount(cells.ravel(), shares.ravel(), width * height) / weights.sum()
-    return kernel.reshape(height, width).astype(np.float32)
+    return np.asarray(kernel.reshape(height, width), np.float32)

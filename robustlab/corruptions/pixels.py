@@ -1,6 +1,7 @@
 """Array moves that the families of corruptions share."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import cv2
@@ -10,8 +11,20 @@ from numpy.typing import NDArray
 from robustlab.corruptions.corruption import Floats, Levels
 from robustlab.images import Images
 
+# On small images OpenCV's threads gain nothing, and spin on the cores that training needs.
+cv2.setNumThreads(1)
+
+# Few enough for the working arrays to stay in the processor's cache.
+_VALUES_PER_CHUNK = 2**18
+
 Masks = NDArray[np.float32]
 """(N, H, W), or what broadcasts to it: how much of each pixel is covered, from 0 to 1."""
+
+
+def chunks(rows: NDArray[np.intp], images: Images | Floats) -> Iterator[NDArray[np.intp]]:
+    """The rows, as many at a time as suits images of this size."""
+    size = max(1, _VALUES_PER_CHUNK // math.prod(images.shape[1:]))
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def per_image(values: Levels) -> NDArray[np.float32]:

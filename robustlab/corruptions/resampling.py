@@ -28,12 +28,15 @@ def warp(
     `linear` is (2, 2, N) and `shifts` is (2, N), or what broadcasts to them.
     """
     count, height, width, _ = images.shape
-    matrix = np.broadcast_to(np.asarray(linear), (2, 2, count))[..., None]
     centre = np.array([[width - 1], [height - 1]]) / 2
-    origins = np.broadcast_to(centre + np.asarray(shifts), (2, count))[..., None]
-    along = (matrix[:, 0] * (np.arange(width) - centre[0]) + origins).astype(np.float32)
-    down = (matrix[:, 1] * (np.arange(height) - centre[1])).astype(np.float32)
-    xs, ys = along[:, :, None, :] + down[..., None]
+    matrices = np.empty((2, count, 3), np.float32)
+    matrices[..., :2] = np.swapaxes(linear, 1, 2)
+    matrices[..., 2] = centre + np.asarray(shifts)
+    points = np.ones((3, height, width), np.float32)
+    points[0], points[1] = np.arange(width) - centre[0], np.arange(height)[:, None] - centre[1]
+    # Not `@`, whose rounding may change with the number of images.
+    positions = np.einsum("nk,kp->np", matrices.reshape(-1, 3), points.reshape(3, -1))
+    xs, ys = positions.reshape(2, count, height, width)
     return _resample(images, xs, ys, background)
 
 

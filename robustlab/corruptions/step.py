@@ -12,6 +12,9 @@ from robustlab.corruptions.registry import CORRUPTIONS
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
 
+# Finer than any corruption shows, and coarse enough that 0.1 + 0.2 is spelt 0.3.
+_DECIMALS = 9
+
 _NUMBER = r"[+-]? ?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e-?[0-9]+)?"
 # Three dots are refused: 0...5 could end at 5 or at .5.
 _STRENGTH = re.compile(rf"({_NUMBER})(?: ?(?:\.\.(?!\.)|-|to) ?({_NUMBER}))?")
@@ -41,7 +44,7 @@ class Step:
         if not corruption.graded:
             levels, severities = levels or [1], []
         # One value for each meaning, so that equal steps are spelt alike. Adding 0.0 clears -0.0.
-        self._store("level", [float(level) + 0.0 for level in levels])
+        self._store("level", sorted({round(float(level), _DECIMALS) + 0.0 for level in levels}))
         self._store("severity", [int(severity) for severity in severities])
 
     def _store(self, field: str, ends: list[float]) -> None:
@@ -142,8 +145,10 @@ def _advice(corruption: Corruption) -> str:
 def _find(name: str) -> Corruption:
     if name in CORRUPTIONS:
         return CORRUPTIONS[name]
-    if name.rstrip("0123456789.-:") in CORRUPTIONS:
-        advice = _advice(CORRUPTIONS[name.rstrip("0123456789.-:")])
+    if name == "clean":
+        raise RobustLabError("clean takes no level: it means unchanged images.")
+    if without_number := CORRUPTIONS.get(name.rstrip("0123456789.-:")):
+        advice = _advice(without_number)
     elif close := (
         [known for known in CORRUPTIONS if name in known.split("-")]
         or get_close_matches(name, [*CORRUPTIONS, "clean"], n=1)

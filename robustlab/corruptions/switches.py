@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from robustlab.corruptions.corruption import Batch, Corruption
 from robustlab.images import Images
 
@@ -14,8 +12,10 @@ def switch(
     """A corruption without severities. Its level is the chance that an image is changed."""
 
     def apply(batch: Batch) -> Images:
-        chosen = batch.draws.uniform(1, 1, 1) < batch.levels.reshape(-1, 1, 1, 1)
-        return np.where(chosen, np.ascontiguousarray(change(batch.images)), batch.images)
+        spared = batch.draws.uniform() >= batch.levels
+        changed = change(batch.images).copy()
+        changed[spared] = batch.images[spared]
+        return changed
 
     return Corruption(
         name=name,

@@ -12,7 +12,7 @@ from robustlab.corruptions.draws import Draws
 Fields = NDArray[np.float32]
 """(N, H, W), with a mean of about 0 and a deviation of about 1."""
 
-_Spectrum = Callable[[NDArray[np.float32]], NDArray[np.float32]]
+_Spectrum = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
 _PANE_SIDE = 768
 _IMAGES_ACROSS_PANE = 3
@@ -20,7 +20,7 @@ _IMAGES_ACROSS_PANE = 3
 
 def clouds(draws: Draws, size: tuple[int, int]) -> Fields:
     """Fractal noise: the finer the detail, the fainter."""
-    return _field(draws, size, min(*size, 64), lambda waves: np.maximum(waves, 3) ** -1.8)
+    return _field(draws, size, min(max(*size, 2), 64), lambda waves: np.maximum(waves, 3) ** -1.8)
 
 
 def blobs(draws: Draws, size: tuple[int, int], across: float) -> Fields:
@@ -30,7 +30,7 @@ def blobs(draws: Draws, size: tuple[int, int], across: float) -> Fields:
 
 def _field(draws: Draws, size: tuple[int, int], count: int, spectrum: _Spectrum) -> Fields:
     """A sum of `count` by `count` cosine waves with random heights."""
-    waves = np.arange(count, dtype=np.float32)
+    waves = np.arange(count, dtype=np.float64)
     heights = spectrum(np.hypot(waves[:, None], waves))
     heights[0, 0] = 0
     # Cosines peak together at both ends, so the image is cut from the middle.
@@ -38,9 +38,14 @@ def _field(draws: Draws, size: tuple[int, int], count: int, spectrum: _Spectrum)
         np.cos(np.pi * np.outer(0.1 + 0.8 * (np.arange(side) + 0.5) / max(size), waves))
         for side in size
     )
-    heights /= np.sqrt((rows**2).mean(axis=0) @ heights**2 @ (columns**2).mean(axis=0))
-    random_heights = draws.normal(count, count) * heights
-    return rows.astype(np.float32) @ random_heights @ columns.T.astype(np.float32)
+    heights /= np.sqrt((np.outer((rows**2).mean(0), (columns**2).mean(0)) * heights**2).sum())
+    random_heights = draws.normal(count, count) * heights.astype(np.float32)
+    # Not `@`: its threads took twenty times as long while the other cores were busy.
+    lines = np.einsum("nij,jx->nix", random_heights, columns.T.astype(np.float32, order="C"))
+    fields = np.einsum(
+        "yi,ip->yp", rows.astype(np.float32), lines.swapaxes(0, 1).reshape(count, -1)
+    )
+    return np.ascontiguousarray(fields.reshape(size[0], -1, size[1]).swapaxes(0, 1))
 
 
 def ice(draws: Draws, size: tuple[int, int]) -> NDArray[np.float32]:
@@ -48,8 +53,7 @@ def ice(draws: Draws, size: tuple[int, int]) -> NDArray[np.float32]:
     pane = _scaled_pane(max(size) * _IMAGES_ACROSS_PANE)
     views = np.lib.stride_tricks.sliding_window_view(pane, size)
     tops, lefts = (draws.uniform(2) * views.shape[:2]).astype(int).T
-    parts: NDArray[np.float32] = views[tops, lefts].astype(np.float32) / 255
-    return parts
+    return np.asarray(views[tops, lefts] / np.float32(255), np.float32)
 
 
 @lru_cache(maxsize=2)
@@ -58,7 +62,7 @@ def _scaled_pane(side: int) -> NDArray[np.uint8]:
     scaled = cv2.resize(_pane(), (side, side), interpolation=method)
     # Shrinking averages the needles away, so their contrast is restored.
     stretched = np.interp(np.arange(256), np.percentile(scaled, (2, 99)), (0, 255))
-    return stretched.astype(np.uint8)[scaled]
+    return stretched.astype(np.uint8)[np.asarray(scaled, np.uint8)]
 
 
 @cache
