@@ -11,9 +11,16 @@ Kernel = NDArray[np.float32]
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
+# Beyond this radius in px, a soft rim is as good as sampling the disc, and far cheaper.
+_WIDE_DISC = 3
+
 
 @lru_cache(maxsize=8)
 def disc(radius: float) -> Kernel:
+    if radius > _WIDE_DISC:
+        offsets = np.arange(-math.ceil(radius), math.ceil(radius) + 1, dtype=np.float32)
+        cover = (radius + 0.5 - np.sqrt(offsets**2 + offsets[:, None] ** 2)).clip(0, 1)
+        return np.asarray(cover / cover.sum(), np.float32)
     # A sunflower's spiral spreads points evenly; mirroring it keeps the centre in place.
     turns = np.arange(max(64, math.ceil(50 * radius**2))) + 0.5
     distances, angles = radius * np.sqrt(turns / len(turns)), turns * _GOLDEN_ANGLE
