@@ -38,15 +38,20 @@ def open_folder(parent: QWidget, title: str) -> Path | None:
     return _remembered(QFileDialog.getExistingDirectory(parent, title, str(Preferences().folder)))
 
 
-def confirm(parent: QWidget, title: str, question: str, action: str) -> bool:
-    """Whether the user chose `action`. Enter and Escape both decline."""
+def choose(parent: QWidget, title: str, question: str, *actions: str) -> str | None:
+    """The action that the user chose, if any. Enter and Escape both decline."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, question, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    agree = box.addButton(literal(action), QMessageBox.ButtonRole.AcceptRole)
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    role = QMessageBox.ButtonRole
+    buttons = {action: box.addButton(literal(action), role.AcceptRole) for action in actions}
+    box.setDefaultButton(box.addButton("Cancel", role.RejectRole))
     box.exec()
     box.deleteLater()
-    return box.clickedButton() is agree
+    return next((action for action in actions if buttons[action] is box.clickedButton()), None)
+
+
+def confirm(parent: QWidget, title: str, question: str, action: str) -> bool:
+    return choose(parent, title, question, action) is not None
 
 
 def ask_text(parent: QWidget, title: str, label: str, text: str) -> str | None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from robustlab.data import DataRequest, absolute, needs_download
 from robustlab.errors import RobustLabError
+from robustlab.models.imported_file import MODEL_SUFFIXES
 from robustlab.study import Study, find_recipe, is_run, load_study, presets
 
 from . import dialogs
@@ -18,13 +19,14 @@ from .state import AppState
 from .state.run_data import downloads_of
 from .widgets.text import literal
 
-MODEL_SUFFIXES = (".keras", ".onnx")
+# An HDF5 file is far more often data, and the reader says so when it is a model.
+_MODEL_SUFFIXES = set(MODEL_SUFFIXES) - {".h5"}
 
 
 def open_paths(parent: QWidget, state: AppState, paths: Sequence[Path]) -> None:
     state.messages.clear()
     try:
-        if all(path.suffix.lower() in MODEL_SUFFIXES for path in paths):
+        if all(path.suffix.lower() in _MODEL_SUFFIXES for path in paths):
             state.extend(models=[find_recipe(str(path.absolute())) for path in paths])
         else:
             _open(parent, state, paths[0] if len(paths) == 1 else _whole_folder(paths))

@@ -5,7 +5,10 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
+from robustlab.data import named
+from tests.ui.driving import write_class_folders
 from ui import dialogs
+from ui.shell.window import MainWindow
 from ui.state import AppState
 from ui.theme import theme
 
@@ -31,8 +34,19 @@ def nothing_leaks(qapp):
 @pytest.fixture(autouse=True)
 def no_dialog_blocks(monkeypatch):
     """A test answers the dialogs that it expects by patching `ui.dialogs`."""
-    for name in ("save_file", "open_file", "open_folder", "confirm", "ask_text"):
+    for name in ("save_file", "open_file", "open_folder", "choose", "confirm", "ask_text"):
         monkeypatch.setattr(dialogs, name, lambda *_, name=name: pytest.fail(f"{name} was shown"))
+
+
+@pytest.fixture(autouse=True)
+def downloads_stay_local(monkeypatch):
+    fetch = named.fetch
+
+    def local_fetch(title, downloads, *rest):
+        assert all(download.url.startswith("http://127.0.0.1:") for download in downloads)
+        fetch(title, downloads, *rest)
+
+    monkeypatch.setattr(named, "fetch", local_fetch)
 
 
 @pytest.fixture
@@ -61,3 +75,21 @@ def settle(qtbot, state):
             qtbot.waitUntil(lambda: state.is_idle, timeout=timeout_s * 1000)
 
     return wait
+
+
+@pytest.fixture
+def window(state):
+    """The real window, shown but on no page and no run yet."""
+    made = MainWindow(state)
+    made.resize(1280, 720)
+    made.show()
+    yield made
+    state.stop()
+    made.hide()
+    made.deleteLater()
+
+
+@pytest.fixture
+def shapes(tmp_path):
+    """A folder of PNGs in three classes."""
+    return write_class_folders(tmp_path / "shapes")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QTabBar, QWidget
 
 from robustlab.analysis.wording import counted
 from robustlab.models.recipe import Effort
@@ -18,6 +18,7 @@ from ..widgets.text import Label, tooltip
 from .train_activity import Activity
 from .train_models import ModelsTab
 from .train_runs import RunsTab
+from .train_search import SearchTab
 from .train_studies import StudiesTab
 
 _EFFORTS: dict[Effort, str] = {
@@ -40,7 +41,8 @@ class TrainPage(Page):
         self.header = PageHeader("Train", "", Label("Effort", "muted"), self.effort, self.train)
         self._builders: dict[str, Callable[[AppState], QWidget]] = {
             "Models": ModelsTab,
-            "Ready-made studies": StudiesTab,
+            "Ready-made studies": self._build_studies,
+            "Search": SearchTab,
             "Past runs": RunsTab,
         }
         self.tabs: dict[str, QWidget] = {}
@@ -49,7 +51,7 @@ class TrainPage(Page):
         self._bar.setAccessibleName("Train")
         for title in self._builders:
             self._bar.addTab(title)
-        self._stack = QStackedWidget()
+        self._stack = column()
         self.activity = Activity(state)
         choices = panel(column(self._bar, self._stack, gap=0, grow=self._stack))
         self.body.addWidget(self.header)
@@ -78,6 +80,11 @@ class TrainPage(Page):
             )
         self.header.subtitle.setText(plan)
 
+    def _build_studies(self, state: AppState) -> StudiesTab:
+        tab = StudiesTab(state)
+        tab.loaded.connect(partial(self.show_tab, "Models"))
+        return tab
+
     def _on_effort_chosen(self, effort: Effort) -> None:
         self._state.draft.edit(training={"effort": effort})
 
@@ -86,4 +93,7 @@ class TrainPage(Page):
         if title not in self.tabs:
             self.tabs[title] = self._builders[title](self._state)
             self._stack.addWidget(self.tabs[title])
-        self._stack.setCurrentWidget(self.tabs[title])
+        # Not a stack, which would be as wide as its widest tab.
+        for name, tab in self.tabs.items():
+            tab.setVisible(name == title)
+        self.activity.setVisible(title != "Search")

@@ -13,12 +13,14 @@ from robustlab.images import Image
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
 from robustlab.study import built_in_recipes
+from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
 from ..samples import showpiece
-from ..state import AppState
+from ..state import AppState, Message
 from ..theme import GAP
 from ..widgets.frames import Card, Fold, Page, restyle
 from ..widgets.layout import STRETCH, clear, column, panel, row, scrolled
+from ..widgets.message import InlineMessage
 from ..widgets.pictures import Picture
 from ..widgets.text import ElidedLabel, Label
 from .train_settings import AdvancedSettings
@@ -48,6 +50,8 @@ class ModelsTab(Page):
         parts = column(
             self._usual, self.more, self.tests, self.advanced, gap=GAP // 2, grow=self.tests
         )
+        self.advice = InlineMessage(closable=False)
+        self.body.addWidget(self.advice)
         self.body.addWidget(scrolled(parts))
         state.draft.study_changed.connect(self.invalidate)
 
@@ -60,6 +64,7 @@ class ModelsTab(Page):
         hidden = [card for card in self.cards.values() if self._others.indexOf(card) >= 0]
         ticked = sum(card.tick.isChecked() for card in hidden)
         self.more.summary.setText(f"{ticked} ticked" if ticked else "")
+        self._advise()
         self.tests.refresh()
         self.settings.refresh()
         self.advanced.summary.setText(self.settings.summary())
@@ -67,6 +72,18 @@ class ModelsTab(Page):
             self._pictured = draft.dataset
             work = partial(_training_pictures, draft.dataset, list(draft.recipes.values()))
             self._state.previews.submit(work, self._show_pictures, key=self)
+
+    def _advise(self) -> None:
+        draft, advice = self._draft, None
+        if (
+            draft.dataset
+            and recommends_pretrained(draft.dataset)
+            and not uses_pretrained(draft.study)
+        ):
+            text = "With so few photos, a network pretrained on ImageNet usually does far better."
+            use = partial(draft.edit, training={"network": "pretrained"})
+            advice = Message(text, "info", "Use pretrained", use)
+        self.advice.show_message(advice)
 
     def _lay_out_cards(self) -> None:
         clear(self._usual)

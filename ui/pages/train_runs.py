@@ -10,7 +10,7 @@ from robustlab.models.recipe import Recipe
 from robustlab.study import SUITES, ListedRun, Run, open_run
 
 from .. import dialogs
-from ..launching import add_model_file, rescale_model
+from ..launching import ReadingDialog, add_model_file
 from ..opening import open_study, show_folder
 from ..state import AppState
 from ..widgets.controls import button, menu_button
@@ -131,8 +131,11 @@ class RunsTab(Page):
         menu.addAction("Add a model file…", partial(add_model_file, self, self._state, run))
         for recipe in run.study.models:
             if recipe.file:
-                change = partial(rescale_model, self, self._state, run, recipe)
+                change = partial(self._ask_for_reading, run, recipe)
                 menu.addAction(literal(f"Read {recipe.name} differently…"), change)
+
+    def _ask_for_reading(self, run: Run, recipe: Recipe) -> None:
+        ReadingDialog(self, self._state, run, recipe).open()
 
     def _ask_for_test(self) -> None:
         label = "Condition, such as fog@3 or rotate=45+gaussian-noise=50"

@@ -1,14 +1,18 @@
 """The settings that most studies leave alone."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any, get_args
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from robustlab.errors import RobustLabError
+from robustlab.models.backbone_file import MEGABYTES
 from robustlab.models.recipe import NetworkName, Training
+from robustlab.study.advice import uses_pretrained
 
+from ..launching import choose_backbone
 from ..state import AppState
 from ..theme import GAP
 from ..widgets.controls import Choice
@@ -30,7 +34,7 @@ def _number(lowest: int, highest: int, *, lowest_text: str = "", tip: str = "") 
 class AdvancedSettings(Card):
     def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._draft, self._messages = state.draft, state.messages
+        self._state, self._draft = state, state.draft
         self.network = Choice(
             "Network", [(name.capitalize(), name) for name in get_args(NetworkName)]
         )
@@ -43,6 +47,8 @@ class AdvancedSettings(Card):
         self.epochs = _number(0, 10_000, lowest_text=_AUTOMATIC, tip="Passes over the images.")
         self.batch_size = _number(1, 8192, lowest_text=_AUTOMATIC, tip="Images in one step.")
         self.learning_rate = QLineEdit(placeholderText=_AUTOMATIC)
+        self.backbone = Choice[str | None]("Pretrained weights")
+        self.backbone.chosen.connect(self._on_backbone_chosen)
         halves = row(gap=3 * GAP)
         for fields in (
             form(
@@ -55,6 +61,7 @@ class AdvancedSettings(Card):
                 ("Epochs", self.epochs),
                 ("Batch size", self.batch_size),
                 ("Learning rate", self.learning_rate),
+                ("Weights", self.backbone),
             ),
         ):
             halves.addLayout(fields, 1)
@@ -75,6 +82,10 @@ class AdvancedSettings(Card):
         study = self._draft.study
         training = study.training
         self.network.set_value(training.network)
+        known = dict.fromkeys((*MEGABYTES, training.backbone))
+        self.backbone.set_options([*((Path(n).name, n) for n in known), ("From a folder…", None)])
+        self.backbone.set_value(training.backbone)
+        self.backbone.setEnabled(uses_pretrained(study))
         self.method.set_value(training.method)
         for box, value in (
             (self.seed, study.seed),
@@ -95,6 +106,12 @@ class AdvancedSettings(Card):
         changed += [("repeats", study.repeats)] * (study.repeats > 1)
         return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in changed)
 
+    def _on_backbone_chosen(self, backbone: str | None) -> None:
+        if backbone:
+            self._train_with("backbone", backbone)
+        elif not choose_backbone(self, self._state):
+            self.refresh()
+
     def _train_with(self, name: str, value: object) -> None:
         self._edit(training={name: value})
 
@@ -102,5 +119,5 @@ class AdvancedSettings(Card):
         try:
             self._draft.edit(**fields)
         except RobustLabError as error:
-            self._messages.error(error)
+            self._state.messages.error(error)
             self.refresh()

@@ -1,6 +1,9 @@
 """A card for each ready-made study."""
 
+from collections.abc import Callable
 from functools import partial
+
+from PySide6.QtCore import Signal
 
 from robustlab.analysis.wording import counted
 from robustlab.data import NAMED_DATASETS, needs_download
@@ -13,13 +16,18 @@ from ..theme import GAP
 from ..widgets.controls import button
 from ..widgets.frames import Card, Page
 from ..widgets.layout import STRETCH, column, row, scrolled
-from ..widgets.text import ElidedLabel, Label, tooltip
+from ..widgets.text import Label, tooltip
 
 
 class StudiesTab(Page):
+    loaded = Signal()
+    """A study has become the draft, to be edited."""
+
     def __init__(self, state: AppState) -> None:
         super().__init__(margin=0)
         self.cards = {name: StudyCard(state, load_study(file)) for name, file in presets().items()}
+        for card in self.cards.values():
+            card.loaded.connect(self.loaded)
         self.body.addWidget(scrolled(column(*self.cards.values(), STRETCH)))
         state.draft.data_changed.connect(self.invalidate)
 
@@ -29,6 +37,8 @@ class StudiesTab(Page):
 
 
 class StudyCard(Card):
+    loaded = Signal()
+
     def __init__(self, state: AppState, study: Study) -> None:
         super().__init__(study.about.title or study.name)
         self._state, self._study = state, study
@@ -42,11 +52,11 @@ class StudyCard(Card):
         self.on_own_data = button("", partial(self._start, on_open_data=False))
         self.on_open_data = button("Run on the open data", partial(self._start, on_open_data=True))
         summary = Label(study.about.summary, "muted", wrap=True)
-        self._open_name = ElidedLabel(role="caption")
-        self.body.addWidget(summary)
-        self.body.addLayout(
-            row(self.on_own_data, self.on_open_data, self._open_name, grow=self._open_name)
+        self.edit = button(
+            "Edit first", self._edit, role="flat", tip="Load it on the open data, without training."
         )
+        self.body.addWidget(summary)
+        self.body.addLayout(row(self.on_own_data, self.on_open_data, STRETCH, self.edit))
         self.body.setSpacing(GAP * 3 // 4)
 
     def refresh(self) -> None:
@@ -55,12 +65,17 @@ class StudyCard(Card):
         self.on_own_data.setText(f"Run on {self._own_name}{asks}")
         is_other = draft.dataset is not None and draft.study.data.paths != self._study.data.paths
         self.on_open_data.setVisible(is_other)
-        self._open_name.setText(draft.dataset.name if draft.dataset and is_other else "")
 
     def _start(self, *, on_open_data: bool) -> None:
+        self._open(partial(train_draft, self, self._state), on_open_data=on_open_data)
+
+    def _edit(self) -> None:
+        self._open(self.loaded.emit, on_open_data=self._state.draft.dataset is not None)
+
+    def _open(self, then: Callable[[], object], *, on_open_data: bool) -> None:
         draft = self._state.draft.study
         study = self._study.changed(training={"effort": draft.training.effort})
-        if on_open_data:
+        if on_open_data and draft.data.paths != study.data.paths:
             # The published figures are about other images.
             study = study.changed(data=draft.data, published=())
-        open_study(self, self._state, study, partial(train_draft, self, self._state))
+        open_study(self, self._state, study, then)

@@ -37,7 +37,8 @@ class TestsCard(Card):
         self.new_test.setFixedWidth(self.fontMetrics().horizontalAdvance("n" * 24))
         self.new_test.returnPressed.connect(self._add_typed)
         self.remove = button("Remove", self._remove_current)
-        for control in (self.new_test, menu_button("Sets", self._fill_suites), self.remove):
+        self.sets = menu_button("Sets", self._fill_suites)
+        for control in (self.new_test, self.sets, self.remove):
             self.header.addWidget(control)
         self.grid = ConditionGrid("Test conditions", state.previews)
         self.grid.set_cells(5 * GAP, ["gaussian-noise=100"])

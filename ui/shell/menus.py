@@ -12,16 +12,17 @@ from robustlab import __version__
 from robustlab.errors import RobustLabError
 from robustlab.files import file_name
 from robustlab.folders import user_folder
+from robustlab.models.export import why_not_exportable
 from robustlab.study import save_study
 
 from .. import dialogs
-from ..launching import add_model_file, export_model, train_draft
+from ..launching import add_model_file, save_model, train_draft
 from ..opening import choose_file, choose_folder, fill_recent, show_folder
 from ..preferences import Preferences
 from ..state import AppState
 from ..theme import Mode, theme
 from ..widgets.controls import refilled
-from ..widgets.text import literal
+from ..widgets.text import literal, tooltip
 from .log import LogDialog
 from .sidebar import PAGES
 
@@ -98,9 +99,12 @@ class Menus(QObject):
 
     def _fill_models(self, menu: QMenu) -> None:
         if run := self._state.runs.current:
-            for name in dict.fromkeys(model.name for model in run.models):
-                export = partial(export_model, self._window, self._state, run, name)
-                menu.addAction(literal(f"{name}…"), export)
+            for recipe in dict.fromkeys(model.recipe for model in run.models):
+                export = partial(save_model, self._window, self._state, run, recipe.name)
+                action = menu.addAction(literal(f"{recipe.name}…"), export)
+                if reason := why_not_exportable(recipe):
+                    action.setEnabled(False)
+                    action.setToolTip(tooltip(reason))
 
     def _save_study(self) -> None:
         study = self._state.draft.study

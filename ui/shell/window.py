@@ -1,12 +1,18 @@
 """The main window: the sidebar, one page at a time, and the progress strip."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from robustlab.models.recipe import Recipe
+from robustlab.study import Run
+
 from .. import dialogs
+from ..launching import ReadingDialog
 from ..opening import open_paths
 from ..preferences import Preferences
 from ..state import AppState, Message, PageName
@@ -45,6 +51,7 @@ class MainWindow(QMainWindow):
         state.page_requested.connect(self._show_page)
         state.messages.posted.connect(self._show_message)
         state.runs.changed.connect(self._retitle)
+        state.trainer.finished.connect(self._announce)
         self._retitle()
 
     def start(self, path: Path | None = None) -> None:
@@ -65,15 +72,31 @@ class MainWindow(QMainWindow):
         if name not in self.pages:
             self.pages[name] = page_class(name)(self.state)
             self._stack.addWidget(self.pages[name])
+        message = self.banner.message
+        if message and message.kind == "info" and self.page is not self.pages[name]:
+            self.state.messages.clear()
         self.sidebar.buttons[name].setChecked(True)
         self._stack.setCurrentWidget(self.pages[name])
 
     def _show_message(self, message: Message | None) -> None:
         self.banner.show_message(message)
-        if message and message.kind == "info":
+        if message and message.kind == "info" and not message.action:
             self._fade.start()
         else:
             self._fade.stop()
+
+    def _announce(self, run: Run, recipes: Sequence[Recipe]) -> None:
+        state = self.state
+        if file_recipe := next((recipe for recipe in recipes if recipe.file), None):
+            text = " ".join(
+                (f"Added {file_recipe.name}.", *run.model(file_recipe.name).record.notes)
+            )
+            state.messages.info(
+                text, "Change…", lambda: ReadingDialog(self, state, run, file_recipe).open()
+            )
+        elif not (state.runs.is_current(run.folder) and self.page is self.pages.get("compare")):
+            compare = partial(state.runs.open, run.folder, partial(state.go_to, "compare"))
+            state.messages.info(f"“{run.title}” is ready.", "Compare the models", compare)
 
     def _retitle(self) -> None:
         run = self.state.runs.current
@@ -96,9 +119,8 @@ class MainWindow(QMainWindow):
             "Training is still going on. Stop it and quit?\n\n"
             "Finished models are kept, and the run can be resumed from the Train page."
         )
-        if self.state.trainer.is_busy and not dialogs.confirm(
-            self, "Quit RobustLab", question, "Stop and quit"
-        ):
+        is_busy = self.state.trainer.is_busy or self.state.searcher.is_busy
+        if is_busy and not dialogs.confirm(self, "Quit RobustLab", question, "Stop and quit"):
             event.ignore()
             return
         Preferences().geometry = self.saveGeometry()

@@ -12,6 +12,7 @@ from .draft import Draft
 from .messages import Messages
 from .run_data import RunData
 from .runs import Runs
+from .searcher import Searcher
 from .trainer import Trainer
 
 PageName = Literal["data", "corrupt", "train", "inspect", "compare", "try", "report"]
@@ -37,6 +38,7 @@ class AppState(QObject):
         self.trainer = Trainer(
             self.runs, self.run_data, self.keras, self.files, self.messages, self
         )
+        self.searcher = Searcher(self.draft, self.keras, self)
         self.extend = self.trainer.extend
         self.focus: Selection | None = None
         """What Inspect was last asked to show."""

@@ -11,6 +11,7 @@ from robustlab.data import DataRequest, Dataset, Summary, needs_download, open_d
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
 from robustlab.study import Study, built_in_recipes, load_study
+from robustlab.study.advice import uses_pretrained, working_request
 from robustlab.study.study_file import DEFAULT_PRESET
 
 from ..worker import Job, Worker
@@ -19,6 +20,9 @@ Then = Callable[[], object] | None
 
 
 class Draft(QObject):
+    study: Study
+    _original: Study
+    """As it was opened, before any edit."""
     study_changed = Signal()
     data_changed = Signal()
     """Also sent when loading starts and ends."""
@@ -28,6 +32,7 @@ class Draft(QObject):
         self._files = files
         self._loading: Job | None = None
         self._opened: DataRequest | None = None
+        self._sized_for: object = None
         self.dataset: Dataset | None = None
         self.summary: Summary | None = None
         self._adopt(load_study(DEFAULT_PRESET))
@@ -36,9 +41,16 @@ class Draft(QObject):
     def is_loading(self) -> bool:
         return self._loading is not None and self._loading.outcome is None
 
+    @property
+    def as_opened(self) -> Study:
+        """The study with the working size that its models led to, as a run must record it."""
+        return self.study.changed(data=self._opened or self.study.data)
+
     def edit(self, **fields: Any) -> None:
         """As `Study.changed`, for everything but the data."""
         study = self.study.changed(**fields)
+        if study.search.model not in [recipe.name for recipe in study.models]:
+            study = study.changed(search={"model": None})
         # The title of the study it began as, such as "Four models", may no longer be true.
         if set(study.models) == set(self._original.models):
             self.study = study.changed(name=self._original.name, about=self._original.about)
@@ -47,6 +59,7 @@ class Draft(QObject):
             self.study = study.changed(name="study", about={"title": title, "summary": ""})
         self.recipes |= {recipe.name: recipe for recipe in study.models}
         self.study_changed.emit()
+        self._keep_size_fit()
 
     def extend(self, *, models: Iterable[Recipe] = (), tests: Iterable[Condition] = ()) -> None:
         """A recipe takes the place of another of the same name."""
@@ -66,34 +79,39 @@ class Draft(QObject):
             is_own = request.paths == self._original.data.paths
             self.edit(data=request, published=self._original.published if is_own else ())
 
-        self._load(request, use, then)
+        self._load(self.study.changed(data=request), use, then)
 
     def open_study(self, study: Study, then: Then = None) -> None:
         """`study` replaces the draft once its data is open."""
-        self._load(study.data, lambda: self._adopt(study), then, may_reuse=True)
+        self._load(study, lambda: self._adopt(study), then, may_reuse=True)
 
     def _adopt(self, study: Study) -> None:
-        self.study: Study = study
-        self._original: Study = study
+        self.study = self._original = study
         offered = (*(entry.recipe for entry in built_in_recipes().values()), *study.models)
         self.recipes: dict[str, Recipe] = {recipe.name: recipe for recipe in offered}
         """Those on offer, whether or not they are in the study."""
         self.study_changed.emit()
 
+    def _keep_size_fit(self) -> None:
+        if self.dataset and not self.is_loading and self._sized_for != _size_needs(self.study):
+            self._load(self.study, lambda: None, None, may_reuse=True)
+
     def _load(
-        self, request: DataRequest, use: Callable[[], None], then: Then, *, may_reuse: bool = False
+        self, study: Study, use: Callable[[], None], then: Then, *, may_reuse: bool = False
     ) -> None:
-        known = self.dataset if may_reuse and request == self._opened else None
+        known = {self._opened: self.dataset} if may_reuse else {}
 
-        def work(progress: Progress) -> tuple[Dataset, Summary]:
-            dataset = known or open_dataset(request, progress)
+        def work(progress: Progress) -> tuple[DataRequest, Dataset, Summary]:
+            request = working_request(study)
+            dataset = known.get(request) or open_dataset(request, progress)
             dataset.fingerprint  # noqa: B018 (cached now, so that the GUI thread never waits)
-            return dataset, summarise(dataset)
+            return request, dataset, summarise(dataset)
 
-        def accept(opened: tuple[Dataset, Summary]) -> None:
-            self.dataset, self.summary = opened
-            self._opened = request
+        def accept(opened: tuple[DataRequest, Dataset, Summary]) -> None:
+            self._opened, self.dataset, self.summary = opened
+            self._sized_for = _size_needs(study)
             use()
+            self._keep_size_fit()
             if then:
                 then()
 
@@ -101,3 +119,8 @@ class Draft(QObject):
             work, accept, title="Opening the data", key=self, on_end=self.data_changed.emit
         )
         self.data_changed.emit()
+
+
+def _size_needs(study: Study) -> object:
+    """What in a study, other than its data, decides the working size."""
+    return uses_pretrained(study), {recipe.file for recipe in study.models if recipe.file}

@@ -1,8 +1,9 @@
 """Queues studies and additions to runs, and follows them as they train."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +12,7 @@ from robustlab.corruptions import Condition
 from robustlab.data import Dataset
 from robustlab.models.device import Device
 from robustlab.models.history import TrainingPoint
+from robustlab.models.imported_file import check_model_file
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Event, Notice, Progress
 from robustlab.study import (
@@ -25,9 +27,10 @@ from robustlab.study import (
     own_copy,
     run_study,
 )
+from robustlab.study.advice import backbone_download
 
 from ..worker import Job, Worker
-from .messages import Messages
+from .messages import Message, Messages
 from .run_data import RunData, open_for_run
 from .runs import Runs
 
@@ -43,8 +46,8 @@ class _Claimed(Event):
 class Trainer(QObject):
     curves_changed = Signal()
     device_changed = Signal()
-    finished = Signal(object)
-    """The `Run` of a job that went through to its end."""
+    finished = Signal(object, object)
+    """The `Run` of a job that went through to its end, and the recipes that the job brought."""
 
     def __init__(
         self,
@@ -83,7 +86,9 @@ class Trainer(QObject):
             progress.emit(_Claimed(folder, study))
             return run_study(study, dataset, folder, progress)
 
-        self._submit(work, f"{study.about.title or study.name} on {dataset.name}", None)
+        self._submit(
+            work, f"{study.about.title or study.name} on {dataset.name}", None, study.models
+        )
 
     def extend(
         self,
@@ -91,6 +96,7 @@ class Trainer(QObject):
         models: Iterable[Recipe] = (),
         tests: Iterable[Condition | str] = (),
         run: Run | None = None,
+        may_download: bool = False,
     ) -> None:
         """Queue additions to `run`, by default the current one. With none, finish it."""
         target = run or self._runs.current
@@ -98,10 +104,18 @@ class Trainer(QObject):
             self._messages.error("There is no run to add this to. Train or open one first.")
             return
         recipes, conditions = tuple(models), tuple(tests)
+        if not may_download and (question := backbone_download(target.study)):
+            agree = partial(
+                self.extend, models=recipes, tests=conditions, run=target, may_download=True
+            )
+            self._messages.posted.emit(Message(question, "warning", "Download", agree))
+            return
         known = self._run_data.at_hand(target)
 
         def work(progress: Progress) -> Run:
             study = target.study.extended(recipes, conditions)
+            for file in (recipe.file for recipe in recipes if recipe.file):
+                check_model_file(file.path, len(target.dataset.classes))
             dataset = known or open_for_run(study.data, progress, may_download=False)
             # Only this thread makes copies, so additions queued together share one.
             copy = self._copies.get(target.folder)
@@ -113,9 +127,15 @@ class Trainer(QObject):
         names = [recipe.name for recipe in recipes] or [str(test) for test in conditions]
         what = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
         title = f"Add {what} to {target.title}" if names else f"Resume {target.title}"
-        self._submit(work, title, target.folder)
+        self._submit(work, title, target.folder, recipes)
 
-    def _submit(self, work: Callable[[Progress], Run], title: str, origin: Path | None) -> None:
+    def _submit(
+        self,
+        work: Callable[[Progress], Run],
+        title: str,
+        origin: Path | None,
+        recipes: Sequence[Recipe],
+    ) -> None:
         is_shown = False
 
         def follow(event: Event) -> None:
@@ -141,7 +161,13 @@ class Trainer(QObject):
                 with suppress(OSError):
                     folder.rmdir()
 
-        job = self._keras.submit(work, self.finished.emit, title=title, on_event=follow, on_end=end)
+        job = self._keras.submit(
+            work,
+            lambda run: self.finished.emit(run, recipes),
+            title=title,
+            on_event=follow,
+            on_end=end,
+        )
         self._folders[job] = origin
 
     def _write_outputs(self, folder: Path) -> None:

@@ -1,0 +1,95 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from robustlab.images import image_keys
+from robustlab.study import example_folder, find_recipe, list_runs, open_run
+from robustlab.study.run_folder import write_manifest
+from tests.ui.driving import saved_run, write_class_folders
+from ui import dialogs
+from ui.state import DataStatus
+from ui.widgets.run_widgets import MissingImages
+
+
+@pytest.fixture
+def run(state, shapes):
+    state.runs.show(saved_run(shapes))
+    return state.runs.current
+
+
+def load(state, settle):
+    state.run_data.request()
+    settle()
+    return state.run_data
+
+
+def test_images_load_only_on_request_and_in_the_order_of_the_predictions(run, state, settle):
+    settle()
+    assert state.run_data.status is DataStatus.IDLE
+    assert np.array_equal(image_keys(load(state, settle).test_images), run.test.keys)
+
+
+def test_moved_data_is_located_and_remembered(run, state, shapes, settle, monkeypatch):
+    moved = shapes.rename(shapes.with_name("elsewhere"))
+    offer = MissingImages(state)
+    assert load(state, settle).status is DataStatus.MOVED
+    assert str(shapes) in offer.label.text() and offer.button.text() == "Locate the data…"
+    monkeypatch.setattr(dialogs, "open_folder", lambda *_: moved)
+    offer.locate_folder()
+    settle()
+    assert state.run_data.status is DataStatus.READY
+    assert open_run(run.folder).study.data.paths == (str(moved),)
+    assert state.runs.current.study.data.paths == (str(moved),)
+
+
+def test_changed_data_never_stands_in_for_the_images_that_were_tested(run, state, shapes, settle):
+    shutil.rmtree(shapes)
+    write_class_folders(shapes, seed=1)
+    data = load(state, settle)
+    assert data.status is DataStatus.CHANGED and data.test_images is None
+    assert "has changed" in data.sentence
+
+
+def test_locating_the_wrong_data_leaves_the_run_as_it_was(run, state, shapes, tmp_path, settle):
+    shutil.rmtree(shapes)
+    state.run_data.locate(write_class_folders(tmp_path / "wrong", seed=1))
+    settle()
+    assert state.run_data.status is DataStatus.CHANGED
+    assert open_run(run.folder).study == run.study
+
+
+def test_a_download_is_offered_and_never_started_unasked(run, state, settle):
+    study = run.study.changed(data={"paths": ["mnist", "usps"]})
+    write_manifest(run.folder, run.manifest.model_copy(update={"study": study}))
+    state.runs.show(open_run(run.folder))
+    assert load(state, settle).status is DataStatus.NEEDS_DOWNLOAD
+    assert "MNIST and USPS (20 MB)" in state.run_data.sentence
+
+
+def test_images_of_a_run_that_was_left_meanwhile_are_dropped(run, state, settle):
+    state.run_data.request()
+    state.runs.show(open_run(example_folder()))
+    settle()
+    assert state.run_data.test_images is None
+    assert len(load(state, settle).test_images) == len(state.runs.current.test) != len(run.test)
+
+
+def test_quick_additions_to_an_example_land_in_one_copy(state, settle):
+    state.runs.show(example := open_run(example_folder()))
+    state.extend(models=[find_recipe("naive-bayes")])
+    state.extend(models=[find_recipe("nearest-neighbours")])
+    settle()
+    [copy] = [listed.folder for listed in list_runs() if not listed.is_example]
+    assert state.runs.current.folder == copy
+    added = [model.name for model in state.runs.current.models[len(example.models) :]]
+    assert added == ["naive-bayes", "nearest-neighbours"]
+    assert len(open_run(example_folder()).models) == len(example.models)
+
+
+def test_extending_a_run_whose_data_is_gone_says_so(run, state, shapes, settle, messages):
+    shutil.rmtree(shapes)
+    state.extend(tests=["fog@1"])
+    settle()
+    assert "no longer at" in messages[-1].text
+    assert open_run(run.folder).study == run.study
