@@ -1,0 +1,182 @@
+"""The pyqtgraph view of curves, bars and heat maps, for the pointer and the keyboard."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QGraphicsItem, QToolTip
+
+from robustlab.report.charts import Bars, Curves, HeatMap
+
+from .chart_bars import BarsDrawing
+from .chart_curves import CurvesDrawing, PolarDrawing
+from .chart_drawing import Drawing
+from .chart_map import MapDrawing
+from .chart_marks import Place, Spot, palette, pen
+from .text import tooltip
+
+Plotted = Curves | Bars | HeatMap
+
+_MOVES: dict[int, Place] = {
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+    Qt.Key.Key_Up: (-1, 0),
+    Qt.Key.Key_Down: (1, 0),
+}
+PRESSES = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+
+
+class Plot(pg.GraphicsView):
+    """Builds its items when it is next painted, so charts out of sight cost nothing."""
+
+    chosen = Signal(object)
+    pointed = Signal(object)
+    """The `Spot` under the pointer or the keyboard's cursor, or None."""
+
+    def __init__(self) -> None:
+        super().__init__(background=None)
+        self.setAcceptDrops(False)
+        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.marked: Place | None = None
+        self._place: Place | None = None
+        self._drawing: Drawing | None = None
+        self._group: QGraphicsItem | None = None
+
+    def set_chart(self, chart: Plotted) -> None:
+        self._chart, self._drawing, self._has_items = chart, None, False
+        self.viewport().update()
+
+    @property
+    def drawing(self) -> Drawing:
+        if self._drawing is None:
+            chart, room = self._chart, (self.font(), QSizeF(self.size()))
+            if isinstance(chart, Curves):
+                self._drawing = (PolarDrawing if chart.polar else CurvesDrawing)(chart, *room)
+            elif isinstance(chart, Bars):
+                self._drawing = BarsDrawing(chart, *room)
+            else:
+                self._drawing = MapDrawing(chart, *room)
+        return self._drawing
+
+    def spot(self, place: Place | None) -> Spot | None:
+        rows, columns = self.drawing.places
+        return (
+            self.drawing.spot(place) if place and place[0] < rows and place[1] < columns else None
+        )
+
+    def natural_height(self) -> int:
+        chart, line = self._chart, self.fontMetrics().height()
+        if isinstance(chart, HeatMap) and not chart.square:
+            return max(12 * line, min(len(chart.rows), 60) * (line + 5) + 3 * line)
+        if isinstance(chart, Bars) and chart.horizontal:
+            return min(len(chart.categories) * (len(chart.series) + 1), 100) * line + 3 * line
+        is_square = isinstance(chart, HeatMap) or (isinstance(chart, Curves) and chart.polar)
+        return min(self.width(), 26 * line) if is_square else 17 * line
+
+    def sizeHint(self) -> QSize:
+        return QSize(160, 80)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._drawing = None
+        super().resizeEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._has_items or self._group is None:
+            if self._group is not None:
+                self.removeItem(self._group)
+            self._group, self._has_items = pg.ItemGroup(), True
+            for item in self.drawing.items():
+                item.setParentItem(self._group)
+            self.addItem(self._group)
+        self._group.setTransform(self.drawing.transform)
+        super().paintEvent(event)
+
+    def drawBackground(self, painter: QPainter, _: QRectF) -> None:
+        painter.fillRect(self.rect(), QColor(palette().background))
+        self._prepare(painter)
+        self.drawing.paint_behind(painter)
+        painter.restore()
+
+    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        self._prepare(painter)
+        self.drawing.paint_in_front(painter)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for place, width in ((self.marked, 2.0), (self._place, 1.2)):
+            if spot := self.spot(place):
+                painter.setPen(pen(palette().text, width))
+                self.drawing.outline(painter, spot.box)
+        painter.restore()
+
+    def _prepare(self, painter: QPainter) -> None:
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setFont(self.drawing.font)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._point_at(self.drawing.place_at(event.position()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._point_at(self.drawing.place_at(event.position()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._press(self.drawing.place_at(event.position()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point_at(None)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            self._point_at(self.marked or (0, 0))
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._point_at(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if move := _MOVES.get(event.key()):
+            (row, column), (rows, columns) = self._place or (0, 0), self.drawing.places
+            if isinstance(self._chart, Bars) and self._chart.horizontal:
+                move = move[1], move[0]
+            self._point_at(((row + move[0]) % max(rows, 1), (column + move[1]) % max(columns, 1)))
+        elif event.key() in PRESSES:
+            self._press(self._place)
+        else:
+            event.ignore()
+
+    def _press(self, place: Place | None) -> None:
+        if (spot := self.spot(place)) and spot.selection:
+            QToolTip.hideText()
+            self.chosen.emit(spot.selection)
+
+    def _point_at(self, place: Place | None) -> None:
+        if place == self._place:
+            return
+        self._place, spot = place, self.spot(place)
+        is_link = spot is not None and spot.selection is not None
+        shape = Qt.CursorShape.PointingHandCursor if is_link else Qt.CursorShape.ArrowCursor
+        self.viewport().setCursor(shape)
+        self.setAccessibleDescription(spot.tooltip if spot else "")
+        if spot:
+            corner = self.mapToGlobal(spot.box.bottomRight().toPoint())
+            QToolTip.showText(corner, tooltip(spot.tooltip), self)
+        else:
+            QToolTip.hideText()
+        self.viewport().update()
+        self.pointed.emit(spot)

@@ -1,0 +1,162 @@
+"""Any chart description on screen: its title, legend, body and note. It computes nothing."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QWidget
+
+from robustlab.corruptions import Condition
+from robustlab.report.charts import Chart, ImageGrid, Selection, Table
+
+from ..icons import icon
+from ..theme import GAP, theme
+from .chart_keys import Legend, entries_of
+from .chart_marks import Place, Spot
+from .chart_plot import Plot
+from .chart_table import TableView
+from .chart_tiles import TileGrid
+from .controls import icon_button
+from .layout import column, row
+from .text import ElidedLabel, Label, literal, tooltip
+
+Kind = TypeVar("Kind", Plot, TableView, TileGrid)
+
+
+class ChartView(QWidget):
+    clicked = Signal(object)
+    """The `Selection` of a cell, bar, point or image that was clicked, or entered by key."""
+    train_requested = Signal(object)
+    """The `Condition` of a weak cell."""
+    end_reached = Signal()
+    """A grid of images has been scrolled to its last rows."""
+
+    def __init__(self, *, fit: bool = False, bare: bool = False) -> None:
+        """With `fit` it is as tall as its chart needs. A `bare` one has no legend or note."""
+        super().__init__()
+        self._fit, self._bare = fit, bare
+        self.chart: Chart | None = None
+        self.body: Plot | TableView | TileGrid | None = None
+        self.is_weak: Callable[[Selection], bool] = lambda _: False
+        """Where it holds, the view offers to train against the condition."""
+        self._weak: Condition | None = None
+        self.title = ElidedLabel(role="heading")
+        self.menu_button = icon_button("more", "Copy or save", self._drop_menu)
+        self.menu_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.header = row(self.title, self.menu_button, grow=self.title)
+        self.legend = Legend()
+        self.note = Label(role="caption", wrap=True)
+        self.train_button = icon_button("train", "Train against this", self._train)
+        self.train_button.setProperty("role", "chip")
+        self.train_button.setIcon(icon("train", "accent"))
+        self.train_button.setStyleSheet("padding: 0; border-radius: 4px")
+        self.train_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.train_button.setParent(self)
+        self._box = column(self.header, self.legend, self.note, gap=GAP // 2)
+        self.setLayout(self._box)
+        for part in (self.menu_button, self.legend, self.note, self.train_button):
+            part.hide()
+        theme().changed.connect(self._draw)
+
+    def set_chart(self, chart: Chart, title: str = "") -> None:
+        """`title` stands in for the chart's own on screen."""
+        self.chart = chart
+        self.title.setText(title or chart.title)
+        self.setAccessibleName(chart.title)
+        self.menu_button.show()
+        self.legend.set_entries(() if self._bare else entries_of(chart))
+        self.legend.setVisible(bool(self.legend.entries))
+        self.note.setText(chart.note)
+        self.note.setVisible(bool(chart.note) and not self._bare)
+        self._on_pointed(None)
+        self._draw()
+
+    def mark(self, place: Place | None) -> None:
+        """Outline one cell or bar."""
+        if isinstance(self.body, Plot):
+            self.body.marked = place
+            self.body.viewport().update()
+
+    def menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if (weak := self._weak) is not None:
+            menu.addAction(
+                literal(f"Train against {weak}\tT"), lambda: self.train_requested.emit(weak)
+            )
+            menu.addSeparator()
+        return menu
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu().popup(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_T:
+            self._train()
+        else:
+            event.ignore()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_height()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._on_pointed(None)
+
+    def _draw(self) -> None:
+        if (chart := self.chart) is None:
+            return
+        if isinstance(chart, Table):
+            self._body_of(TableView).set_chart(chart)
+        elif isinstance(chart, ImageGrid):
+            self._body_of(TileGrid).set_chart(chart)
+        else:
+            self._body_of(Plot).set_chart(chart)
+        self._fit_height()
+
+    def _body_of(self, kind: type[Kind]) -> Kind:
+        if not isinstance(self.body, kind):
+            if self.body:
+                self.body.hide()
+                self.body.deleteLater()
+            self.body = body = kind()
+            self._box.insertWidget(2, body, 1)
+            body.chosen.connect(self.clicked)
+            if isinstance(body, TileGrid):
+                body.end_reached.connect(self.end_reached)
+            else:
+                body.pointed.connect(self._on_pointed)
+            QWidget.setTabOrder(self.menu_button, body)
+            self._box.activate()
+        assert isinstance(self.body, kind)
+        self.body.setAccessibleName(self.accessibleName())
+        return self.body
+
+    def _fit_height(self) -> None:
+        if self._fit and self.body:
+            self.body.setMinimumHeight(self.body.natural_height())
+
+    def _on_pointed(self, spot: Spot | None) -> None:
+        if spot is None and self.train_button.underMouse():
+            return
+        chosen = spot.selection if spot else None
+        self._weak = chosen.condition if chosen and self.is_weak(chosen) else None
+        side = self.fontMetrics().height() + 6
+        box = spot.box if spot else QRectF()
+        has_room = box.width() >= 2 * side and box.height() >= side - 2
+        self.train_button.setVisible(self._weak is not None and has_room)
+        if self._weak is not None and self.body:
+            corner = QPoint(round(box.right()) - side - 2, round(box.center().y() - side / 2))
+            self.train_button.setGeometry(0, 0, side, side)
+            self.train_button.move(self.body.viewport().mapTo(self, corner))
+            self.train_button.setToolTip(tooltip(f"Train against {self._weak} (T)"))
+            self.train_button.raise_()
+
+    def _train(self) -> None:
+        if (weak := self._weak) is not None:
+            self._weak = None
+            self.train_button.hide()
+            self.train_requested.emit(weak)
+
+    def _drop_menu(self) -> None:
+        self.menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
