@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,9 @@ from robustlab.folders import cache_folder
 
 _SIZE_FILE = ".bytes"
 _ABANDONED_AFTER_S = 24 * 3600
+
+in_use: deque[Path] = deque(maxlen=4)
+"""The archives opened last. An open dataset still reads their files, so they are spared."""
 
 
 def entry_for(*identity: object) -> Path:
@@ -64,5 +68,5 @@ def _make_room(folder: Path, needed: int) -> None:
                 discard(entry)
     for _, size, entry in sorted(entries, reverse=True):
         needed += size
-        if needed > limits.CACHE_BUDGET:
+        if needed > limits.CACHE_BUDGET and entry not in in_use:
             discard(entry)

@@ -24,6 +24,11 @@ def _padded(number: re.Match[str]) -> str:
     return number[0].zfill(20)
 
 
+def printable(name: str) -> str:
+    """A file's name need not be valid Unicode, and could then be neither shown nor saved."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def class_name(value: object) -> str:
     """A label from a table or an array, where 3, "3.0" and b"3" are all the class "3"."""
     text = (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
@@ -54,8 +59,7 @@ def common_spellings(groups: Iterable[Collection[str]]) -> dict[str, str]:
 
 
 def _tidy(name: str) -> str:
-    # macOS stores accents decomposed, and a folder's name need not be valid Unicode.
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    return unicodedata.normalize("NFC", printable(name))  # macOS stores accents decomposed
 
 
 def _loosely(name: str) -> str:

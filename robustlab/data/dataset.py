@@ -9,6 +9,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from robustlab.data.classes import printable
 from robustlab.data.framing import Framing
 from robustlab.images import Background, Image, Images, Keys, Shape, image_keys
 
@@ -80,7 +81,7 @@ class Dataset:
     def origin(self, index: int) -> str:
         """The image's file name, or its position in its file."""
         origins, place = self.locate(index)
-        return origins.name(place)
+        return printable(origins.name(place))
 
     def locate(self, index: int) -> tuple[Origins, int]:
         place = int(index)

@@ -35,7 +35,7 @@ _SIGNATURE = re.compile(
 _PNG_HEADER = struct.Struct(">IIBB")
 _PNG_EXTRAS = re.compile(rb"tRNS|iCCP|acTL")
 _JPEG_DATA_LOST = re.compile("premature end|bad huffman|instead of RST", re.IGNORECASE)
-_ORIENTATION_TAG, _BITS_TAG = 274, 258
+_ORIENTATION_TAG = 274
 _LIGHT_INK = 170
 _SMALL_FILE = 1 << 16
 _LARGEST_FILE = 1 << 31
@@ -181,12 +181,26 @@ def _with_opencv(data: bytes) -> Numbers:
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
 
 
+def _is_deep_colour_tiff(data: bytes) -> bool:
+    """Pillow drops the low byte of these, and cannot open those of floats."""
+    from PIL import TiffImagePlugin as tiff
+
+    if not data.startswith((b"II*\0", b"MM\0*")):
+        return False
+    _prepare_pillow()
+    tags, file = tiff.ImageFileDirectory_v2(data[:8]), io.BytesIO(data)
+    file.seek(tags.next)
+    tags.load(file)
+    check_pixels(tags[tiff.IMAGELENGTH], tags[tiff.IMAGEWIDTH])
+    is_rgb = tags.get(tiff.PHOTOMETRIC_INTERPRETATION) == 2
+    return bool(is_rgb and np.max(tags.get(tiff.BITSPERSAMPLE, 8)) > 8)
+
+
 def _any_format(data: bytes) -> Numbers:
+    if _is_deep_colour_tiff(data):
+        return _with_opencv(data)
     picture = _open(data)
     check_pixels(picture.height, picture.width)
-    is_colour_tiff = picture.format == "TIFF" and picture.mode == "RGB"
-    if is_colour_tiff and np.max(picture.getexif().get(_BITS_TAG, 8)) > 8:
-        return _with_opencv(data)
     picture.load()
     if picture.mode.startswith(("I", "F")):
         return _upright(np.asarray(picture), picture)

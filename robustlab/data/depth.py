@@ -14,8 +14,10 @@ _HALF = 0.501
 
 def pixel_range(low: float, high: float) -> tuple[float, float]:
     """The values that stand for black and white in data that spans `low` to `high`."""
-    if low < -0.25 * abs(high):
-        return (-1, 1) if low >= -1.05 and high <= 1.05 else (low, max(high, low + 1))
+    if -1.05 <= low < -0.5 and high <= 1.05:
+        return -1, 1
+    if low < -0.1 * abs(high):  # standardised; a lesser dip is overshoot from resizing
+        return low, high if high > low else 0
     if high < 1.5:
         return 0, 1
     if high == 16:  # the range of the UCI digits, which many courses hand out

@@ -38,8 +38,7 @@ def resize(image: Image, size: Size) -> Image:
     scale = min(size[0] / height, size[1] / width)
     inner = max(1, round(height * scale)), max(1, round(width * scale))
     if inner != size and (background := find_background(image[None], _BARE_BORDER)):
-        image = centre(stretch(image, inner)[None], size, background)[0]
-        return image
+        return np.asarray(centre(stretch(image, inner)[None], size, background)[0])
     return stretch(image, size)
 
 

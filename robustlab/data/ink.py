@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.data.colour import are_grey, batches, borders
+from robustlab.data.colour import are_grey, batches, borders, with_channels
 from robustlab.data.framing import Framing, Ink
 from robustlab.images import Images, Keys
 
@@ -64,7 +64,7 @@ def are_inverted(images: Images, background: int) -> NDArray[np.bool_]:
 
     Noise, fog or glare may lighten a dark background, but they leave the ink lighter still.
     """
-    grey = images[..., images.shape[3] // 2, None]
+    grey = with_channels(images, 1)
     grey = grey if background < 128 else 255 - grey
     low, paper = np.percentile(borders(grey)[..., 0], [40, 70], axis=1, method="nearest")
     inverted: NDArray[np.bool_] = (paper > 127) & (paper - low < 48)
@@ -74,16 +74,21 @@ def are_inverted(images: Images, background: int) -> NDArray[np.bool_]:
     return inverted
 
 
-def describe_ink(framing: Framing, images: Images, keys: Keys, sample: Images) -> Framing:
-    """`framing` with what matching needs, if the images are grey on a dark or light background."""
+def describe_ink(framing: Framing, parts: list[Images], keys: Keys, sample: Images) -> Framing:
+    """`framing` with what matching needs, if the images are grey on a dark or light background.
+
+    `parts` are all the images, in the order of `keys`, without any margins.
+    """
     if framing.background is None or not are_grey(sample).all():
         return framing
     background = framing.background[0]
     if _DARK_BELOW <= background <= _LIGHT_ABOVE:
         return framing
-    odd = np.concatenate([are_inverted(images[batch], background) for batch in batches(images)])
+    odd = np.concatenate(
+        [are_inverted(part[batch], background) for part in parts for batch in batches(part)]
+    )
     inverted = np.unique(keys[odd]).tolist()
-    if len(inverted) > min(_MOST_INVERTED, max(1, _MOST_INVERTED_SHARE * len(images))):
+    if len(inverted) > min(_MOST_INVERTED, max(1, _MOST_INVERTED_SHARE * len(keys))):
         return framing  # the models learn both polarities
     return replace(
         framing,

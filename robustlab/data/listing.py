@@ -53,6 +53,23 @@ class Listing:
         return ImageFiles(self.root, names, self.stamp)
 
 
+def typed_path(text: str | Path) -> Path:
+    """Absolute, with ~ expanded. Unlike pathlib's, this takes ~draft for a plain name."""
+    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111
+
+
+def existing_path(text: str | Path, hint: str = "") -> Path:
+    path = typed_path(text)
+    try:
+        if str(text).strip() and (path.is_dir() or path.is_file()):
+            return path
+    except OSError as error:
+        raise RobustLabError(f"Cannot read {text}: {error.strerror}.") from error
+    raise RobustLabError(
+        f"There is no file or folder at {str(text).strip() or 'an empty path'}.{hint}"
+    )
+
+
 def is_clutter(name: str) -> bool:
     return _CLUTTER.match(name) is not None
 

@@ -35,7 +35,8 @@ def match_framing(image: Image, framing: Framing) -> Image:
     is_native = size == framing.shape[:2] or size in (framing.sizes or ())
     grey = with_channels(image[None], 1)[0]
     # A margin would hide the image's own border, by which its polarity is known.
-    is_inverted = are_inverted(resize(grey, framing.shape[:2])[None], background)[0]
+    has_margin = any(margin.size == size for margin in framing.margins)
+    is_inverted = are_inverted((image if has_margin else fitted)[None], background)[0]
     is_familiar = is_native or (framing.sizes is None and not is_inverted)
     if framing.ink is None or is_familiar:
         return fit(_inverted(grey, background), framing) if is_inverted else fitted

@@ -10,6 +10,7 @@ import numpy as np
 from robustlab.data.depth import to_bytes
 from robustlab.data.downloading import Download, fetch
 from robustlab.data.fitting import centre, stretch
+from robustlab.data.listing import typed_path
 from robustlab.data.readers import read_path
 from robustlab.data.request import DataRequest
 from robustlab.data.stored import UNSPLIT, ImageArray, Positions, Stored
@@ -171,7 +172,7 @@ def needs_download(request: DataRequest) -> bool:
 def absolute(request: DataRequest) -> DataRequest:
     """The same request, from any working folder."""
     paths = tuple(
-        path if is_name(path) or not path.strip() else str(Path(path).expanduser().absolute())
+        path if is_name(path) or not path.strip() else str(typed_path(path))
         for path in request.paths
     )
     return request.model_copy(update={"paths": paths})

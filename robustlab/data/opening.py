@@ -1,16 +1,17 @@
 """From a request to a dataset: read each source, pool them at one size, and split them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data import limits
-from robustlab.data.classes import common_spellings, encode, natural_key
+from robustlab.data.classes import common_spellings, encode, natural_key, printable
 from robustlab.data.dataset import Dataset, Skipped, Split
-from robustlab.data.named import NAMED_DATASETS, is_name
+from robustlab.data.listing import existing_path
+from robustlab.data.named import NAMED_DATASETS, NamedDataset, is_name
 from robustlab.data.pooling import pool
 from robustlab.data.readers import read_path
 from robustlab.data.request import DataRequest
@@ -25,11 +26,12 @@ _PACKING = re.compile(r"(\.tar)?\.(gz|bz2|xz)$", re.IGNORECASE)
 
 
 def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
-    _refuse_repeats(request.paths)
+    places = list(map(_place, request.paths))  # a mistyped path is named before any long work
+    _refuse_repeats(places)
     size = request.size if len(request.paths) == 1 else None
     sources = [
-        decode_source(name, _read(path, progress), size, request.colour == "grey", progress)
-        for path, name in zip(request.paths, _unique(map(_stem, request.paths)), strict=True)
+        decode_source(name, _read(place, progress), size, request.colour == "grey", progress)
+        for place, name in zip(places, _unique(map(_stem, places)), strict=True)
     ]
     classes, labels = _match_classes(sources)
     skipped = _skipped(sources)
@@ -61,33 +63,29 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
     return dataset
 
 
-def _read(path: str, progress: Progress) -> Stored:
+def _place(path: str) -> NamedDataset | Path:
     if is_name(path):
-        return NAMED_DATASETS[path.lower()].read(progress)
-    if not path.strip():
-        raise RobustLabError("The path of the data is empty.")
-    if not Path(path).expanduser().exists():
-        hint = "" if Path(path).parent.name else f" Datasets by name: {', '.join(NAMED_DATASETS)}."
-        raise RobustLabError(f"There is no file or folder at {path}.{hint}")
-    return read_path(Path(path).expanduser().absolute(), progress)
+        return NAMED_DATASETS[path.lower()]
+    hint = "" if Path(path).parent.name else f" Datasets by name: {', '.join(NAMED_DATASETS)}."
+    return existing_path(path, hint)
 
 
-def _refuse_repeats(paths: Sequence[str]) -> None:
-    places = [
-        path.lower() if is_name(path) else Path(path).expanduser().resolve() for path in paths
-    ]
-    for path, place in zip(paths, places, strict=True):
-        if places.count(place) > 1:
-            raise RobustLabError(f"{path} is given twice. Name each dataset once.")
+def _read(place: NamedDataset | Path, progress: Progress) -> Stored:
+    return read_path(place, progress) if isinstance(place, Path) else place.read(progress)
 
 
-def _stem(path: str) -> str:
-    if is_name(path):
-        return path.lower()
-    place = Path(path).expanduser()
-    name = place.resolve().name if place.name in ("", "..") else place.name
+def _refuse_repeats(places: list[NamedDataset | Path]) -> None:
+    real = [place.resolve() if isinstance(place, Path) else place.name for place in places]
+    if repeated := next((place for place in real if real.count(place) > 1), None):
+        raise RobustLabError(f"{repeated} is given twice. Name each dataset once.")
+
+
+def _stem(place: NamedDataset | Path) -> str:
+    if isinstance(place, NamedDataset):
+        return place.name
+    name = place.resolve().name if place.name == ".." else place.name
     stem = name if place.is_dir() else Path(_PACKING.sub("", name)).stem
-    return stem.encode(errors="replace").decode() or "data"
+    return printable(stem) or "data"
 
 
 def _unique(names: Iterable[str]) -> list[str]:
@@ -158,7 +156,7 @@ def _keep_copies_together(sources: list[Source], splits: Splits, keys: Keys) -> 
 
 def _skipped(sources: list[Source]) -> tuple[Skipped, ...]:
     return tuple(
-        Skipped(f"{source.name}/{file.path}" if len(sources) > 1 else file.path, file.reason)
+        Skipped(f"{source.name}/" * (len(sources) > 1) + printable(file.path), file.reason)
         for source in sources
         for file in source.stored.skipped
     )

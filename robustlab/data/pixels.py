@@ -1,12 +1,13 @@
 """One source's images at one size, from an array or from thousands of files."""
 
 import json
+import math
 import os
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,8 @@ _WORTH_CACHING_BYTES = 1 << 14
 class Pixels:
     """`keys` and `sizes` describe the images as stored, whatever size `images` have now.
 
-    `failures` gives the reason for each file, by its place, that is left out.
+    `failures` gives the reason for each file, by its place, that is left out. `white` is the
+    highest that any file of more than 8 bits suggests.
     """
 
     images: Images
@@ -43,6 +45,14 @@ class Pixels:
     sizes: NDArray[np.int32]
     failures: dict[int, str]
     white: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    size: Size = (8, 8)
+    grey: bool = True
+    white: float = 0
+    files_a_task: int = 1
 
 
 def stored_keys(images: Images) -> Keys:
@@ -74,16 +84,14 @@ def decode_files(files: ImageFiles, size: Size | None, grey: bool, progress: Pro
     # The size and the white depend on all the files. A sample nearly always foretells both,
     # which saves a pass; where it does not, the files are decoded again.
     sample = files.names[:: max(1, len(files.names) // _SAMPLE)]
-    pixels, white = _decode_all(files.root, sample, (8, 8), True, 0, 1, progress, "Sampling")
-    guess = None
-    while guess != (wanted := (size or _natural(pixels), white)):
-        guess = wanted
-        area = int(pixels.sizes.prod(axis=1).max(initial=1))
-        step = min(max(_PIXELS_A_TASK // max(area, guess[0][0] * guess[0][1]), 1), _FILES_A_TASK)
+    pixels = _decode_all(replace(files, names=sample), _Plan(), progress, "Sampling images")
+    plan = None
+    while plan is None or (plan.size, plan.white) != (size or _natural(pixels), pixels.white):
+        wanted = size or _natural(pixels)
+        area = max(int(pixels.sizes.prod(axis=1).max(initial=1)), math.prod(wanted))
+        plan = _Plan(wanted, grey, pixels.white, min(1 + _PIXELS_A_TASK // area, _FILES_A_TASK))
         del pixels
-        pixels, white = _decode_all(
-            files.root, files.names, guess[0], grey, white, step, progress, "Reading images"
-        )
+        pixels = _decode_all(files, plan, progress, "Reading images")
     if _WORTH_CACHING_BYTES <= pixels.images.nbytes <= limits.CACHE_BUDGET // 2:
         with suppress(OSError):  # a full or read-only disk only costs time
             _save(entry, pixels)
@@ -94,26 +102,17 @@ def _natural(pixels: Pixels) -> Size:
     return natural_size(pixels.sizes) if len(pixels.sizes) else (8, 8)
 
 
-def _decode_all(
-    root: Path,
-    names: Sequence[str],
-    size: Size,
-    grey: bool,
-    white: float,
-    step: int,
-    progress: Progress,
-    stage: str,
-) -> tuple[Pixels, float]:
-    """Also returns the highest white that any file suggests."""
+def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) -> Pixels:
+    root, names, size = files.root, files.names, plan.size
     limits.check_memory((len(names), *size), str(root))
     images = np.empty((len(names), *size, 1), np.uint8)
     keys, sizes = np.empty(len(names), np.uint64), np.empty((len(names), 2), np.int32)
     failures: dict[int, str] = {}
     done, highest = 0, 0.0
-    with closing(_tasks(root, names, size, white, step, progress)) as tasks:
+    with closing(_tasks(files, plan, progress)) as tasks:
         for start, task in tasks:
             progress.update(stage, start, len(names))
-            batch = with_channels(task.images, 1) if grey else task.images
+            batch = with_channels(task.images, 1) if plan.grey else task.images
             if batch.shape[3] > images.shape[3]:
                 limits.check_memory((len(names), *size, 3), str(root))
                 earlier, images = images, np.empty((len(names), *size, 3), np.uint8)
@@ -123,18 +122,20 @@ def _decode_all(
             images[place], keys[place], sizes[place] = batch, task.keys, task.sizes
             failures |= {start + index: reason for index, reason in task.failures.items()}
             done, highest = place.stop, max(highest, task.white)
-    return Pixels(images[:done], keys[:done], sizes[:done], failures, highest), highest
+    progress.check()
+    return Pixels(images[:done], keys[:done], sizes[:done], failures, highest)
 
 
-def _tasks(
-    root: Path, names: Sequence[str], size: Size, white: float, step: int, progress: Progress
-) -> Generator[tuple[int, Pixels]]:
+def _tasks(files: ImageFiles, plan: _Plan, progress: Progress) -> Generator[tuple[int, Pixels]]:
     """In order, with only a few batches in memory at a time."""
+    root, names, step = str(files.root), files.names, plan.files_a_task
     waiting: deque[tuple[int, Future[Pixels]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for start in range(0, len(names), step):
             paths = [f"{root}/{name}" for name in names[start : start + step]]
-            waiting.append((start, pool.submit(_decode_some, paths, size, white, progress)))
+            waiting.append(
+                (start, pool.submit(_decode_some, paths, plan.size, plan.white, progress))
+            )
             while waiting and (len(waiting) > _THREADS or start + step >= len(names)):
                 first, future = waiting.popleft()
                 yield first, future.result()

@@ -47,9 +47,10 @@ def pool(
     progress.check()
 
     keys = image_keys(images)
+    sample = _sample(images, keys)
     framing = Framing(
         shape,
-        find_background(_sample(images, keys)),
+        find_background(sample),
         _stored_sizes(sources),
         tuple(dict.fromkeys(margin for margin in margins if margin)),
         max(source.pixels.white for source in sources),
@@ -59,7 +60,12 @@ def pool(
         for source, margin in zip(sources, margins, strict=True)
         if (source.pixels.sizes != size).any()
     ]
-    return images, keys, describe_ink(framing, images, keys, _sample(images, keys)), notes
+    own = np.split(images, np.cumsum([len(source.pixels.keys) for source in sources])[:-1])
+    bare = [
+        source.pixels.images if margin else part
+        for source, margin, part in zip(sources, margins, own, strict=True)
+    ]
+    return images, keys, describe_ink(framing, bare, keys, sample), notes
 
 
 def _sample(images: Images, keys: Keys) -> Images:

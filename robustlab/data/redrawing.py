@@ -14,7 +14,7 @@ from robustlab.images import Image
 _LONGEST_SIDE = 1000
 _THUMBNAIL = 64
 _FAINTEST_INK = 0.07
-_INK_FROM, _INK_FULL = 0.2, 0.75
+_INK_FROM, _INK_FULL = 0.25, 0.8
 _FINE_EXTENT = 160
 _THINNEST = 0.85
 _SPECK = 0.02
@@ -57,9 +57,13 @@ def _is_dark_on_light(page: NDArray[np.uint8]) -> bool:
     if not 48 < level < 176:
         return bool(level > 128)
     # Grey paper in poor light, or a blackboard: ink is what stands out from its surroundings.
-    small = stretch(page[..., None], (2 * _THUMBNAIL, 2 * _THUMBNAIL))[..., 0]
-    contrast = small.astype(np.float32) - cv2.medianBlur(small, _THUMBNAIL - 1)
-    return bool((contrast**3).sum() < 0)
+    # Pen on paper is the commoner case, and it wins a close call.
+    small = stretch(page[..., None], (256, 256))[..., 0]
+    contrast = np.log1p(small, dtype=np.float32) - np.log1p(
+        cv2.medianBlur(small, 63), dtype=np.float32
+    )
+    darkest, lightest = np.percentile(contrast, [0.02, 99.98])
+    return bool(lightest < -2 * darkest)
 
 
 def _paper(page: NDArray[np.uint8]) -> NDArray[np.float32]:

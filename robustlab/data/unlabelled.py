@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from robustlab.data import limits
+from robustlab.data.classes import printable
 from robustlab.data.colour import least_channels
 from robustlab.data.dataset import Skipped
 from robustlab.data.decoding import decode, file_bytes
 from robustlab.data.framing import Framing
-from robustlab.data.listing import Listing, is_image, list_folder
+from robustlab.data.listing import Listing, existing_path, is_image, list_folder
 from robustlab.data.matching import fit, match_framing
 from robustlab.data.readers.archives import is_archive, unpack
 from robustlab.data.readers.dataset_files import find_set, head_of, read_parts, reader_for
@@ -27,20 +28,16 @@ def read_unlabelled(path: str | Path, framing: Framing, progress: Progress) -> U
 
     A dataset file is read without its siblings.
     """
-    path = Path(path).expanduser()
-    if not path.exists():
-        raise RobustLabError(f"There is no file or folder at {path}.")
+    path = existing_path(path)
     if path.is_dir():
         return _from_folder(path, str(path), framing, progress)
-    if not path.is_file():
-        raise RobustLabError(f"{path} is neither a file nor a folder.")
     if not is_image(path):
         if reader := reader_for(path):
             return _from_parts(read_parts(path, reader, progress, alone=True), framing, progress)
         if is_archive(head_of(path)):
             return _from_folder(unpack([path], progress), str(path), framing, progress)
     try:
-        return [path.name], _matched(file_bytes(str(path)), framing)[None], ()
+        return [printable(path.name)], _matched(file_bytes(str(path)), framing)[None], ()
     except RobustLabError as error:
         raise RobustLabError(f"Cannot read {path}: {error}.") from error
 
@@ -66,9 +63,9 @@ def _from_image_files(listing: Listing, framing: Framing, progress: Progress) ->
         progress.check()
         try:
             images[len(names)] = _matched(file_bytes(f"{listing.root}/{name}"), framing)
-            names.append(name)
+            names.append(printable(name))
         except RobustLabError as error:
-            skipped.append(Skipped(name, str(error)))
+            skipped.append(Skipped(printable(name), str(error)))
     if not names:
         raise RobustLabError(
             f"No file in {listing.root} can be read as an image. "

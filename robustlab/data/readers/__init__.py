@@ -25,8 +25,6 @@ _EXPECTED = (
 def read_path(path: Path, progress: Progress) -> Stored:
     if path.is_dir():
         return _read_folder(path, str(path), progress)
-    if not path.is_file():
-        raise RobustLabError(f"{path} is neither a file nor a folder.")
     if is_image(path):
         raise RobustLabError(
             f"{path.name} is a single image. Open the folder that holds the class folders."

@@ -41,6 +41,7 @@ def unpack(archives: list[Path], progress: Progress) -> Path:
         for path in archives
     ]
     entry = cache.entry_for(stamps)
+    cache.in_use.append(entry)
     if not cache.is_kept(entry):
         try:
             with cache.filling(entry) as folder:

@@ -59,7 +59,10 @@ def _by_split(top: Folder) -> list[_Group]:
     folders = _with_images(top)
     named = [folder for folder in folders if split_named(folder.name) != UNSPLIT]
     splits = {split_named(folder.name) for folder in named}
-    if Split.TRAIN not in splits or (len(splits) == 1 and len(named) < len(folders)):
+    nested = {
+        split_named(folder.name) != UNSPLIT for folder in folders if len(_with_images(folder)) > 1
+    }
+    if not (nested == {True} or len(named) == len(folders) or splits > {Split.TRAIN}):
         return []
     groups: list[_Group] = []
     for folder in sorted(named, key=lambda folder: split_named(folder.name)):

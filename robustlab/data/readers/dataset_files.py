@@ -1,6 +1,7 @@
 """The registry of dataset file formats, and reading all the files of one set."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,6 +58,12 @@ def read_parts(path: Path, reader: Reader, progress: Progress, *, alone: bool) -
     return reader.finish(parts)
 
 
+def _is_for(reader: Reader, path: Path) -> bool:
+    with suppress(RobustLabError):
+        return reader_for(path) is reader
+    return False
+
+
 def _has_splits(parts: list[Part]) -> bool:
     return len(parts) > 1 or any(not isinstance(part.splits, int) for part in parts)
 
@@ -72,9 +79,7 @@ def _files_of_set(path: Path, reader: Reader) -> list[Path]:
         others = [other for other in neighbours(path) if set_name(other) == set_name(path)]
     for other in others:
         # A damaged sibling must be heard of, so one with the same suffix is not passed over.
-        if piece(other) not in pieces and (
-            other.suffix == path.suffix != "" or reader_for(other) is reader
-        ):
+        if piece(other) not in pieces and (other.suffix == path.suffix or _is_for(reader, other)):
             pieces[piece(other)] = other
     # Beside train.csv and test.csv, a file without a split in its name is likely both together.
     marked = file_split(path) != UNSPLIT

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from robustlab.data.classes import class_name
@@ -16,10 +16,12 @@ class FileIndex:
 
     def __init__(self, root: Path, files: list[str]) -> None:
         self._root = root
-        self._folders = {folder for file in files for folder in _parts(file)[-2:-1]}
+        paths = [tuple(_parts(file)) for file in files]
+        self._folders = {folder for path in paths for folder in path[-2:-1]}
+        counts = Counter(paths)  # A.png and a.png may both be there
+        self._paths = {p: file for p, file in zip(paths, files, strict=True) if counts[p] == 1}
         self._files: dict[str, list[str]] = defaultdict(list)
-        for file in files:
-            name = _parts(file)[-1]
+        for (*_, name), file in zip(paths, files, strict=True):
             self._files[name].append(file)
             if has_image_suffix(name):
                 self._files[_loose_stem(name.rpartition(".")[0])].append(file)
@@ -29,8 +31,11 @@ class FileIndex:
 
     def find(self, cell: str, table: Path, split: int) -> str | None:
         wanted = _parts(cell)
-        beside = _parts(table.parent.relative_to(self._root).as_posix())
+        beside = _parts(table.relative_to(self._root).as_posix())[:-1]
         typed = re.split(r"[/\\]", cell)[-1]
+
+        if file := self._paths.get((*beside, *wanted)):
+            return file
 
         def closeness(file: str) -> tuple[int, ...]:
             folders = _parts(file)[:-1]

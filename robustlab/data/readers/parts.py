@@ -27,7 +27,7 @@ from robustlab.progress import Progress
 CHUNK_VALUES = 1 << 20
 
 _BAD_BYTES = (
-    *(OSError, EOFError, ValueError, NotImplementedError),
+    *(OSError, EOFError, ValueError, RuntimeError),
     *(BadZipFile, TarError, zlib.error, lzma.LZMAError),
 )
 _PACKERS: dict[bytes, Callable[[Path], object]] = {

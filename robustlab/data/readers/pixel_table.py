@@ -127,7 +127,7 @@ def _in_heading_order(columns: list[int], headings: dict[int, str]) -> list[int]
 
 def _read(path: Path, progress: Progress) -> list[Part]:
     layout = _layout(path)
-    texts: dict[int, list[str]] = {at: [] for at in range(layout.width) if at not in layout.numbers}
+    texts: dict[int, list[str]] = {at: [] for at in {*range(layout.width)} - {*layout.numbers}}
     chunks, count = [], 0
     lines = _data_lines(path, layout)
     while batch := list(islice(lines, rows_a_chunk((0, layout.width)))):
