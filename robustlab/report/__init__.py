@@ -1,0 +1,1 @@
+"""Charts built from results, and the figures, tables and reports made of them."""

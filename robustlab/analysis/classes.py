@@ -1,0 +1,181 @@
+"""Which classes and images one model gets wrong under one condition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.analysis.results import Results
+from robustlab.analysis.robustness import FLIPS, ROTATE
+from robustlab.analysis.statistics import Share
+from robustlab.corruptions import CLEAN, Condition, Step
+
+Counts = NDArray[np.int64]
+
+# A class "turns into" another when at least this share of it is answered so.
+SWAP_SHARE = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class ClassScore:
+    precision: Share
+    recall: Share
+
+
+@dataclass(frozen=True, slots=True)
+class ConfusedPair:
+    true_class: int
+    answer: int
+    count: int
+    share: Share
+    """Of the true class's images."""
+
+
+@dataclass(frozen=True, slots=True)
+class Swap:
+    """`first` is answered as `second` under the condition, and the reverse when it is undone."""
+
+    condition: Condition
+    first: int
+    second: int
+    forward: Share
+    backward: Share
+
+
+def confusion(results: Results, model: str, condition: Condition) -> Counts:
+    """(true class, answer)."""
+    size = len(results.classes)
+    cells = results.labels.astype(np.intp) * size + results.predictions(model, condition).answers
+    return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+
+def class_sizes(results: Results) -> Counts:
+    return np.bincount(results.labels, minlength=len(results.classes))
+
+
+def errors_per_class(results: Results, model: str, condition: Condition) -> Counts:
+    wrong = ~results.right(model, condition)[0]
+    return np.bincount(results.labels[wrong], minlength=len(results.classes))
+
+
+def class_scores(results: Results, model: str, condition: Condition) -> list[ClassScore]:
+    counts = confusion(results, model, condition)
+    return [
+        ClassScore(Share.of(right, answered), Share.of(right, present))
+        for right, answered, present in zip(
+            counts.diagonal(), counts.sum(0), counts.sum(1), strict=True
+        )
+    ]
+
+
+def balanced_accuracy(results: Results, model: str, condition: Condition) -> Share:
+    """Mean recall over the classes present; the interval is for the equivalent sample size."""
+    sizes = class_sizes(results)
+    present = sizes > 0
+    recall = 1 - errors_per_class(results, model, condition)[present] / sizes[present]
+    equivalent = round(len(recall) ** 2 / (1 / sizes[present]).sum())
+    return Share.of(recall.mean() * equivalent, equivalent)
+
+
+def confused_pairs(
+    results: Results, model: str, condition: Condition, limit: int = 10
+) -> list[ConfusedPair]:
+    """The commonest mistakes first."""
+    counts = confusion(results, model, condition)
+    sizes = counts.sum(axis=1)
+    np.fill_diagonal(counts, 0)
+    cells = np.argwhere(counts)
+    order = np.argsort(-counts[counts > 0], kind="stable")[:limit]
+    return [
+        ConfusedPair(
+            true, answer, int(counts[true, answer]), Share.of(counts[true, answer], sizes[true])
+        )
+        for true, answer in cells[order].tolist()
+    ]
+
+
+def find_images(
+    results: Results,
+    model: str,
+    condition: Condition,
+    *,
+    true_class: int | None = None,
+    answer: int | None = None,
+    mistakes_only: bool = False,
+) -> NDArray[np.intp]:
+    """Indices into the run's test images, the most confident answer first."""
+    predictions = results.predictions(model, condition)
+    chosen = predictions.answers != results.labels if mistakes_only else np.ones(results.n, bool)
+    if true_class is not None:
+        chosen &= results.labels == true_class
+    if answer is not None:
+        chosen &= predictions.answers == answer
+    order = np.argsort(-predictions.confidence[chosen], kind="stable")
+    return results.indices[chosen][order]
+
+
+def only_right_in(
+    results: Results, model: str, other: str, condition: Condition
+) -> NDArray[np.intp]:
+    """Indices of the test images that `model` gets right and `other` gets wrong."""
+    right = [
+        results.predictions(name, condition).answers == results.labels for name in (model, other)
+    ]
+    return results.indices.compress(right[0] & ~right[1])
+
+
+def telling_images(results: Results, condition: Condition, limit: int) -> NDArray[np.intp]:
+    """Test images on which the models disagree, then those that all get wrong, then the rest.
+
+    Classes take turns, so that one weak class does not fill the list.
+    """
+    right = np.array(
+        [results.right(name, condition)[0] for name in results.models_under(condition)]
+    )
+    right = right.reshape(-1, results.n)
+    kind = np.where(right.all(axis=0), 2, ~right.any(axis=0))
+    groups = kind * len(results.classes) + results.labels
+    order = np.argsort(groups, kind="stable")
+    turn = np.arange(results.n) - np.searchsorted(groups[order], groups[order])
+    return results.indices.take(order[np.lexsort((turn, kind[order]))[:limit]])
+
+
+def turns_and_flips(results: Results) -> list[Condition]:
+    return [
+        condition
+        for condition in results.conditions
+        if len(condition.steps) == 1
+        and (step := condition.steps[0]).level is not None
+        and (step.level % 360 != 0 if step.name == ROTATE else step.name in FLIPS)
+    ]
+
+
+def swapped_classes(results: Results, model: str) -> list[Swap]:
+    """Pairs that a turn or flip exchanges far more often than upright, the clearest first."""
+    sizes = class_sizes(results)
+    tested = [each for each in turns_and_flips(results) if results.scored(model, each)]
+    upright = confusion(results, model, CLEAN) if results.scored(model, CLEAN) else 0
+    least = np.maximum(SWAP_SHARE * sizes[:, None] + upright, 3)
+    clearest: dict[frozenset[int], Swap] = {}
+    for condition in tested:
+        forward = confusion(results, model, condition)
+        undone = [each for each in tested if _undoes(each.steps[0], condition.steps[0])]
+        backward = confusion(results, model, undone[0] if undone else condition)
+        for first, second in np.argwhere((forward >= least) & (backward >= least).T).tolist():
+            shares = (
+                Share.of(forward[first, second], sizes[first]),
+                Share.of(backward[second, first], sizes[second]),
+            )
+            swap, pair = Swap(condition, first, second, *shares), frozenset((first, second))
+            if first != second:
+                clearest[pair] = max(clearest.get(pair, swap), swap, key=_clarity)
+    return sorted(clearest.values(), key=_clarity, reverse=True)
+
+
+def _clarity(swap: Swap) -> float:
+    return min(swap.forward.value, swap.backward.value)
+
+
+def _undoes(step: Step, other: Step) -> bool:
+    turned = (step.level or 0) + (other.level or 0)
+    return step.name == other.name == ROTATE and turned % 360 == 0

@@ -1,0 +1,235 @@
+"""What the numbers say, in a few plain sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from robustlab.analysis import robustness
+from robustlab.analysis.classes import swapped_classes
+from robustlab.analysis.comparison import Difference, best_model, differences
+from robustlab.analysis.experiments import replications, string_readers, string_scores
+from robustlab.analysis.results import Results, Score, remembered
+from robustlab.analysis.wording import (
+    counted,
+    described,
+    interval,
+    listed,
+    percent,
+    points,
+    situation,
+)
+from robustlab.corruptions import CLEAN, Condition
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    headline: str
+    sentences: tuple[str, ...]
+
+
+@remembered
+def findings(results: Results) -> Findings:
+    if results.baseline is None:
+        return Findings("No model has finished yet.", results.notes)
+    writer = _Writer(results, results.baseline)
+    sentences = (
+        *writer.on_clean_images(),
+        *writer.on_weak_spots(),
+        *writer.on_denoiser(),
+        *writer.on_profile(),
+        *writer.on_swaps(),
+        *_on_strings(results),
+        *_on_published(results),
+        *results.notes,
+    )
+    return Findings(writer.headline(), sentences)
+
+
+class _Writer:
+    """Words the comparison with the baseline model, from the main table's own tests."""
+
+    def __init__(self, results: Results, baseline: str) -> None:
+        self.results, self.baseline = results, baseline
+        self.conditions = robustness.main_conditions(results)
+        self.tests = differences(results, self.conditions)
+        self.clean = results.score(baseline, CLEAN)
+        weakest = [
+            condition
+            for condition in robustness.weakest_conditions(results, baseline)
+            if condition in self.conditions
+            and (not self.clean or self.score(baseline, condition).high < self.clean.low)
+        ]
+        # A chain is nearly always worse than its parts, which say more about the cause.
+        self.weak_spots = [each for each in weakest if len(each.steps) == 1][:2] or weakest[:1]
+
+    def score(self, model: str, condition: Condition) -> Score:
+        score = self.results.score(model, condition)
+        assert score
+        return score
+
+    def says(self, model: str, condition: Condition) -> str:
+        return percent(self.score(model, condition).value)
+
+    def fix(self, condition: Condition) -> tuple[str, Difference] | None:
+        """The model furthest above the baseline, preferring one that is clearly above it."""
+        gains = {
+            model: difference
+            for model in self.results.models
+            if (difference := self.tests.get((model, self.baseline, condition)))
+        }
+        clear = tuple(m for m, each in gains.items() if each.gain > 0 and not each.within_noise)
+        best = best_model(self.results, condition, clear or tuple(gains)) if gains else None
+        return (best, gains[best]) if best else None
+
+    def headline(self) -> str:
+        base = self.baseline
+        for condition in self.weak_spots:
+            if (fix := self.fix(condition)) and fix[1].gain > 0 and not fix[1].within_noise:
+                verb = "falls to" if self.clean else "scores"
+                return (
+                    f"“{fix[0]}” keeps {self.says(fix[0], condition)} {situation(condition)}, "
+                    f"where “{base}” {verb} {self.says(base, condition)}."
+                )
+        if self.weak_spots and self.clean:
+            worst = self.weak_spots[0]
+            return (
+                f"“{base}” falls from {percent(self.clean.value)} to {self.says(base, worst)} "
+                f"{situation(worst)}."
+            )
+        condition = CLEAN if self.clean else self.conditions[0]
+        best = best_model(self.results, condition) or base
+        return f"“{best}” scores {self.says(best, condition)} {situation(condition)}."
+
+    def on_clean_images(self) -> Iterator[str]:
+        best = best_model(self.results, CLEAN)
+        if best is None:
+            return
+        score = self.score(best, CLEAN)
+        others = [model for model in self.results.models_under(CLEAN) if model != best]
+        level = [f"“{model}”" for model in others if self.tests[best, model, CLEAN].within_noise]
+        verdict = ""
+        if others and not level:
+            verdict = ", the best by more than noise"
+        elif len(level) > 3:
+            verdict = f"; {len(level)} other models are within noise of it"
+        elif level:
+            verdict = f"; {listed(level)} {'is' if len(level) == 1 else 'are'} within noise of it"
+        yield (
+            f"On {counted(score.n, 'clean test image')} “{best}” scores {percent(score.value)} "
+            f"(95% interval {interval(score)}){verdict}."
+        )
+
+    def on_weak_spots(self) -> Iterator[str]:
+        base = self.baseline
+        if not self.weak_spots and self.clean and robustness.weakest_conditions(self.results, base):
+            yield f"No corruption tested lowers the accuracy of “{base}” by more than noise."
+        for rank, condition in enumerate(self.weak_spots):
+            kind = "corruption" if len(condition.steps) == 1 else "condition"
+            opening = "Next comes" if rank else f"The worst {kind} for “{base}” is"
+            sentence = f"{opening} {described(condition)}, at {self.says(base, condition)}."
+            yield " ".join([sentence, *self._on_fix(condition)])
+
+    def _on_fix(self, condition: Condition) -> Iterator[str]:
+        if not (fix := self.fix(condition)):
+            return
+        model, difference = fix
+        if difference.gain <= 0:
+            yield "No other model does better there."
+        elif difference.within_noise:
+            yield f"“{model}” scores {self.says(model, condition)} there, which is within noise."
+        else:
+            yield (
+                f"The best fix is “{model}”, with {self.says(model, condition)}{self._cost(model)}."
+            )
+
+    def _cost(self, model: str) -> str:
+        cost = self.tests.get((model, self.baseline, CLEAN))
+        if cost is None:
+            return ""
+        if cost.within_noise:
+            return "; on clean images the two are within noise"
+        return f"; it {'gains' if cost.gain > 0 else 'costs'} {points(cost.gain)} on clean images"
+
+    def on_denoiser(self) -> Iterator[str]:
+        """For the first model that is another one plus a denoiser, under the strongest noise."""
+        models = [self.results.model(name) for name in self.results.models]
+        noise = robustness.sweeps(self.results).get(robustness.NOISE)
+        condition = list(noise.stated.values())[-1] if noise else CLEAN
+        for model in models:
+            for twin in models if model.recipe.denoiser else ():
+                bare = model.recipe.model_copy(update={"name": twin.recipe.name, "denoiser": None})
+                effect = self.tests.get((model.name, twin.name, condition))
+                if effect and bare == twin.recipe:
+                    change = f"it {'gains' if effect.gain > 0 else 'loses'} {points(effect.gain)}"
+                    yield (
+                        f"With PCA, “{model.name}” scores {self.says(model.name, condition)} "
+                        f"{situation(condition)}, against {self.says(twin.name, condition)} for "
+                        f"“{twin.name}”: {'within noise' if effect.within_noise else change}."
+                    )
+                    return
+
+    def on_profile(self) -> Iterator[str]:
+        results = self.results
+        errors = {
+            model: found
+            for model in results.models
+            if (found := robustness.mean_corruption_error(results, model))
+        }
+        if not errors:
+            return
+        best = min(errors, key=lambda model: errors[model].error.value)
+        error, base = errors[best].error, errors.get(self.baseline)
+        sentence = (
+            f"Over {counted(errors[best].corruptions, 'corruption')} at five severities, “{best}” "
+            f"has {'the lowest mean error,' if len(errors) > 1 else 'a mean error of'} "
+            f"{percent(error.value)}"
+        )
+        if base and best != self.baseline:
+            sentence += f", against {percent(base.error.value)} for “{self.baseline}”"
+            sentence += " (their intervals overlap)" if error.high >= base.error.low else ""
+        unseen = robustness.mean_corruption_error(results, best, seen=False)
+        if unseen and unseen.relative and unseen.corruptions < errors[best].corruptions:
+            sentence += (
+                f". On the {unseen.corruptions} that it never trained on, it makes "
+                f"{unseen.relative:.2f} times the errors of “{self.baseline}”"
+            )
+        yield f"{sentence}."
+
+    def on_swaps(self) -> Iterator[str]:
+        for swap in swapped_classes(self.results, self.baseline)[:1]:
+            first, second = (self.results.classes[at] for at in (swap.first, swap.second))
+            yield (
+                f"Under {described(swap.condition)}, “{self.baseline}” reads "
+                f"{percent(swap.forward.value, 0)} of class “{first}” as “{second}”, and the "
+                f"reverse holds for {percent(swap.backward.value, 0)}."
+            )
+
+
+def _on_strings(results: Results) -> Iterator[str]:
+    for model in string_readers(results)[:1]:
+        longest = string_scores(results, model)[-1]
+        alone, together = longest.images_alone, longest.images_together
+        overlap = alone.low <= together.high and together.low <= alone.high
+        caveat = "; the intervals overlap" if overlap else ""
+        yield (
+            f"When strings of {counted(longest.length, 'image')} vote on their shared angle, "
+            f"“{model}” misreads {percent(1 - together.value)} of the images, against "
+            f"{percent(1 - alone.value)} one at a time{caveat}."
+        )
+
+
+def _on_published(results: Results) -> Iterator[str]:
+    if not (compared := replications(results)):
+        return
+    differing = [each for each in compared if not each.agrees]
+    if not differing:
+        yield f"The published figures are reproduced ({len(compared)} compared)."
+        return
+    widest = max(differing, key=lambda each: abs(each.gap))
+    published = widest.published
+    subset = f" ({published.subset})" if published.subset != "all" else ""
+    yield (
+        f"{len(differing)} of {counted(len(compared), 'published figure')} "
+        f"{'is' if len(differing) == 1 else 'are'} not reproduced. The widest gap is for "
+        f"“{widest.model}” {situation(published.condition)}{subset}: "
+        f"{percent(widest.ours.value)} here, {published.accuracy:g}% published."
+    )

@@ -1,0 +1,224 @@
+"""The answers of one or more runs on one subset of the test images. All analysis starts here."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from itertools import count
+from statistics import fmean, stdev
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.analysis.statistics import Share
+from robustlab.corruptions import Augmentation, Condition, covers
+from robustlab.errors import RobustLabError
+from robustlab.images import Shape
+from robustlab.models.recipe import Recipe
+from robustlab.study.run import Predictions, Run, TrainedModel
+
+ALL = "all"
+
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True, slots=True)
+class Score(Share):
+    """An accuracy. With repeats it is their mean, and the interval spans all their intervals."""
+
+    per_seed: tuple[float, ...] = ()
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation over seeds, if there are several."""
+        return stdev(self.per_seed) if len(self.per_seed) > 1 else None
+
+    @classmethod
+    def over_seeds(cls, counts: Sequence[float], n: int) -> "Score":
+        shares = [Share.of(correct, n) for correct in counts]
+        values = tuple(share.value for share in shares)
+        return cls(
+            fmean(values), min(s.low for s in shares), max(s.high for s in shares), n, values
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ComparedModel:
+    """A recipe's finished repeats, under a name that no other model in the comparison has."""
+
+    name: str
+    position: int
+    """In the study, so that it keeps its colour while other models are still training."""
+    run: Run
+    repeats: tuple[TrainedModel, ...]
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.repeats[0].recipe
+
+    @cached_property
+    def trained_on(self) -> tuple[Augmentation, ...]:
+        turn = Augmentation(one_of=(Condition.parse("rotate=any"),))
+        return (turn, *self.recipe.augment) if self.recipe.reads_angle else self.recipe.augment
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing was done to make it robust."""
+        recipe = self.recipe
+        return not (self.trained_on or recipe.denoiser or recipe.average_turns or recipe.network)
+
+
+def remembered(
+    compute: "Callable[Concatenate[Results, _Arguments], _Value]",
+) -> "Callable[Concatenate[Results, _Arguments], _Value]":
+    """Computes once for each `Results`, and frees the value along with it."""
+
+    @wraps(compute)
+    def recall(
+        results: "Results", /, *given: _Arguments.args, **named: _Arguments.kwargs
+    ) -> _Value:
+        key = (compute, given, *named.items())
+        if key not in results.memory:
+            results.memory[key] = compute(results, *given, **named)
+        return cast(_Value, results.memory[key])
+
+    return recall
+
+
+class Results:
+    """Cheap to make; each number is computed when first asked for. Models go by their names."""
+
+    def __init__(self, runs: Run | Sequence[Run], subset: str = ALL) -> None:
+        self.runs = (runs,) if isinstance(runs, Run) else tuple(runs)
+        self.run = self.runs[0]
+        for other in self.runs[1:]:
+            if not same_test_images(self.run, other):
+                raise RobustLabError(
+                    f"“{self.run.title}” and “{other.title}” were tested on different images, so "
+                    "they cannot be compared. Use the same data, image size and split for both."
+                )
+        self.classes = self.run.dataset.classes
+        self.shape: Shape = self.run.dataset.framing.shape
+        self.memory: dict[Hashable, Any] = {}
+        self._models = {model.name: model for model in _gather(self.runs)}
+        self.models = tuple(self._models)
+        sources = _sources(self.run)
+        self.subsets = (ALL, *sources)
+        if subset not in self.subsets:
+            raise RobustLabError(
+                f"There is no subset called '{subset}'. Choose from: {', '.join(self.subsets)}."
+            )
+        self.subset = subset
+        test = self.run.test
+        # Positions in the run's test images; arrays of answers follow this order.
+        self.indices = (
+            np.arange(len(test))
+            if subset == ALL
+            else np.flatnonzero(test.sources == sources[subset])
+        )
+        self._chosen = slice(None) if subset == ALL else self.indices
+        self.labels = test.labels[self._chosen].astype(np.int16)
+
+    @property
+    def n(self) -> int:
+        return len(self.labels)
+
+    @remembered
+    def within(self, subset: str) -> "Results":
+        return self if subset == self.subset else Results(self.runs, subset)
+
+    def model(self, name: str) -> ComparedModel:
+        if name not in self._models:
+            raise RobustLabError(f"There is no finished model called '{name}'.")
+        return self._models[name]
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """Those on which some model was scored, in the studies' order."""
+        scored = set().union(*(model.predictions for run in self.runs for model in run.models))
+        planned = dict.fromkeys(test for run in self.runs for test in run.study.tests)
+        return tuple(condition for condition in planned if condition in scored)
+
+    @cached_property
+    def baseline(self) -> str | None:
+        """What fixes are measured against: the first plain model, or else the first."""
+        plain = [name for name, model in self._models.items() if model.is_plain]
+        return next(iter(plain or self.models), None)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on what limits this comparison."""
+        notes = [problem for run in self.runs for problem in run.problems]
+        notes += [f"“{run.title}” is not finished." for run in self.runs if not run.is_complete]
+        if len({run.study.seed for run in self.runs}) > 1:
+            notes.append(
+                "These runs have different seeds, so their models saw the same test images "
+                "under different random draws of each corruption."
+            )
+        return tuple(notes)
+
+    def scored(self, model: str, condition: Condition) -> list[TrainedModel]:
+        """The repeats that have answers. Views of single images use the first."""
+        return [each for each in self.model(model).repeats if condition in each.predictions]
+
+    def models_under(self, condition: Condition) -> tuple[str, ...]:
+        return tuple(model for model in self.models if self.scored(model, condition))
+
+    def predictions(self, model: str, condition: Condition) -> Predictions:
+        repeats = self.scored(model, condition)
+        if not repeats:
+            raise RobustLabError(f"'{model}' has not been scored under {condition}.")
+        whole = repeats[0].predictions[condition]
+        return Predictions(whole.answers[self._chosen], whole.confidence[self._chosen])
+
+    @remembered
+    def right(self, model: str, condition: Condition) -> NDArray[np.bool_]:
+        """(scored repeats, images)."""
+        repeats = self.scored(model, condition)
+        right = np.empty((len(repeats), self.n), bool)
+        for row, repeat in zip(right, repeats, strict=True):
+            np.equal(repeat.predictions[condition].answers[self._chosen], self.labels, out=row)
+        return right
+
+    @remembered
+    def score(self, model: str, condition: Condition) -> Score | None:
+        counts = [int(np.count_nonzero(row)) for row in self.right(model, condition)]
+        return Score.over_seeds(counts, self.n) if counts else None
+
+    @remembered
+    def seen(self, model: str, condition: Condition) -> bool:
+        """Never claimed for a model that was trained elsewhere."""
+        compared = self.model(model)
+        return not compared.recipe.file and covers(compared.trained_on, condition, self.shape)
+
+
+def same_test_images(first: Run, second: Run) -> bool:
+    return (
+        first.dataset.classes == second.dataset.classes
+        and np.array_equal(first.test.keys, second.test.keys)
+        and np.array_equal(first.test.labels, second.test.labels)
+    )
+
+
+def _sources(run: Run) -> dict[str, int]:
+    """Those with test images, if the data was pooled."""
+    names = run.dataset.source_names
+    tested = np.flatnonzero(np.bincount(run.test.sources)).tolist() if len(names) > 1 else []
+    return {f"{ALL} (source)" if names[at] == ALL else names[at]: at for at in tested}
+
+
+def _gather(runs: Sequence[Run]) -> Iterator[ComparedModel]:
+    """The first run keeps its names and colours; a later namesake gains its run's number."""
+    planned = Counter(recipe.name for run in runs for recipe in run.study.models)
+    taken: set[str] = set()
+    positions = count()
+    for number, run in enumerate(runs, 1):
+        for recipe in run.study.models:
+            name, position = recipe.name, next(positions)
+            while name in taken or (name != recipe.name and name in planned):
+                name = f"{name} (run {number})"
+            taken.add(name)
+            if repeats := tuple(model for model in run.models if model.name == recipe.name):
+                yield ComparedModel(name, position, run, repeats)

@@ -1,0 +1,253 @@
+"""How accuracy falls as corruption grows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from robustlab.analysis.results import Results, Score, remembered
+from robustlab.analysis.statistics import Share
+from robustlab.corruptions import CLEAN, CORRUPTIONS, SEVERITIES, Condition, Corruption, Step
+
+NOISE, ROTATE = "gaussian-noise", "rotate"
+FLIPS = ("flip-horizontal", "flip-vertical")
+# A model has broken once it has lost this share of its clean accuracy.
+BREAKING_LOSS = 0.1
+_READABLE_ROWS = 24
+_LANDMARKS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The conditions that apply one corruption alone at a fixed level, by rising level."""
+
+    corruption: Corruption
+    conditions: dict[float, Condition]
+    """Includes `clean`, at the neutral level, if it was tested."""
+
+    @property
+    def stated(self) -> dict[float, Condition]:
+        """Without those given as severities, unless too few would be left for a curve."""
+        stated = {
+            level: condition
+            for level, condition in self.conditions.items()
+            if not any(step.severity for step in condition.steps)
+        }
+        return stated if len(stated) > 2 else self.conditions
+
+
+@dataclass(frozen=True, slots=True)
+class BreakingPoint:
+    level: float
+    """Interpolated between tested levels; if not `reached`, the strongest level tested."""
+    reached: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CorruptionError:
+    error: Share
+    relative: float | None
+    """Divided by the baseline model's error on the same corruptions."""
+    corruptions: int
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseByAngle:
+    noises: list[float]
+    angles: list[float]
+    conditions: dict[tuple[float, float], Condition]
+    """By noise and angle."""
+
+
+@remembered
+def sweeps(results: Results) -> dict[str, Sweep]:
+    """For each graded corruption that was tested alone."""
+    found: dict[str, dict[float, Condition]] = {}
+    has_clean = CLEAN in results.conditions
+    for condition in results.conditions:
+        if len(condition.steps) != 1 or not (step := condition.steps[0]).corruption.graded:
+            continue
+        level, highest = step.span(results.shape)
+        levels = found.setdefault(step.name, {step.corruption.neutral: CLEAN} if has_clean else {})
+        if level == highest and (level not in levels or step.level is not None):
+            levels[level] = condition
+    return {
+        name: Sweep(CORRUPTIONS[name], dict(sorted(levels.items())))
+        for name, levels in found.items()
+        if len(levels) > 1
+    }
+
+
+def breaking_point(results: Results, model: str, sweep: Sweep) -> BreakingPoint | None:
+    """None without a clean score to start from. A turn counts by its size, either way round."""
+    clean = results.score(model, CLEAN)
+    neutral, period = sweep.corruption.neutral, sweep.corruption.period
+    points = [
+        (abs((level + period / 2) % period - period / 2) if period else level, score.value)
+        for level, condition in sweep.conditions.items()
+        if level != neutral and (score := results.score(model, condition))
+    ]
+    if not clean or not clean.value or not points:
+        return None
+    points.sort(key=lambda point: (abs(point[0] - neutral), point[1]))
+    limit = (1 - BREAKING_LOSS) * clean.value
+    held, held_accuracy = neutral, clean.value
+    for level, accuracy in points:
+        if accuracy <= limit:
+            if (held - neutral) * (level - neutral) < 0:
+                held, held_accuracy = neutral, clean.value
+            return BreakingPoint(
+                float(np.interp(limit, (accuracy, held_accuracy), (level, held))), True
+            )
+        if level != held:
+            held, held_accuracy = level, accuracy
+    return BreakingPoint(held, False)
+
+
+@remembered
+def profile(results: Results) -> dict[str, tuple[Condition, ...]]:
+    """The corruptions that were tested at all five severities, with those conditions."""
+    tested = set(results.conditions)
+    names = dict.fromkeys(s.name for each in results.conditions for s in each.steps if s.severity)
+    ladders = {
+        name: tuple(Condition((Step(name, severity=severity),)) for severity in SEVERITIES)
+        for name in names
+    }
+    return {name: ladder for name, ladder in ladders.items() if tested.issuperset(ladder)}
+
+
+def trained_corruptions(results: Results, model: str) -> set[str]:
+    """Those met in training at any level."""
+    return {step.name for step in _trained_steps(results, model)}
+
+
+def mean_corruption_error(
+    results: Results, model: str, *, seen: bool | None = None
+) -> CorruptionError | None:
+    """Over the profile, or only its corruptions that the model did, or did not, train on."""
+    trained = trained_corruptions(results, model)
+    ladders = [
+        ladder for name, ladder in profile(results).items() if seen in (None, name in trained)
+    ]
+    conditions = [condition for ladder in ladders for condition in ladder]
+    score = mean_score(results, model, conditions)
+    if not score:
+        return None
+    reference = mean_score(results, results.baseline or model, conditions)
+    relative = (
+        (1 - score.value) / (1 - reference.value) if reference and reference.value < 1 else None
+    )
+    return CorruptionError(score.complement(), relative, len(ladders))
+
+
+def mean_score(results: Results, model: str, conditions: Sequence[Condition]) -> Score | None:
+    """Over the repeats that have every condition. Each image counts once in the interval."""
+    counts = [
+        [
+            np.count_nonzero(results.right(model, c)[results.scored(model, c).index(repeat)])
+            for c in conditions
+        ]
+        for repeat in results.model(model).repeats
+        if conditions and all(condition in repeat.predictions for condition in conditions)
+    ]
+    return Score.over_seeds(np.mean(counts, axis=1).tolist(), results.n) if counts else None
+
+
+@remembered
+def noise_by_angle(results: Results) -> NoiseByAngle | None:
+    """If at least two angles were each tested with at least two levels of noise."""
+    cells: dict[tuple[float, float], Condition] = {}
+    for condition in results.conditions:
+        names = _names(condition)
+        levels = {step.name: step.level for step in condition.steps}
+        noise, angle = levels.get(NOISE, 0.0), levels.get(ROTATE, 0.0)
+        if (
+            names in ((), (NOISE,), (ROTATE,), (ROTATE, NOISE))
+            and noise is not None
+            and angle is not None
+        ):
+            cells[noise, angle] = condition
+    noises, angles = ({cell[axis] for cell in cells if all(cell)} for axis in (0, 1))
+    if len(noises) < 2 or len(angles) < 2:
+        return None
+    return NoiseByAngle(sorted({0.0, *noises}), sorted({0.0, *angles}), cells)
+
+
+def weakest_conditions(results: Results, model: str) -> list[Condition]:
+    """For each corruption or chain of them, the condition with the lowest score; lowest first."""
+    scores = {
+        c: score.value for c in results.conditions if c.steps and (score := results.score(model, c))
+    }
+    weakest: dict[tuple[str, ...], Condition] = {}
+    for condition in sorted(scores, key=scores.__getitem__):
+        weakest.setdefault(_names(condition), condition)
+    return list(weakest.values())
+
+
+@remembered
+def main_conditions(results: Results) -> tuple[Condition, ...]:
+    """Those for the main table: in a long list, what the profile and the map show is left to them.
+
+    The baseline model's three weakest spots always stay.
+    """
+    if len(results.conditions) <= _READABLE_ROWS or results.baseline is None:
+        return results.conditions
+    elsewhere = {condition for ladder in profile(results).values() for condition in ladder}
+    if grid := noise_by_angle(results):
+        elsewhere.update(condition for cell, condition in grid.conditions.items() if all(cell))
+    weakest = weakest_conditions(results, results.baseline)
+    elsewhere.difference_update([each for each in weakest if len(each.steps) == 1][:3])
+    return tuple(condition for condition in results.conditions if condition not in elsewhere)
+
+
+@remembered
+def mean_confidence(results: Results, model: str, condition: Condition) -> float:
+    """The probability given to the answer, averaged over images and repeats."""
+    repeats = results.scored(model, condition)
+    confidences = [each.predictions[condition].confidence[results.indices] for each in repeats]
+    return float(np.mean(confidences, dtype=np.float64))
+
+
+def trained_angles(results: Results, model: str) -> list[tuple[float, float]]:
+    """The arcs, in degrees, through which training images were turned.
+
+    A horizontal and a vertical flip together make a half turn, and so add the opposite arcs.
+    """
+    arcs = [
+        step.span(results.shape) for step in _trained_steps(results, model) if step.name == ROTATE
+    ]
+    if trained_corruptions(results, model).issuperset(FLIPS):
+        arcs += [(start + 180, stop + 180) for start, stop in arcs or [(0, 0)]]
+    merged: list[tuple[float, float]] = []
+    for start, stop in sorted(arcs):
+        if merged and start <= merged[-1][1]:
+            start, stop = merged[-1][0], max(stop, merged.pop()[1])
+        merged.append((start, min(stop, start + 360)))
+    return merged
+
+
+def _trained_steps(results: Results, model: str) -> list[Step]:
+    return [
+        step
+        for augmentation in results.model(model).trained_on
+        if augmentation.probability > 0
+        for option in augmentation.one_of
+        for step in option.steps
+    ]
+
+
+@remembered
+def landmarks(results: Results) -> tuple[Condition, ...]:
+    """Clean, and up to three telling corruptions: each over its range, or else at its worst."""
+    if len(results.conditions) <= _LANDMARKS or results.baseline is None:
+        return results.conditions
+    main = main_conditions(results)
+    ranges = {_names(each): each for each in main if any(step.level_range for step in each.steps)}
+    weakest = weakest_conditions(results, results.baseline)
+    telling = [ranges.get(_names(each), each) for each in weakest]
+    chosen = {CLEAN, *sorted(telling, key=lambda each: each not in main)[: _LANDMARKS - 1]}
+    return tuple(condition for condition in results.conditions if condition in chosen)
+
+
+def _names(condition: Condition) -> tuple[str, ...]:
+    return tuple(step.name for step in condition.steps)

@@ -1,0 +1,103 @@
+"""Intervals and tests, in NumPy alone: importing scipy.stats would double the start-up time."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+SIGNIFICANCE = 0.05
+_Z = 1.959963984540054
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A fraction of `n` images with its 95% interval. All three are NaN if `n` is 0."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    @classmethod
+    def of(cls, count: float, n: int) -> Self:
+        """With Wilson's interval."""
+        if not n:
+            return cls(math.nan, math.nan, math.nan, 0)
+        count, n = float(count), int(n)
+        centre = (count + _Z**2 / 2) / (n + _Z**2)
+        reach = _Z * math.sqrt(count * (n - count) / n + _Z**2 / 4) / (n + _Z**2)
+        low = centre - reach if count > 0 else 0.0
+        high = centre + reach if count < n else 1.0
+        return cls(count / n, low, high, n)
+
+    def complement(self) -> "Share":
+        return Share(1 - self.value, 1 - self.high, 1 - self.low, self.n)
+
+
+def mid_p_mcnemar(only_first: int, only_second: int) -> float:
+    """Two-sided, from the numbers of images that only one of two models gets right."""
+    fewer, total = min(only_first, only_second), only_first + only_second
+    if only_first == only_second:
+        return 1.0
+    log_factorials = _log_factorials(1 << int(total).bit_length())
+    counts = np.arange(fewer + 1)
+    log_choices = log_factorials[total] - log_factorials[counts] - log_factorials[total - counts]
+    chances = np.exp(log_choices - total * math.log(2))
+    return float(2 * chances.sum() - chances[-1])
+
+
+def p_across_seeds(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
+    """Whether two recipes differ, from which images each repeat got right: (seeds, images).
+
+    Welch's test on the seeds' accuracies, with the variance that comes from the choice of test
+    images added. A recipe with one seed is taken to vary as much as the other.
+    """
+    per_image = first.mean(axis=0) - second.mean(axis=0)
+    images = len(per_image)
+    repeated = [right.mean(axis=1) for right in (first, second) if len(right) > 1]
+    weights = [1 / len(first), 1 / len(second)]
+    if len(repeated) == 1:
+        weights = [sum(weights)]
+    parts = [
+        (weight * accuracies.var(ddof=1), len(accuracies) - 1)
+        for weight, accuracies in zip(weights, repeated, strict=True)
+    ]
+    # A few images that all happen to agree do not show that the variance is zero.
+    parts.append((max(per_image.var(), 1 / images) / images, max(images - 1, 1)))
+    variance = sum(part for part, _ in parts)
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
+    return student_p(float(per_image.mean() / math.sqrt(variance)), float(freedom))
+
+
+def student_p(t: float, freedom: float) -> float:
+    """Two-sided. With t = sqrt(freedom) tan(a), the density is cos(a) ** (freedom - 1)."""
+    start = math.atan(abs(t) / math.sqrt(freedom))
+    width = min(math.pi / 2 - start, 12 / math.sqrt(freedom))
+    nodes, weights = _quadrature()
+    area = weights @ np.cos(start + width * (nodes + 1) / 2) ** (freedom - 1) * width
+    scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
+    return min(float(area * scale / math.sqrt(math.pi)), 1.0)
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """Corrected for making all these tests at once."""
+    raw = np.asarray(p_values, float)
+    order = np.argsort(raw)
+    corrected = np.empty_like(raw)
+    corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    return corrected.clip(max=1)
+
+
+@cache
+def _log_factorials(size: int) -> Floats:
+    return np.array([math.lgamma(number + 1) for number in range(size)])
+
+
+@cache
+def _quadrature() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(64)

@@ -1,0 +1,79 @@
+"""Numbers and conditions as people read them."""
+
+import math
+from collections.abc import Sequence
+
+from robustlab.analysis.statistics import Share
+from robustlab.corruptions import Condition, Corruption, Step
+
+NO_VALUE = "–"
+
+
+def hundredths(fraction: float, decimals: int = 1) -> str:
+    """Never rounds to 0 or 100 what is not, since those would say "none" and "all"."""
+    if math.isnan(fraction):
+        return NO_VALUE
+    unit = 10.0**-decimals
+    value = min(max(100 * fraction, unit), 100 - unit) if 0 < fraction < 1 else 100 * fraction
+    return f"{value:.{decimals}f}"
+
+
+def percent(fraction: float, decimals: int = 1) -> str:
+    return NO_VALUE if math.isnan(fraction) else f"{hundredths(fraction, decimals)}%"
+
+
+def interval(share: Share) -> str:
+    return f"{hundredths(share.low)}–{hundredths(share.high)}" if share.n else ""
+
+
+def points(gain: float) -> str:
+    return f"{100 * abs(gain):.1f} points"
+
+
+def signed(number: float, decimals: int = 1) -> str:
+    return f"{number:+z,.{decimals}f}".replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def named(corruption: Corruption) -> str:
+    """Its title in the middle of a sentence."""
+    title = corruption.title
+    return title if title.startswith("Gaussian") or title[:2].isupper() else title.lower()
+
+
+def rounded(level: float) -> str:
+    return f"{float(f'{level:.2g}'):g}" if abs(level) < 100 else f"{level:.0f}"
+
+
+def described(condition: Condition) -> str:
+    """Fits after "under"."""
+    return " with ".join(map(_described_step, condition.steps)) or "no corruption"
+
+
+def situation(condition: Condition) -> str:
+    return f"under {described(condition)}" if condition.steps else "on clean images"
+
+
+def _described_step(step: Step) -> str:
+    name = named(step.corruption)
+    _, sign, strength = str(step).replace("..", " to ").partition("@" if "@" in str(step) else "=")
+    if not sign:
+        return name
+    if sign == "@":
+        return f"{name} at severity {strength}"
+    if step.name == "rotate":
+        return "rotation by any angle" if strength == "any" else f"rotation by {strength}°"
+    if step.name == "gaussian-noise":
+        return f"{name} of sigma {strength}"
+    return f"{name} at {strength} ({step.corruption.unit})"

@@ -1,0 +1,198 @@
+"""Models side by side: their scores, and which differences are more than noise."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from robustlab.analysis import Results, main_conditions
+from robustlab.analysis.classes import balanced_accuracy
+from robustlab.analysis.comparison import Differences, best_model, differences
+from robustlab.analysis.robustness import landmarks
+from robustlab.analysis.wording import counted, p_value, percent, points, signed
+from robustlab.corruptions import Condition
+from robustlab.report.axes import axis_at
+from robustlab.report.charts import SEEN_NOTE, Bars, BarSeries, Cell, Selection, Table
+from robustlab.report.labelling import (
+    EMPTY_CELL,
+    headings,
+    images_note,
+    interval_note,
+    model_cell,
+    score_cell,
+    score_tooltip,
+    seed_note,
+    seen_mark,
+    sentences,
+    share_cell,
+    style_of,
+)
+
+
+def accuracy_table(results: Results, conditions: Sequence[Condition] | None = None) -> Table:
+    """A row for each condition (by default, the main ones) and a column for each model."""
+    conditions = main_conditions(results) if conditions is None else tuple(conditions)
+    tests = differences(results, conditions)
+    left_out = len(results.conditions) - len(conditions)
+    return Table(
+        title="Accuracy (%)",
+        note=sentences(
+            images_note(results),
+            interval_note(results, "Ranges"),
+            "± is the standard deviation over seeds" if seed_note(results) else "",
+            "Bold: the best in its row, or within noise of it" if tests else "",
+            SEEN_NOTE,
+            f"Not listed: {counted(left_out, 'more condition')}" if left_out > 0 else "",
+        ),
+        header=(Cell("Condition"), *(model_cell(results, model) for model in results.models)),
+        rows=tuple((_condition_cell(each), *_ranked(results, each, tests)) for each in conditions),
+    )
+
+
+def summary_table(results: Results) -> Table:
+    """For a terminal: a row for each model and subset, under a few telling conditions."""
+    conditions = landmarks(results)
+    return _by_subset("Accuracy (%)", results, conditions)
+
+
+def source_table(results: Results) -> Table | None:
+    """If the data was pooled."""
+    if len(results.subsets) == 1:
+        return None
+    return _by_subset("Accuracy on each source (%)", results, landmarks(results))
+
+
+def difference_table(results: Results) -> Table | None:
+    """Each model against the baseline, by the same tests as the accuracy table."""
+    conditions = main_conditions(results)
+    tests = differences(results, conditions)
+    if not tests or not (baseline := results.baseline):
+        return None
+    others = [model for model in results.models if model != baseline]
+
+    def cell(model: str, condition: Condition) -> Cell:
+        if not (difference := tests.get((model, baseline, condition))):
+            return EMPTY_CELL
+        return Cell(
+            signed(100 * difference.gain),
+            "within noise" if difference.within_noise else p_value(difference.p),
+            strong=not difference.within_noise,
+            tooltip=f"{model} against {baseline}\n{p_value(difference.p)}",
+            selection=Selection(model, condition),
+            value=100 * difference.gain,
+        )
+
+    method = "Welch tests over seeds and images" if seed_note(results) else "Mid-p McNemar tests"
+    return Table(
+        title=f"Gain over {baseline} (points)",
+        note=sentences(
+            f"{method}, Holm-corrected for {counted(len(tests) // 2, 'comparison')}",
+            "Bold: more than noise (p < 0.05)",
+            images_note(results),
+        ),
+        header=(Cell("Condition"), *(model_cell(results, model) for model in others)),
+        rows=tuple((_condition_cell(c), *(cell(model, c) for model in others)) for c in conditions),
+    )
+
+
+def condition_table(results: Results, condition: Condition) -> Table:
+    """A row for each model under one condition."""
+    conditions = main_conditions(results)
+    tests = differences(
+        results, conditions if condition in conditions else (*conditions, condition)
+    )
+    return Table(
+        title=f"Scores · {condition}",
+        note=sentences(
+            images_note(results),
+            interval_note(results, "Ranges"),
+            "Balanced accuracy is of the first seed" if seed_note(results) else "",
+            "Bold: the best, or within noise of it" if tests else "",
+            SEEN_NOTE,
+        ),
+        header=headings("Model", "Accuracy (%)", "Balanced accuracy (%)"),
+        rows=tuple(
+            (
+                model_cell(results, model),
+                cell,
+                share_cell(balanced_accuracy(results, model, condition)),
+            )
+            for model, cell in zip(results.models, _ranked(results, condition, tests), strict=True)
+            if results.scored(model, condition)
+        ),
+    )
+
+
+def accuracy_bars(results: Results, conditions: Sequence[Condition] | None = None) -> Bars:
+    """Each model under the conditions given, or under a few telling ones."""
+    shown = landmarks(results) if conditions is None else conditions
+
+    def series(model: str) -> BarSeries:
+        scores = [results.score(model, condition) for condition in shown]
+        ends = [(s.value, s.low, s.high) if s else (np.nan,) * 3 for s in scores]
+        values, low, high = 100 * np.array(ends).reshape(-1, 3).T
+        return BarSeries(
+            label=model,
+            style=style_of(results, model),
+            values=values,
+            whiskers=(low, high),
+            texts=tuple(
+                percent(score.value) + seen_mark(results, model, condition) if score else ""
+                for score, condition in zip(scores, shown, strict=True)
+            ),
+            tooltips=tuple(score_tooltip(results, model, condition) for condition in shown),
+            selections=tuple(Selection(model, condition) for condition in shown),
+        )
+
+    return Bars(
+        title="Accuracy at a glance",
+        note=sentences(images_note(results), interval_note(results, "Whiskers"), SEEN_NOTE),
+        category_title="Condition",
+        categories=tuple(map(str, shown)),
+        axis=replace(axis_at("Accuracy (%)", 0, 114, range(0, 101, 20)), low=0),
+        series=tuple(map(series, results.models)),
+        horizontal=True,
+    )
+
+
+def _condition_cell(condition: Condition) -> Cell:
+    return Cell(str(condition), selection=Selection(condition=condition))
+
+
+def _ranked(results: Results, condition: Condition, tests: Differences) -> list[Cell]:
+    best = best_model(results, condition) or ""
+    has_rivals = len(results.models_under(condition)) > 1
+    cells = []
+    for model in results.models:
+        cell = score_cell(results, model, condition, strong=has_rivals and model == best)
+        if behind := tests.get((model, best, condition)):
+            verdict = "Within noise of" if behind.within_noise else f"{points(behind.gain)} below"
+            tooltip = f"{cell.tooltip}\n{verdict} {best} ({p_value(behind.p)})"
+            cell = replace(cell, strong=behind.within_noise, tooltip=tooltip)
+        cells.append(cell)
+    return cells
+
+
+def _by_subset(title: str, results: Results, conditions: Sequence[Condition]) -> Table:
+    subsets = [results.within(subset) for subset in results.subsets]
+    pooled = len(subsets) > 1
+    sizes = ", ".join(f"{each.subset} {each.n:,}" for each in subsets)
+    return Table(
+        title=title,
+        note=sentences(
+            f"Test images: {sizes}" if pooled else images_note(results),
+            interval_note(results, "Ranges"),
+            SEEN_NOTE,
+        ),
+        header=headings("Model", *["Source"] * pooled, *map(str, conditions)),
+        rows=tuple(
+            (
+                model_cell(results, model),
+                *[Cell(part.subset)] * pooled,
+                *(score_cell(part, model, condition) for condition in conditions),
+            )
+            for part in subsets
+            for model in results.models
+        ),
+        label_columns=1 + pooled,
+    )

@@ -1,0 +1,193 @@
+"""The parts of a report. Which ones a run gets depends only on what it holds."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from robustlab.analysis import ALL, Results, findings
+from robustlab.analysis.comparison import best_model
+from robustlab.analysis.experiments import string_readers, variance_sweeps
+from robustlab.analysis.robustness import landmarks, noise_by_angle, profile
+from robustlab.corruptions import Condition
+from robustlab.images import Images
+from robustlab.report import (
+    class_charts,
+    class_maps,
+    image_grids,
+    robustness_charts,
+    score_tables,
+    study_charts,
+)
+from robustlab.report.accuracy_curves import (
+    accuracy_curves,
+    confidence_curves,
+    curve_corruptions,
+    polar_curves,
+)
+from robustlab.report.charts import Chart
+from robustlab.report.methods import methods
+from robustlab.report.training_charts import histories, training_curves
+from robustlab.study.study_file import study_toml, without_folders
+
+# A report gives charts of single models to the baseline and the strongest few others.
+_MOST_FEATURED = 6
+_MOST_BARS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """Shown in the order `bullets`, `paragraphs`, `charts`, `code`. Charts are built on demand."""
+
+    key: str
+    title: str
+    build: Callable[[], Iterable[Chart | None]] = tuple
+    bullets: tuple[str, ...] = ()
+    paragraphs: tuple[str, ...] = ()
+    code: str = ""
+
+    @cached_property
+    def charts(self) -> tuple[Chart, ...]:
+        return tuple(chart for chart in self.build() if chart)
+
+
+def report_sections(results: Results, images: Images | None = None) -> list[Section]:
+    """Those that the results can fill. Without the test images there are no grids of them."""
+    found = findings(results)
+    sections = [Section("findings", "Findings", bullets=(found.headline, *found.sentences))]
+    if results.models:
+        sections += _chart_sections(results, images)
+    return [
+        *sections,
+        Section(
+            "methods",
+            "Methods",
+            lambda: [study_charts.models_table(results)],
+            paragraphs=methods(results),
+        ),
+        *(
+            Section(
+                f"study-{number}" if number > 1 else "study",
+                f"The study of run {number}" if len(results.runs) > 1 else "The study",
+                paragraphs=(
+                    "To repeat it, save this as study.toml beside the data and enter "
+                    "“robustlab run study.toml”.",
+                ),
+                code=study_toml(without_folders(run.study)),
+            )
+            for number, run in enumerate(results.runs, 1)
+        ),
+    ]
+
+
+def _chart_sections(results: Results, images: Images | None) -> Iterator[Section]:
+    models, curves = _featured(results), curve_corruptions(results)
+    conditions = [each for each in landmarks(results) if len(each.steps) < 2] or [
+        *landmarks(results)
+    ]
+    if published := study_charts.published_table(results):
+        yield Section("published", "Against the published figures", lambda: [published])
+    yield Section("accuracy", "Accuracy", lambda: _accuracy(results, curves))
+    if len(results.models) > 1:
+        yield Section(
+            "differences", "Paired tests", lambda: [score_tables.difference_table(results)]
+        )
+    if sources := score_tables.source_table(results):
+        yield Section("sources", "Each source", lambda: [sources])
+    if profile(results):
+        yield Section(
+            "profile",
+            "Robustness profile",
+            lambda: [
+                robustness_charts.corruption_error_table(results),
+                *(robustness_charts.profile_map(results, model) for model in models),
+            ],
+        )
+    if breaking := robustness_charts.breaking_point_table(results):
+        yield Section("breaking-points", "Breaking points", lambda: [breaking])
+    if noise_by_angle(results):
+        yield Section(
+            "noise-by-angle",
+            "Noise by angle",
+            lambda: [robustness_charts.noise_by_angle_map(results, model) for model in models],
+        )
+    if swaps := class_charts.swaps_table(results):
+        yield Section("turns", "Turns and flips", lambda: [polar_curves(results), swaps])
+    if variance_sweeps(results):
+        yield Section(
+            "variance", "Retained variance", lambda: study_charts.variance_curves(results)
+        )
+    if string_readers(results):
+        yield Section("strings", "Strings", lambda: _strings(results, images))
+    if curves:
+        yield Section(
+            "confidence", "Confidence", lambda: [confidence_curves(results, c) for c in curves]
+        )
+    yield Section("confusion", "Confusion", lambda: _confusion(results, models, conditions))
+    yield Section("classes", "Classes", lambda: _classes(results, models, conditions))
+    if images is not None:
+        yield Section("mistakes", "Mistakes", lambda: _mistakes(results, images, conditions))
+    if trained := histories(results):
+        yield Section(
+            "training",
+            "Training",
+            lambda: [training_curves(trained, "loss"), training_curves(trained, "accuracy")],
+        )
+
+
+def _featured(results: Results) -> list[str]:
+    def strength(model: str) -> tuple[bool, float]:
+        scores = (results.score(model, condition) for condition in landmarks(results))
+        return model == results.baseline, sum(score.value for score in scores if score)
+
+    strongest = sorted(results.models, key=strength, reverse=True)[:_MOST_FEATURED]
+    return [model for model in results.models if model in strongest]
+
+
+def _rivals(results: Results, condition: Condition) -> list[str]:
+    """The baseline and the best model under the condition, which may be one and the same."""
+    names = dict.fromkeys((results.baseline, best_model(results, condition)))
+    return [name for name in names if name and results.scored(name, condition)]
+
+
+def _accuracy(results: Results, curves: list[str]) -> Iterator[Chart]:
+    yield from (accuracy_curves(results, corruption) for corruption in curves)
+    if not curves:
+        yield score_tables.accuracy_bars(results)
+    yield score_tables.accuracy_table(results)
+
+
+def _strings(results: Results, images: Images | None) -> Iterator[Chart]:
+    for subset in results.subsets[1:] or [ALL] if results.subset == ALL else [results.subset]:
+        part = results.within(subset)
+        for model in string_readers(part):
+            yield study_charts.string_curves(part, model)
+            yield study_charts.string_curves(part, model, whole=True)
+            if images is not None:
+                yield image_grids.string_examples(part, images, model)
+
+
+def _confusion(results: Results, models: list[str], conditions: list[Condition]) -> Iterator[Chart]:
+    for condition in conditions:
+        maps = class_maps.confusion_maps(results, condition)
+        yield from (maps[model] for model in models if model in maps)
+        if len(rivals := _rivals(results, condition)) == 2 and condition.steps:
+            yield class_maps.confusion_difference(results, rivals[1], rivals[0], condition)
+
+
+def _classes(results: Results, models: list[str], conditions: list[Condition]) -> Iterator[Chart]:
+    for condition in conditions:
+        yield class_charts.error_bars(results, condition, models, limit=_MOST_BARS // len(models))
+    for model in _rivals(results, conditions[-1])[:1]:
+        yield class_maps.error_grid(results, model)
+        yield class_charts.class_table(results, model, conditions[-1])
+        yield class_charts.confused_pairs_table(results, model, conditions[-1])
+
+
+def _mistakes(results: Results, images: Images, conditions: list[Condition]) -> Iterator[Chart]:
+    for condition in conditions:
+        for model in _rivals(results, condition):
+            yield image_grids.image_grid(
+                results, images, model, condition, mistakes_only=True, limit=20
+            )
+        if 1 < len(results.models) <= _MOST_FEATURED and condition.steps:
+            yield image_grids.answers_grid(results, images, condition, limit=10)
