@@ -42,7 +42,7 @@ QPushButton::menu-indicator {
     image: url("$icons/down.svg"); width: 12px; height: 12px;
     subcontrol-position: center right; right: 8px;
 }
-QPushButton[menu="true"] { padding-right: 16px; text-align: left; }
+QPushButton[menu="true"] { padding: 5px 22px 5px 4px; }
 QToolButton::menu-indicator { image: none; }
 QPushButton[role="primary"] {
     color: $on_accent; background: $accent; border-color: $accent; font-weight: 600;
@@ -83,9 +83,10 @@ QPushButton[role="segment"]:focus { border-color: $accent; }
 QFrame[role="segments"] { background: $sidebar; border-radius: 7px; }
 
 QComboBox, QLineEdit, QAbstractSpinBox {
-    background: $surface; border: 1px solid $outline; border-radius: 6px; padding: 4px 8px;
+    background: $surface; border: 1px solid $outline; border-radius: 6px;
 }
-QComboBox { combobox-popup: 0; }
+QComboBox { combobox-popup: 0; padding: 3px 8px; }
+QLineEdit { padding: 4px 6px; }
 QComboBox:focus, QLineEdit:focus, QAbstractSpinBox:focus { border-color: $accent; }
 QComboBox:disabled, QLineEdit:disabled, QAbstractSpinBox:disabled {
     background: transparent; border-color: $border;
@@ -93,12 +94,13 @@ QComboBox:disabled, QLineEdit:disabled, QAbstractSpinBox:disabled {
 QComboBox::drop-down { border: none; width: 22px; }
 QComboBox::down-arrow { image: url("$icons/down.svg"); width: 12px; height: 12px; }
 QComboBox QAbstractItemView { background: $surface; border: 1px solid $outline; }
-QAbstractSpinBox { padding: 4px 2px 4px 6px; }
+QAbstractSpinBox { padding: 2px 2px 3px 6px; }
 QAbstractSpinBox::up-button, QAbstractSpinBox::down-button { border: none; width: 16px; }
 QAbstractSpinBox::up-arrow { image: url("$icons/up.svg"); width: 10px; height: 10px; }
 QAbstractSpinBox::down-arrow { image: url("$icons/down.svg"); width: 10px; height: 10px; }
 
 QCheckBox { spacing: 8px; outline: none; }
+QCheckBox[role="bare"] { spacing: 0; }
 QCheckBox:focus { color: $accent; }
 QCheckBox::indicator, QAbstractItemView::indicator {
     width: 14px; height: 14px; background: $surface;
@@ -107,6 +109,7 @@ QCheckBox::indicator, QAbstractItemView::indicator {
 QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {
     image: url("$icons/$tick.svg"); background: $accent; border-color: $accent;
 }
+QCheckBox::indicator:focus { border-color: $text; }
 QCheckBox::indicator:disabled { background: $border; border-color: $border; }
 
 QSlider:horizontal { min-height: 20px; }

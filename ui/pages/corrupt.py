@@ -114,11 +114,11 @@ class CorruptPage(Page):
         if dataset and dataset is not self._dataset:
             self._dataset = dataset
             self._pick_images(dataset)
+            self.pca.fit(dataset)
             self.rows.set_columns(10 if max(dataset.shape[:2]) <= 32 else 7)
             self.header.subtitle.setText(f"Training images of {dataset.name}")
             self.chain.set_shape(dataset.shape)
             self._show_gallery()
-            self.pca.fit(dataset)
         self._enable_actions()
 
     def _enable_actions(self) -> None:

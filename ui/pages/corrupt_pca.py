@@ -1,20 +1,20 @@
 """The PCA denoiser: its threshold, its components and how much variance they hold."""
 
-import math
-
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from robustlab.analysis.wording import counted
 from robustlab.data import Dataset
 from robustlab.images import Image
-from robustlab.models.pca import Pca, fit_pca
+from robustlab.models.pca import Pca
 from robustlab.models.recipe import Denoiser, Recipe
 from robustlab.report.training_charts import pca_variance_curve
 from robustlab.study import find_recipe
 
-from ..samples import samples
+from ..samples import MOST_VARIANCE, pca_sample, preview_pca
 from ..theme import GAP
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import button
@@ -22,11 +22,6 @@ from ..widgets.layout import column, row
 from ..widgets.text import ElidedLabel, Label, tooltip
 from ..widgets.thumbnails import Thumbnails
 from ..worker import Worker
-
-_HIGHEST_PERCENT = 99
-# A preview is fitted on a sample of about this many values, to be there in a second or two.
-_SAMPLE_VALUES = 4_000_000
-_FEWEST_SAMPLES = 24
 
 
 class PcaPanel(QWidget):
@@ -39,7 +34,7 @@ class PcaPanel(QWidget):
         self._whole: Pca | None = None
         self._sample = ""
         self.threshold = QSlider(Qt.Orientation.Horizontal)
-        self.threshold.setRange(5, _HIGHEST_PERCENT)
+        self.threshold.setRange(5, round(100 * MOST_VARIANCE))
         self.threshold.setValue(round(100 * Denoiser().variance))
         self.threshold.setAccessibleName("Variance kept, in percent")
         self.threshold.setToolTip(
@@ -73,17 +68,11 @@ class PcaPanel(QWidget):
         return self.threshold.value() / 100
 
     def fit(self, dataset: Dataset) -> None:
-        count = max(_FEWEST_SAMPLES, _SAMPLE_VALUES // math.prod(dataset.shape))
-        chosen = samples(dataset, count)
-        self._sample = counted(len(chosen), "training image")
+        self._sample = counted(len(pca_sample(dataset)), "training image")
         self._accept(None)
-        self._files.submit(
-            lambda _: fit_pca(dataset.images[chosen], _HIGHEST_PERCENT / 100),
-            self._accept,
-            key=self,
-        )
+        self._files.submit(lambda _: preview_pca(dataset), self._accept, key=self)
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
         self._draw()
 
     def _accept(self, pca: Pca | None) -> None:
@@ -120,7 +109,7 @@ class PcaPanel(QWidget):
         self.recipe_chosen.emit(usual if usual.denoiser == denoiser else own)
 
 
-def _as_picture(component: np.ndarray) -> Image:
+def _as_picture(component: NDArray[np.float32]) -> Image:
     """Mid-grey where the component is zero."""
     picture: Image = (128 + 127 * component / (np.abs(component).max() or 1)).astype(np.uint8)
     return picture

@@ -69,9 +69,9 @@ class _AugmentationEditor(Card):
         for box, level in zip((self.low, self.high), self._step.span(shape), strict=True):
             box.setValue(level)
         self._suggested_range = self._range()
-        line = row(self.share, Label("of images"))
+        line = row(self.share, Label("of images get from" if corruption.graded else "of images"))
         if corruption.graded:
-            for part in (Label("get from"), self.low, Label("to"), self.high):
+            for part in (self.low, Label("to"), self.high):
                 line.addWidget(part)
             line.addWidget(Label(corruption.unit, "muted"))
         line.addStretch()

@@ -106,8 +106,8 @@ def describe(dataset: Dataset, index: int) -> tuple[str, str, str]:
     """The image's class, its place in the study, and where it came from."""
     source = dataset.source_names[dataset.sources[index]]
     return (
-        f"Class {dataset.classes[dataset.labels[index]]}",
-        f"In the {Split(dataset.splits[index])} set of {source}",
+        f"Class: {dataset.classes[dataset.labels[index]]}",
+        f"Split: {Split(dataset.splits[index])}, from {source}",
         dataset.origin(index),
     )
 

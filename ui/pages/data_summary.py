@@ -1,6 +1,7 @@
 """What was understood of the data, and the choices that change it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,7 @@ class SummaryPanel(QWidget):
             )
         )
         facts = Card("", row(names, self.pool, grow=names), self._splits, choices, self.remarks)
+        facts.body.setSpacing(GAP * 5 // 4)
         chart = Card("", self.balance)
         self.setLayout(column(scrolled(column(facts, chart, gap=GAP * 3 // 2, grow=chart))))
         self.setFixedWidth(47 * GAP)
@@ -79,10 +81,10 @@ class SummaryPanel(QWidget):
             mark = column(Glyph("warning", 15, "warning"), STRETCH)
             words = Label(sentence, wrap=True)
             self.remarks.addLayout(row(mark, words, grow=words))
-        self.remarks.addWidget(
-            Label(" ".join((summary.balance, *summary.notes)), "muted", wrap=True)
-        )
-        self.balance.set_chart(class_balance(summary.classes, {"": summary.class_totals}))
+        for sentence in summary.notes:
+            self.remarks.addWidget(Label(sentence, "caption", wrap=True))
+        chart = class_balance(summary.classes, {"": summary.class_totals})
+        self.balance.set_chart(replace(chart, note=summary.balance))
 
     def _show_choices(self, summary: Summary) -> None:
         size, colour = self._request.size, self._request.colour

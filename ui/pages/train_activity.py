@@ -26,9 +26,10 @@ class Activity(Page):
         self._listed: list[Job] = []
         self._entries = column(gap=0)
         self.queue = Card("Queue", self._entries)
-        self.accuracy, self.loss = ChartView(), ChartView()
+        self.accuracy, self.loss = ChartView(), ChartView(bare=True)
         self._empty = EmptyState("Loss and accuracy appear here as the models learn.")
-        self.curves = Card("Learning curves")
+        self.subject = ElidedLabel(role="muted")
+        self.curves = Card("", self.subject)
         for part in (self.accuracy, self.loss, self._empty):
             self.curves.body.addWidget(part, 1)
         self.body.addWidget(self.queue)
@@ -43,16 +44,16 @@ class Activity(Page):
     def refresh(self) -> None:
         self._show_queue([job for job in self._state.keras.jobs if job.title])
         trainer, run = self._state.trainer, self._state.runs.current
-        study, points, title = trainer.study, trainer.curves, "Learning curves"
+        study, points, title = trainer.study, trainer.curves, "Training now"
         if run and not trainer.is_busy:
-            study, title = run.study, f"How “{run.title}” was trained"
+            study, title = run.study, f"Current run: {run.title}"
             points = {model.name: list(model.record.history) for model in reversed(run.models)}
         histories = [
             History(recipe.name, model_style(place), points[recipe.name])
             for place, recipe in enumerate(study.models if study else ())
             if points.get(recipe.name)
         ]
-        self.curves.title.setText(title)
+        self.subject.setText(title if histories else "")
         if histories:
             self.accuracy.set_chart(training_curves(histories, "accuracy"))
             self.loss.set_chart(training_curves(histories, "loss"))

@@ -15,7 +15,7 @@ from robustlab.progress import Progress
 from robustlab.study import built_in_recipes
 from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
-from ..samples import showpiece
+from ..samples import preview_pca, showpiece
 from ..state import AppState, Message
 from ..theme import GAP
 from ..widgets.frames import Card, Fold, Page, restyle
@@ -70,8 +70,12 @@ class ModelsTab(Page):
         self.advanced.summary.setText(self.settings.summary())
         if draft.dataset and draft.dataset is not self._pictured:
             self._pictured = draft.dataset
-            work = partial(_training_pictures, draft.dataset, list(draft.recipes.values()))
-            self._state.previews.submit(work, self._show_pictures, key=self)
+            recipes = list(draft.recipes.values())
+            # Fitting a PCA takes a while, and must not hold up the other pictures.
+            for worker, has_denoiser in ((self._state.previews, False), (self._state.files, True)):
+                chosen = [recipe for recipe in recipes if bool(recipe.denoiser) == has_denoiser]
+                work = partial(_training_pictures, draft.dataset, chosen)
+                worker.submit(work, self._show_pictures, key=self)
 
     def _advise(self) -> None:
         draft, advice = self._draft, None
@@ -106,7 +110,8 @@ class ModelsTab(Page):
 
     def _show_pictures(self, pictures: dict[str, Image]) -> None:
         for name, card in self.cards.items():
-            card.picture.show_image(pictures.get(name))
+            if name in pictures:
+                card.picture.show_image(pictures[name])
 
 
 class ModelCard(Card):
@@ -116,6 +121,8 @@ class ModelCard(Card):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.picture = Picture(7 * GAP, f"A training image of {recipe.name}")
         self.tick = QCheckBox()
+        self.tick.setProperty("role", "bare")
+        self.tick.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tick.setAccessibleName(recipe.name)
         name = ElidedLabel(recipe.name, "heading")
         about = Label(describe(recipe), "muted", wrap=True)
@@ -160,6 +167,8 @@ def _training_pictures(
     for recipe in recipes:
         progress.check()
         drawn = augment(images, recipe.augment, seed=0, background=dataset.background, keys=keys)
+        if recipe.denoiser:
+            drawn = preview_pca(dataset).keeping(recipe.denoiser.variance).reconstruct(drawn)
         change = np.abs(drawn.astype(np.int16) - images).mean(axis=(1, 2, 3))
         pictures[recipe.name] = drawn[np.argsort(change)[-2]]
     return pictures

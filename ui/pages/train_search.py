@@ -49,7 +49,7 @@ class SearchTab(Page):
         self.start = button("Search", self._start_or_stop)
         about = Label(_ABOUT, "muted", wrap=True)
         settings = Card("", about, self._fields, row(STRETCH, self.start))
-        self.table = Listing("Trials", TRIAL_HEADER, wide=(len(TRIAL_HEADER) - 1,))
+        self.table = Listing("Trials", TRIAL_HEADER, wide=range(len(TRIAL_HEADER)))
         self.chart = ChartView()
         self._empty = EmptyState("Each trial's accuracy appears here.")
         self.winner = ElidedLabel(role="heading")
@@ -75,6 +75,8 @@ class SearchTab(Page):
         self.start.setEnabled(searcher.is_busy or can_start)
         self._fields.setEnabled(not searcher.is_busy)
         self.table.show_rows(trial_cells(trial, best) for trial in trials)
+        if best:
+            self.table.set_place(best.number - 1)
         if searcher.is_busy:
             self.table.scrollToBottom()
         self.winner.setText(_verdict(best, is_final=bool(is_done)))

@@ -17,6 +17,7 @@ from ..widgets.condition_grid import ConditionGrid
 from ..widgets.controls import button, menu_button
 from ..widgets.frames import Card
 
+_SIDE = 7 * GAP
 _SUITE_TITLES = {
     "default": "Noise and rotation",
     "profile": "Every corruption at five severities",
@@ -41,15 +42,18 @@ class TestsCard(Card):
         for control in (self.new_test, self.sets, self.remove):
             self.header.addWidget(control)
         self.grid = ConditionGrid("Test conditions", state.previews)
-        self.grid.set_cells(5 * GAP, ["gaussian-noise=100"])
-        self.grid.setMinimumHeight(2 * self.grid.cell(0).height())
+        self.grid.set_cells(_SIDE)
+        self.grid.setMinimumHeight(self.grid.cell(0).height())
         self.grid.selected.connect(self._enable_remove)
         self.body.addWidget(self.grid, 1)
 
     def refresh(self) -> None:
         dataset, tests = self._draft.dataset, self._draft.study.tests
         if dataset:
-            self.grid.show_conditions(dataset, showpiece(dataset), tests, list(map(str, tests)))
+            captions = [str(test).replace("gaussian-noise", "noise") for test in tests]
+            # A few long chains are cut short rather than spread all the others out.
+            self.grid.set_cells(_SIDE, sorted(captions, key=len)[: 1 + len(captions) * 4 // 5])
+            self.grid.show_conditions(dataset, showpiece(dataset), tests, captions)
         self._enable_remove()
 
     def _enable_remove(self) -> None:

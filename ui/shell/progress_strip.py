@@ -92,7 +92,7 @@ class ProgressStrip(QFrame):
         self._shown = job = jobs[0] if jobs else None
         for widget in (self._bar, self.left, self.cancel):
             widget.setVisible(job is not None)
-        self._waiting.setText(f"and {len(jobs) - 1} more" if len(jobs) > 1 else "")
+        self._waiting.setText(f"{len(jobs) - 1} more in the queue" if len(jobs) > 1 else "")
         self.stage.setEnabled(job is not None)
         self._draw_device()
         if job is None:

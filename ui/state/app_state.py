@@ -34,7 +34,7 @@ class AppState(QObject):
         self.messages = Messages(self)
         self.draft = Draft(self.files, self)
         self.runs = Runs(self.previews, self.messages, self)
-        self.run_data = RunData(self.runs, self.draft, self.files, self.messages, self)
+        self.run_data = RunData(self.runs, self.draft, self.files, self.previews, self)
         self.trainer = Trainer(
             self.runs, self.run_data, self.keras, self.files, self.messages, self
         )

@@ -1,6 +1,7 @@
 """The images behind the current run. Scores never need them, so they load only on request."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -18,7 +19,6 @@ from robustlab.study import Run, relocate_data
 
 from ..worker import Job, Outcome, Worker
 from .draft import Draft
-from .messages import Messages
 from .runs import Runs
 
 
@@ -50,18 +50,21 @@ class RunData(QObject):
     changed = Signal()
 
     def __init__(
-        self, runs: Runs, draft: Draft, files: Worker, messages: Messages, parent: QObject
+        self, runs: Runs, draft: Draft, files: Worker, previews: Worker, parent: QObject
     ) -> None:
         super().__init__(parent)
-        self._runs, self._draft, self._files, self._messages = runs, draft, files, messages
+        self._runs, self._draft, self._files, self._previews = runs, draft, files, previews
         self._job: Job | None = None
         self._found: _Found | None = None
         self.status = DataStatus.IDLE
         self.sentence = ""
         """Why there are no images, for any status but IDLE and READY."""
+        self._recorded: DataRequest | None = None
+        """Where the run said that its data was, when it was last asked for."""
+        self._partly_located: DataRequest | None = None
         runs.switched.connect(self._forget)
         runs.changed.connect(self._retry_for_other_run)
-        self._asked_for: DataRequest | None = None
+        draft.data_changed.connect(self._take_from_draft)
 
     @property
     def dataset(self) -> Dataset | None:
@@ -93,7 +96,9 @@ class RunData(QObject):
     def locate(self, *paths: Path) -> None:
         """Look at `paths` in place of those that are gone or, if none is, of all in turn."""
         if run := self._runs.current:
-            request = run.study.data.model_copy(update={"paths": _replaced(run.study.data, paths)})
+            request = self._partly_located or run.study.data
+            request = request.model_copy(update={"paths": _replaced(request, paths)})
+            self._partly_located = request if _gone(request) else None
             self._load(run, request, may_download=False)
 
     def at_hand(self, run: Run) -> Dataset | None:
@@ -111,7 +116,9 @@ class RunData(QObject):
             except RobustLabError as error:
                 raise Unavailable(DataStatus.CHANGED, str(error)) from error
             if is_moved:
-                relocate_data(run, request, dataset)
+                # The images can be shown even if the run is read-only or being trained.
+                with suppress(RobustLabError):
+                    relocate_data(run, request, dataset)
             dataset.fingerprint  # noqa: B018 (cached now, so that the GUI thread never waits)
             return _Found(dataset, places, dataset.images[places])
 
@@ -124,12 +131,12 @@ class RunData(QObject):
             other = DataStatus.NEEDS_DOWNLOAD if needs_download(request) else DataStatus.CHANGED
             self._set(error.status if isinstance(error, Unavailable) else other, str(error))
 
-        self._asked_for = run.study.data
-        self._job = self._files.submit(
+        self._cancel()
+        self._recorded = run.study.data
+        self._job = (self._previews if known else self._files).submit(
             work,
             accept,
             title="" if known else f"Opening {run.dataset.name}",
-            key=self,
             on_error=refuse,
             on_end=self._on_ended,
         )
@@ -143,12 +150,22 @@ class RunData(QObject):
     def _retry_for_other_run(self) -> None:
         # Two runs on the same images may remember different places for them.
         run = self._runs.current
-        if run and not self._found and self._asked_for not in (None, run.study.data):
+        if run and not self._found and self._recorded not in (None, run.study.data):
             self._forget()
 
+    def _take_from_draft(self) -> None:
+        run, is_wanted = self._runs.current, self.status not in (DataStatus.IDLE, DataStatus.READY)
+        if run and is_wanted and self.at_hand(run):
+            self.retry()
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+
     def _forget(self) -> None:
-        self._job = self._asked_for = None
-        self._files.cancel(self)
+        self._cancel()
+        self._recorded = self._partly_located = None
         self._set(DataStatus.IDLE)
 
     def _set(self, status: DataStatus, sentence: str = "", found: _Found | None = None) -> None:

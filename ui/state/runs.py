@@ -69,8 +69,8 @@ class Runs(QObject):
                 self.show(run)
 
         self.relist()
-        if self.is_current(folder):
-            self._worker.submit(lambda _: open_run(folder), accept, key=(self, folder), live=True)
+        # Even if it is not current: an older reading of it may be about to become so.
+        self._worker.submit(lambda _: open_run(folder), accept, key=(self, folder), live=True)
 
     def show(self, run: Run | None) -> None:
         before, self.current = self.current, run

@@ -136,18 +136,20 @@ class Trainer(QObject):
         origin: Path | None,
         recipes: Sequence[Recipe],
     ) -> None:
-        is_shown = False
+        is_new = origin is None
 
         def follow(event: Event) -> None:
-            nonlocal is_shown
+            nonlocal is_new
             if isinstance(event, _Claimed):
                 self._folders[job] = event.folder
                 self.study, self.curves = event.study, {}
                 self.curves_changed.emit()
-            elif isinstance(event, ModelFinished):
-                if not is_shown and (origin is None or self._runs.is_current(origin)):
+                if origin and origin != event.folder and self._runs.is_current(origin):
                     self._runs.open(event.folder)
-                is_shown = True
+            elif isinstance(event, ModelFinished):
+                if is_new:
+                    self._runs.open(event.folder)
+                is_new = False
                 self._runs.reread(event.folder)
 
         def end() -> None:

@@ -5,8 +5,9 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QFormLayout,
+    QGridLayout,
     QHBoxLayout,
+    QLabel,
     QLayout,
     QScrollArea,
     QVBoxLayout,
@@ -43,16 +44,17 @@ def _filled(box: Box, parts: tuple[Part, ...], gap: int, margin: int, grow: Part
     return box
 
 
-def form(*fields: tuple[str, QWidget]) -> QFormLayout:
+def form(*fields: tuple[str, QWidget]) -> QGridLayout:
     """Each field beside its label, which is also what a screen reader calls it."""
-    layout = QFormLayout()
-    layout.setSpacing(GAP)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for label, field in fields:
+    grid = QGridLayout()
+    grid.setSpacing(GAP)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setColumnStretch(1, 1)
+    for place, (label, field) in enumerate(fields):
         field.setAccessibleName(field.accessibleName() or label)
-        layout.addRow(label, field)
-    return layout
+        grid.addWidget(QLabel(label), place, 0)
+        grid.addWidget(field, place, 1)
+    return grid
 
 
 def panel(layout: QLayout) -> QWidget:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -77,7 +77,7 @@ class PictureRows(QWidget):
     def __init__(self, name: str, rows: int) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self._count, self._fewest = rows, 1
         self.rows: Sequence[PictureRow] = ()
         self._captions: Sequence[str] = ()
@@ -98,13 +98,20 @@ class PictureRows(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height() + self._count * self._geometry()[1])
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 5 * GAP * self._count)
+
     def _fit(self) -> None:
-        self.setFixedHeight(self.fontMetrics().height() + self._count * self._geometry()[1])
+        self.updateGeometry()
         self.resized.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = theme().colours, self.fontMetrics().height()
         (columns, pitch), left = self._geometry(), self._title_width()
+        pitch = min(pitch, (self.height() - line) // self._count)
         side, top = pitch - GAP // 2, line + GAP // 2
         leading = Qt.AlignmentFlag.AlignLeft
         with QPainter(self) as painter:

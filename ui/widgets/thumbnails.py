@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -62,7 +62,8 @@ class Thumbnails(QAbstractScrollArea):
     def set_cells(self, side: int, captions: Sequence[str] = ()) -> None:
         """Images are `side` pixels across, in cells wide enough for `captions`."""
         self._side = side
-        self._width = max([side, *map(self.fontMetrics().horizontalAdvance, captions)])
+        widths = map(self.fontMetrics().horizontalAdvance, captions)
+        self._width = min(3 * side, max([side, *widths]))
         self._fit_scroll_bar()
 
     def set_current(self, place: int | None) -> None:
@@ -79,6 +80,9 @@ class Thumbnails(QAbstractScrollArea):
         width = self.viewport().width() // self._columns
         top = row * self._row_height - self.verticalScrollBar().value()
         return QRect(column * width, top, width, self._row_height)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self._width, self._row_height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = theme().colours, self.fontMetrics().height()
