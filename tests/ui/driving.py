@@ -2,7 +2,7 @@
 
 import numpy as np
 import PIL.Image
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -28,9 +28,9 @@ def write_class_folders(folder, classes=("bar", "dot", "post"), each=20, seed=0)
     return folder
 
 
-def saved_run(data, models=("naive-bayes",), tests=("clean", "rotate=90")):
+def saved_run(*data, models=("naive-bayes",), tests=("clean", "rotate=90")):
     """A run among the user's, made without the window or TensorFlow."""
-    study = Study(data=DataRequest(paths=(str(data),)), models=models, tests=tests)
+    study = Study(data=DataRequest(paths=tuple(map(str, data))), models=models, tests=tests)
     return run_study(
         study, open_dataset(study.data, Progress()), new_run_folder("saved"), Progress()
     )
@@ -79,5 +79,5 @@ def drop(window, *paths):
     dragged = QMimeData()
     dragged.setUrls([QUrl.fromLocalFile(path) for path in paths])
     how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0))
-    QApplication.sendEvent(window, QDragEnterEvent(QPoint(9, 9), *how))
+    QApplication.sendEvent(window, QDragEnterEvent(QPointF(9, 9), *how))
     QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), *how))

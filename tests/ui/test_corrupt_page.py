@@ -87,6 +87,13 @@ def test_the_threshold_sets_how_many_components_are_kept(page, state, settle):
     assert state.draft.study.recipe("pca-95").denoiser.variance == 0.95
 
 
+def test_data_of_another_size_gets_its_own_denoiser(page, state, settle, messages):
+    state.draft.open_data(DataRequest(paths=("digits-8x8",)))
+    settle()
+    assert [row.images.shape[1:] for row in page.rows.rows] == [(8, 8, 1)] * 3
+    assert not messages
+
+
 def test_a_new_test_joins_the_next_study_and_a_run_on_the_same_data(page, state, shapes, settle):
     state.runs.show(saved_run(shapes))
     type_in(page.spelling, "fog@3")

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+from robustlab.data import DataRequest
 from robustlab.images import image_keys
 from robustlab.study import example_folder, find_recipe, list_runs, open_run
 from robustlab.study.run_folder import write_manifest
@@ -41,6 +42,27 @@ def test_moved_data_is_located_and_remembered(run, state, shapes, settle, monkey
     assert state.run_data.status is DataStatus.READY
     assert open_run(run.folder).study.data.paths == (str(moved),)
     assert state.runs.current.study.data.paths == (str(moved),)
+
+
+def test_pooled_sets_that_both_moved_are_located_in_turn(state, shapes, tmp_path, settle):
+    other = write_class_folders(tmp_path / "other", seed=1)
+    state.runs.show(saved_run(shapes, other))
+    (tmp_path / "new").mkdir()
+    moved = [folder.rename(tmp_path / "new" / folder.name) for folder in (shapes, other)]
+    state.run_data.locate(moved[0])
+    settle()
+    assert str(other) in state.run_data.sentence
+    state.run_data.locate(moved[1])
+    settle()
+    assert state.runs.current.study.data.paths == tuple(map(str, moved))
+
+
+def test_opening_the_same_images_as_data_serves_the_run_too(run, state, shapes, settle):
+    moved = shapes.rename(shapes.with_name("elsewhere"))
+    assert load(state, settle).status is DataStatus.MOVED
+    state.draft.open_data(DataRequest(paths=(str(moved),)))
+    settle()
+    assert state.run_data.dataset is state.draft.dataset
 
 
 def test_changed_data_never_stands_in_for_the_images_that_were_tested(run, state, shapes, settle):

@@ -26,7 +26,7 @@ class Activity(Page):
         self._listed: list[Job] = []
         self._entries = column(gap=0)
         self.queue = Card("Queue", self._entries)
-        self.accuracy, self.loss = ChartView(), ChartView(bare=True)
+        self.accuracy, self.loss = ChartView(), ChartView(legend=False)
         self._empty = EmptyState("Loss and accuracy appear here as the models learn.")
         self.subject = ElidedLabel(role="muted")
         self.curves = Card("", self.subject)
