@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _DIGITS = re.compile(r"[0-9]+")
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0+")
+_FLOAT = re.compile(r"-?[0-9]+([.,]0+|([.,][0-9]+)?[eE]\+[0-9]{1,2})")
 
 
 def natural_key(name: str) -> str:
@@ -30,10 +30,11 @@ def printable(name: str) -> str:
 
 
 def class_name(value: object) -> str:
-    """A label from a table or an array, where 3, "3.0" and b"3" are all the class "3"."""
+    """A label from a table or an array, where 3, "3.0", "3e+00" and b"3" are all "3"."""
     text = (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text
+    if _FLOAT.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return str(int(number))
+    return text
 
 
 def common_spellings(groups: Iterable[Collection[str]]) -> dict[str, str]:

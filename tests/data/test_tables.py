@@ -85,6 +85,18 @@ def test_labels_as_typed_are_one_class(flat, clean):
     assert opened(flat).fingerprint == clean
 
 
+def test_a_remark_may_run_over_two_lines(flat, clean):
+    put(flat / "l.csv", text(['"a remark\nin two lines"', *row] for row in LABEL_ROWS))
+    dataset = opened(flat)
+    assert (dataset.fingerprint, dataset.skipped) == (clean, ())
+
+
+@pytest.mark.parametrize("spell", ["{}.0", "{},00", "{:.0E}", "{:.18e}"])
+def test_labels_saved_as_floats_are_whole_numbers(flat, spell):
+    put(flat / "l.csv", text(([name, spell.format(n % 2)] for n, name in enumerate(NAMES)), ";"))
+    assert opened(flat).classes == ("0", "1")
+
+
 def test_one_hot_columns(flat, clean):
     rows = [[name, *(int(label == each) for each in LABELS[:3])] for name, label in LABEL_ROWS[1:]]
     put(flat / "_classes.csv", text([["filename", *LABELS[:3]], *rows]))
@@ -131,6 +143,8 @@ def test_class_folders_keep_their_names_beside_a_table(tmp_path, header):
         (text(LABEL_ROWS).encode("utf-16"), "CSV UTF-8"),
         (text([*LABEL_ROWS, ["000.png", "dog"]]), r'both "cat" \(l.csv, line 2\) and "dog"'),
         (text([*LABEL_ROWS[:-1], ["011.png", "cat", " wild"]]), "line 13 has more values"),
+        (text([*LABEL_ROWS[:5], ["004.png", '"dog'], *LABEL_ROWS[6:]]), "unclosed quote"),
+        ("file,label\n", "no classes"),
         (text([["f", "a", "b"], *([*row, row[1]] for row in LABEL_ROWS[1:])]), "which column"),
     ],
 )
@@ -183,7 +197,7 @@ def test_an_unlabelled_test_table_is_left_out(tmp_path, clean):
         ([row[1:] for row in PIXEL_ROWS], "no labels"),
         ([row[1:] for row in PIXEL_ROWS[1:]], "no labels"),
         ([row[:-3] for row in PIXEL_ROWS], "not a square image"),
-        ([*PIXEL_ROWS, PIXEL_ROWS[1][:-1]], "line 14 has 64 values"),
+        ([*PIXEL_ROWS, PIXEL_ROWS[1][:-1]], "line 14 does not have the 65 values"),
         ([*PIXEL_ROWS, [*PIXEL_ROWS[1][:-1], "#N/A"]], 'line 14 has "#N/A" in column 65'),
         ([*PIXEL_ROWS, ["", *PIXEL_ROWS[1][1:]]], "image 13 has no label"),
         ([[n % 2, *[9] * 63, n // 2 % 2] for n in range(12)], "first or the last column"),

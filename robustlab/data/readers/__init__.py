@@ -5,6 +5,7 @@ from pathlib import Path
 
 from robustlab.data.listing import is_image, list_folder
 from robustlab.data.readers.archives import has_archive_suffix, is_archive, unpack
+from robustlab.data.readers.class_folders import UNLABELLED_FOLDERS
 from robustlab.data.readers.dataset_files import (
     head_of,
     read_folder_of_files,
@@ -51,8 +52,10 @@ def _read_folder(folder: Path, name: str, progress: Progress, may_unpack: bool =
         return replace(stored, skipped=listing.unreadable + stored.skipped)
     # Dataset files often come with a preview picture or two.
     files = listing.top.all_files()
-    if found := read_folder_of_files(folder, name, files, progress) or stored:
+    if found := read_folder_of_files(folder, name, files, progress):
         return found
+    if stored and stored.labels[0].lower() not in UNLABELLED_FOLDERS:
+        return stored  # one class, which may yet be pooled with others
     archives = [folder / file for file in listing.top.files if has_archive_suffix(file)]
     if may_unpack and (len(archives) == 1 or _are_splits(archives)):
         return _read_folder(unpack(archives, progress), name, progress, may_unpack=False)

@@ -161,8 +161,16 @@ def _read_npy(path: Path, progress: Progress) -> list[Part]:
 def _read_hdf5(path: Path, progress: Progress) -> list[Part]:
     import h5py
 
-    def chunks(key: str) -> Iterator[Numbers]:
+    @contextmanager
+    def opened() -> Iterator[h5py.File]:
         with reading(path.name), h5py.File(path, "r", locking=False) as file:
+            try:
+                yield file
+            except (KeyError, TypeError) as error:  # how h5py reports a damaged array
+                raise ValueError(*error.args) from error
+
+    def chunks(key: str) -> Iterator[Numbers]:
+        with opened() as file:
             array = file[key]
             step = rows_a_chunk(array.shape)
             for start in range(0, len(array), step):
@@ -174,7 +182,7 @@ def _read_hdf5(path: Path, progress: Progress) -> list[Part]:
             arrays[key] = _Array(item.shape, item.dtype, partial(chunks, key))
 
     arrays: dict[str, _Array] = {}
-    with reading(path.name), h5py.File(path, "r", locking=False) as file:
+    with opened() as file:
         if "model_weights" in file:
             raise RobustLabError(f"{path.name} is a Keras model, not a dataset.")
         file.visititems(note)

@@ -16,7 +16,7 @@ from robustlab.errors import RobustLabError
 CLASS_NAMES_FILE = ".class-names.json"
 """Maps folder names to the class names that cannot be folder names."""
 
-_UNLABELLED = {"images", "unknown", "unlabeled", "unlabelled", *SPLIT_WORDS}
+UNLABELLED_FOLDERS = {"images", "unknown", "unlabeled", "unlabelled", *SPLIT_WORDS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ def _by_split(top: Folder) -> list[_Group]:
             if inner[0].name in known:
                 break
             folder = inner[0]
-        if known and len(inner) == 1 and inner[0].name.lower() in _UNLABELLED - known:
+        if known and len(inner) == 1 and inner[0].name.lower() in UNLABELLED_FOLDERS - known:
             continue
         groups += [_Group(each.name, split, each.all_files()) for each in inner]
     return groups

@@ -14,13 +14,20 @@ from robustlab.data.dataset import Skipped
 from robustlab.data.listing import Listing, has_image_suffix
 from robustlab.data.readers.file_index import FileIndex
 from robustlab.data.readers.siblings import file_split
-from robustlab.data.readers.tables import DELIMITERS, cells_of, heading, label_heading, lines_of
+from robustlab.data.readers.tables import (
+    DELIMITERS,
+    cells_of,
+    heading,
+    label_heading,
+    label_in,
+    lines_of,
+    rows_of,
+)
 from robustlab.data.stored import SPLIT_WORDS, UNSPLIT, Stored, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _SAMPLE_LINES = 200
-_NO_LABEL = {"", "#N/A", "N/A", "n/a", "NaN", "NULL", "?"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,21 +45,26 @@ def read_rows(
     table: Path, index: FileIndex, progress: Progress, *, headed_only: bool = False
 ) -> list[Row]:
     """Empty if the table names none of the files or, with `headed_only`, heads no labels."""
-    lines = lines_of(table)
-    sample = list(islice(lines, _SAMPLE_LINES))
+    sample = list(islice(lines_of(table), _SAMPLE_LINES))
     if not (found := _file_column(sample, index)):
         return []
     delimiter, at = found
-    rows = [(number, cells_of(line, delimiter)) for number, line in (*sample, *lines)]
-    first = next(n for n, (_, row) in enumerate(rows) if _names_file(row[at : at + 1], index))
+    rows = list(rows_of(table, delimiter))
+    named = (n for n, (_, row) in enumerate(rows) if _names_file(row[at : at + 1], index))
+    if (first := next(named, None)) is None:
+        return []
     header = next((row for _, row in reversed(rows[:first]) if _is_header(row, at)), [])
     if headed_only and label_heading(dict(enumerate(header))) is None:
         return []
     width = max(len(header), Counter(len(row) for _, row in rows[first:]).most_common(1)[0][0])
     data = []
     for number, row in rows[first:]:
-        if row == header or not any(row[at : at + 1]):
+        is_remark = sum(map(bool, row)) == 1 and not _names_file(row[at : at + 1], index)
+        if row == header or is_remark or not any(row[at : at + 1]):
             continue
+        inner = (line for cell in row for line in cell.splitlines()[1:])
+        if any(_names_file(cells_of(line, delimiter)[at : at + 1], index) for line in inner):
+            raise RobustLabError(f"{table.name} has an unclosed quote before line {number:,}.")
         if any(row[len(header) or width :]) and _names_file(row[at : at + 1], index):
             raise RobustLabError(
                 f"In {table.name}, line {number:,} has more values than there are columns. "
@@ -116,7 +128,7 @@ def _labeller(
     if at is None and len(rivals) == 1:
         at = rivals[0]
     if at is not None:
-        return lambda row: "" if row[at] in _NO_LABEL else class_name(row[at])
+        return lambda row: label_in(row[at])
     if header and rivals and all({*map(class_name, columns[n])} <= {"0", "1"} for n in rivals):
         return partial(_one_hot, table, {n: header[n] for n in rivals})
     named = f" Its columns are {', '.join(filter(None, header.values()))}." if header else ""

@@ -10,12 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from robustlab.data import limits
-from robustlab.data.classes import class_name
 from robustlab.data.decoding import IMAGE_SUFFIXES
 from robustlab.data.depth import Numbers
 from robustlab.data.readers.parts import Part, Reader, compact, rows_a_chunk, square_shape
 from robustlab.data.readers.siblings import file_split
-from robustlab.data.readers.tables import DELIMITERS, cells_of, heading, label_heading, lines_of
+from robustlab.data.readers.tables import (
+    DELIMITERS,
+    cells_of,
+    heading,
+    label_heading,
+    label_in,
+    lines_of,
+)
 from robustlab.data.stored import UNSPLIT, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
@@ -135,7 +141,7 @@ def _read(path: Path, progress: Progress) -> list[Part]:
         count += len(batch)
         limits.check_memory((count, len(layout.numbers)), path.name, resizable=False)
         chunks.append(compact(_parse(batch, layout, texts, path.name)))
-    labels = None if layout.label is None else list(map(class_name, texts[layout.label]))
+    labels = None if layout.label is None else list(map(label_in, texts[layout.label]))
     if labels and "" in labels:
         raise RobustLabError(f"In {path.name}, image {labels.index('') + 1:,} has no label.")
     if layout.unheaded_label:
@@ -194,8 +200,8 @@ def _first_fault(batch: list[tuple[int, str]], layout: _Layout) -> str:
         cells = cells_of(line, layout.delimiter)
         if len(cells) != layout.width:
             return (
-                f"line {number:,} has {len(cells):,} values, "
-                f"but line {layout.first_line:,} has {layout.width:,}"
+                f"line {number:,} does not have the {layout.width:,} values "
+                f"of line {layout.first_line:,}, but {len(cells):,}"
             )
         for at in layout.numbers:
             if not _NUMBER.fullmatch(cells[at]):

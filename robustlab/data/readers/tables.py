@@ -4,8 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from robustlab.data.classes import class_name
 from robustlab.data.readers.parts import unpacked
 from robustlab.errors import RobustLabError
 
@@ -18,20 +21,27 @@ _LABEL_HEADINGS = (
     *("category", "y", "classid", "labelid", "digit", "species", "breed", "diagnosis", "dx"),
 )
 _FILLED = re.compile(r'[^\s,;|"]')
+_MISSING = re.compile(r"#?N/A|n/a|NaN|NULL|\?|#[A-Z/0]+[!?]")
 _LONGEST_LINE = 1 << 25
 
 
-def lines_of(path: Path) -> Iterator[tuple[int, str]]:
-    """Each line that has anything in its cells, with its number."""
+@contextmanager
+def _text_of(path: Path) -> Iterator[IO[str]]:
     with unpacked(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
         try:
-            for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
-                if _FILLED.search(line := line.rstrip("\n\x1a")):
-                    yield number, line
+            yield text
         except UnicodeDecodeError as error:
             raise RobustLabError(
                 f'{path.name} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'
             ) from error
+
+
+def lines_of(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line that has anything in its cells, with its number."""
+    with _text_of(path) as text:
+        for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
+            if _FILLED.search(line := line.rstrip("\n\x1a")):
+                yield number, line
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
@@ -41,6 +51,23 @@ def cells_of(line: str, delimiter: str) -> list[str]:
     except csv.Error:
         return [line]
     return [cell.strip() for cell in row]
+
+
+def rows_of(path: Path, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each filled row, with the number of its last line: a quoted cell may run over several."""
+    with _text_of(path) as text:
+        rows = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
+        try:
+            for row in rows:
+                if any(cells := [cell.strip() for cell in row]):
+                    yield rows.line_num, cells
+        except csv.Error as error:
+            raise RobustLabError(f"Cannot read {path.name}: {error}.") from error
+
+
+def label_in(cell: str) -> str:
+    """Empty where a spreadsheet marks the value as missing."""
+    return "" if _MISSING.fullmatch(cell) else class_name(cell)
 
 
 def heading(cell: str) -> str:
