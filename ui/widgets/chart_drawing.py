@@ -18,7 +18,9 @@ from .chart_marks import RIGHT, Place, Spot, around, palette, pen, resized, writ
 
 _TICK_GAP = 5
 # Names may take this share of the chart before they are shortened.
-_NAMES_SHARE = 0.3
+_NAMES_SHARE = 0.36
+# Spare width goes to the cells of a square map, up to this ratio, so that longer numbers fit.
+_WIDEST_SQUARE = 1.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,10 +86,10 @@ class AxesDrawing(Drawing):
         below, beside = ([tick.label for tick in axis.ticks] for axis in (self._x, self._y))
         self._left = min(self.widest(beside), _NAMES_SHARE * size.width())
         self._longest = self.widest(below)
-        left = self._left + _TICK_GAP + (self.line + 4 if y.title else 0)
+        left = self._left + _TICK_GAP + (self.line + 6 if y.title else 0)
         top, right = (self.line / 2, 8) if any(self._ruled) else (1, 1)
         width = max(size.width() - left - right, 1)
-        reach = min(width, size.height() - 2 * self.line) if square else width
+        reach = min(width, _WIDEST_SQUARE * (size.height() - 3 * self.line)) if square else width
         self._upright = (
             self._ruled[0]
             or self._longest < 2 * self.line
@@ -100,7 +102,8 @@ class AxesDrawing(Drawing):
         self.area = QRectF(left, top, width, max(size.height() - top - bottom, 1))
         if square:
             side = min(self.area.width(), self.area.height())
-            self.area = around(self.area.center(), side, side)
+            width = min(self.area.width(), _WIDEST_SQUARE * side)
+            self.area = around(self.area.center(), width, side)
         self.area = QRectF(self.area.toRect())
         across = max(self.area.width(), 1) / (self._x.high - self._x.low)
         down = max(self.area.height(), 1) / (self._y.high - self._y.low)
@@ -120,7 +123,7 @@ class AxesDrawing(Drawing):
         for y, _ in ys if self._ruled[1] else ():
             painter.drawLine(QLineF(area.left(), y, area.right(), y))
         left, top = area.left() - _TICK_GAP - self._left, area.bottom() + _TICK_GAP - 1
-        for y, text in _spaced(ys, 0.85 * self.line):
+        for y, text in _spaced(ys, (1.3 if self._ruled[1] else 0.85) * self.line):
             write(
                 painter, QRectF(left, y - self.line / 2, self._left, self.line), text, muted, RIGHT
             )
@@ -133,7 +136,7 @@ class AxesDrawing(Drawing):
             else:
                 box = QRectF(x - self.line / 2, top, self.line, self._below)
                 write_upwards(painter, box, text, muted, RIGHT)
-        self._paint_titles(painter, left - 4 - self.line / 2, top + self._below + 2 + self.line / 2)
+        self._paint_titles(painter, left - 6 - self.line / 2, top + self._below + 2 + self.line / 2)
 
     def _paint_titles(self, painter: QPainter, x: float, y: float) -> None:
         """Centred on the area, unless that would push them out of the chart."""

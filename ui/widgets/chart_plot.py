@@ -12,7 +12,7 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QGraphicsItem, QToolTip
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QToolTip
 
 from robustlab.report.charts import Bars, Curves, HeatMap
 
@@ -44,6 +44,7 @@ class Plot(pg.GraphicsView):
     def __init__(self) -> None:
         super().__init__(background=None)
         self.setAcceptDrops(False)
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
@@ -51,7 +52,7 @@ class Plot(pg.GraphicsView):
         self.marked: Place | None = None
         self._place: Place | None = None
         self._drawing: Drawing | None = None
-        self._group: QGraphicsItem | None = None
+        self._items: list[QGraphicsItem] = []
 
     def set_chart(self, chart: Plotted) -> None:
         self._chart, self._drawing, self._has_items = chart, None, False
@@ -95,14 +96,15 @@ class Plot(pg.GraphicsView):
         super().resizeEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._has_items or self._group is None:
-            if self._group is not None:
-                self.removeItem(self._group)
-            self._group, self._has_items = pg.ItemGroup(), True
-            for item in self.drawing.items():
-                item.setParentItem(self._group)
-            self.addItem(self._group)
-        self._group.setTransform(self.drawing.transform)
+        if not self._has_items:
+            # One by one, and kept in a list: PySide loses track of who owns a group's children.
+            for item in self._items:
+                self.removeItem(item)
+            self._items, self._has_items = list(self.drawing.items()), True
+            for item in self._items:
+                self.addItem(item)
+        for item in self._items:
+            item.setTransform(self.drawing.transform)
         super().paintEvent(event)
 
     def drawBackground(self, painter: QPainter, _: QRectF) -> None:

@@ -1,12 +1,12 @@
 """A grid of images with lines of captions under each."""
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, QTimer, Signal
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 
 from robustlab.report.charts import Caption, ImageGrid, Tile
 
 from ..theme import GAP
-from .chart_marks import LEFT, MARKER_ROOM, draw_marker, palette, write
+from .chart_marks import LEFT, MARKER_ROOM, draw_marker, palette, resized, write
 from .pictures import draw_image
 from .thumbnails import Thumbnails
 
@@ -24,7 +24,12 @@ class TileGrid(Thumbnails):
         self._grid = ImageGrid(title="", tiles=())
         self._lines, self._image_width = 0, _SMALL_SIDE
         self.activated.connect(self._on_activated)
-        self.verticalScrollBar().valueChanged.connect(self.check_end)
+        bar = self.verticalScrollBar()
+        bar.valueChanged.connect(self._check_end)
+        # It keeps its room while there is nothing to scroll, so that the columns stay put.
+        bar.setStyleSheet("QScrollBar::handle:disabled { background: transparent }")
+        bar.setEnabled(False)
+        bar.rangeChanged.connect(lambda _, reach: bar.setEnabled(reach > 0))
 
     def set_chart(self, grid: ImageGrid) -> None:
         """A longer grid of the same title keeps the place that was scrolled to."""
@@ -39,11 +44,12 @@ class TileGrid(Thumbnails):
         widest = max(map(self._caption_width, captions), default=0)
         self._width = max(self._image_width, min(widest, _WIDEST_CAPTION))
         self.show_images(len(tiles), lambda at: tiles[at].image, str, lambda at: tiles[at].tooltip)
+        QTimer.singleShot(0, self, self._check_end)
 
     def natural_height(self) -> int:
         return min(-(-self.count // self._columns), 4) * self._row_height
 
-    def check_end(self) -> None:
+    def _check_end(self) -> None:
         bar = self.verticalScrollBar()
         if self.count and bar.maximum() - bar.value() < bar.pageStep():
             self.end_reached.emit()
@@ -69,6 +75,8 @@ class TileGrid(Thumbnails):
                 inner.left(), inner.top() + self._side + 3 + number * line, inner.width(), line
             )
             colour = palette().tone(caption.tone)
+            # Colour alone would not tell wrong from right for everyone.
+            painter.setFont(resized(self.font(), bold=caption.tone == "wrong"))
             if caption.style:
                 draw_marker(
                     painter, QPointF(box.left() + indent + 5, box.center().y()), caption.style
@@ -80,9 +88,8 @@ class TileGrid(Thumbnails):
                 write(painter, box, caption.text, colour)
 
     def _caption_width(self, caption: Caption) -> int:
-        return self.fontMetrics().horizontalAdvance(caption.text) + MARKER_ROOM * bool(
-            caption.style
-        )
+        metrics = QFontMetrics(resized(self.font(), bold=caption.tone == "wrong"))
+        return metrics.horizontalAdvance(caption.text) + MARKER_ROOM * bool(caption.style)
 
     @property
     def _columns(self) -> int:

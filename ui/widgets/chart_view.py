@@ -32,10 +32,10 @@ class ChartView(QWidget):
     end_reached = Signal()
     """A grid of images has been scrolled to its last rows."""
 
-    def __init__(self, *, fit: bool = False, bare: bool = False) -> None:
-        """With `fit` it is as tall as its chart needs. A `bare` one has no legend or note."""
+    def __init__(self, *, fit: bool = False, legend: bool = True, note: bool = True) -> None:
+        """With `fit` it is as tall as its chart needs."""
         super().__init__()
-        self._fit, self._bare = fit, bare
+        self._fit, self._has_legend, self._has_note = fit, legend, note
         self.chart: Chart | None = None
         self.body: Plot | TableView | TileGrid | None = None
         self.is_weak: Callable[[Selection], bool] = lambda _: False
@@ -43,18 +43,19 @@ class ChartView(QWidget):
         self._weak: Condition | None = None
         self.title = ElidedLabel(role="heading")
         self.menu_button = icon_button("more", "Copy or save", self._drop_menu)
+        self.menu_button.setStyleSheet("padding: 0")
         self.menu_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.header = row(self.title, self.menu_button, grow=self.title)
         self.legend = Legend()
         self.note = Label(role="caption", wrap=True)
         self.train_button = icon_button("train", "Train against this", self._train)
-        self.train_button.setProperty("role", "chip")
+        self.train_button.setProperty("role", "")
         self.train_button.setIcon(icon("train", "accent"))
         self.train_button.setStyleSheet("padding: 0; border-radius: 4px")
         self.train_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.train_button.setParent(self)
-        self._box = column(self.header, self.legend, self.note, gap=GAP // 2)
-        self.setLayout(self._box)
+        self.box = column(self.header, self.legend, self.note, gap=GAP // 2)
+        self.setLayout(self.box)
         for part in (self.menu_button, self.legend, self.note, self.train_button):
             part.hide()
         theme().changed.connect(self._draw)
@@ -65,10 +66,10 @@ class ChartView(QWidget):
         self.title.setText(title or chart.title)
         self.setAccessibleName(chart.title)
         self.menu_button.show()
-        self.legend.set_entries(() if self._bare else entries_of(chart))
+        self.legend.set_entries(entries_of(chart) if self._has_legend else ())
         self.legend.setVisible(bool(self.legend.entries))
         self.note.setText(chart.note)
-        self.note.setVisible(bool(chart.note) and not self._bare)
+        self.note.setVisible(bool(chart.note) and self._has_note)
         self._on_pointed(None)
         self._draw()
 
@@ -120,14 +121,14 @@ class ChartView(QWidget):
                 self.body.hide()
                 self.body.deleteLater()
             self.body = body = kind()
-            self._box.insertWidget(2, body, 1)
+            self.box.insertWidget(self.box.indexOf(self.note), body, 1)
             body.chosen.connect(self.clicked)
             if isinstance(body, TileGrid):
                 body.end_reached.connect(self.end_reached)
             else:
                 body.pointed.connect(self._on_pointed)
             QWidget.setTabOrder(self.menu_button, body)
-            self._box.activate()
+            self.box.activate()
         assert isinstance(self.body, kind)
         self.body.setAccessibleName(self.accessibleName())
         return self.body

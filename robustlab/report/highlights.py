@@ -1,0 +1,56 @@
+"""What is worth showing first, and where more training or scoring would help."""
+
+from robustlab.analysis import Results
+from robustlab.analysis.comparison import best_model
+from robustlab.analysis.robustness import landmarks
+from robustlab.analysis.wording import percent
+from robustlab.corruptions import CLEAN, Condition
+from robustlab.report.charts import Selection
+from robustlab.study import SUITES, recipe_against
+
+
+def telling_condition(results: Results) -> Condition:
+    """The first landmark with a single corruption; a chain says less about the cause."""
+    return min(landmarks(results), key=lambda each: (len(each.steps) != 1, not each.steps))
+
+
+def telling_pair(results: Results, condition: Condition) -> tuple[str, str]:
+    """The best rival of the baseline, and the baseline. One model alone is paired with itself."""
+    scored = results.models_under(condition)
+    baseline = results.baseline if results.baseline in scored else scored[0]
+    rivals = tuple(model for model in scored if model != baseline)
+    return best_model(results, condition, rivals) or baseline, baseline
+
+
+def is_weak(results: Results, model: str, condition: Condition) -> bool:
+    """Whether the model falls clearly below its clean score, with no remedy in the study yet."""
+    score, clean = results.score(model, condition), results.score(model, CLEAN)
+    if not condition.steps or not score or (clean and score.high >= clean.low):
+        return False
+    remedy = recipe_against(condition).name
+    return all(recipe.name != remedy for recipe in results.run.study.models)
+
+
+def unscored(results: Results, suite: str) -> list[Condition]:
+    """The conditions of a suite that some model of the first run has no answers for."""
+    return [
+        condition
+        for condition in SUITES[suite]()
+        if any(condition not in model.predictions for model in results.run.models)
+    ]
+
+
+def cell_of(results: Results, model: str, condition: Condition, image: int) -> Selection:
+    """The cell of the confusion matrix that a test image falls in."""
+    answer = results.scored(model, condition)[0].predictions[condition].answers[image]
+    return Selection(model, condition, int(results.run.test.labels[image]), int(answer))
+
+
+def answers_for(results: Results, condition: Condition, image: int) -> list[str]:
+    """A line with a test image's true class, then one for each model's answer."""
+    lines = [f"True class: {results.classes[results.run.test.labels[image]]}"]
+    for model in results.models_under(condition):
+        said = results.scored(model, condition)[0].predictions[condition]
+        confidence = percent(float(said.confidence[image]), 0)
+        lines.append(f"{model}: {results.classes[said.answers[image]]} ({confidence})")
+    return lines

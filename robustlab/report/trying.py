@@ -1,0 +1,107 @@
+"""One new image: what the models are shown, and what each of them answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.analysis import Results
+from robustlab.analysis.robustness import NOISE, ROTATE
+from robustlab.analysis.wording import percent
+from robustlab.corruptions import Condition, Step, corrupt
+from robustlab.data import Framing
+from robustlab.errors import RobustLabError
+from robustlab.images import Image
+from robustlab.models.model import Model
+from robustlab.progress import Progress
+from robustlab.report.axes import axis_at
+from robustlab.report.charts import Bars, BarSeries
+from robustlab.report.themes import Style
+from robustlab.study import open_model
+
+_MOST_COLUMNS = 12
+_LIKELIEST = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """One model's reading of the image or, if it has none, the `problem`."""
+
+    said: str = ""
+    confidence: str = ""
+    probabilities: NDArray[np.floating] | None = None
+    denoised: Image | None = None
+    problem: str = ""
+
+
+class Answerers:
+    """Keeps the compared models open from one image to the next. Use it on one thread."""
+
+    def __init__(self) -> None:
+        self._open: dict[Path, Model] = {}
+        self.is_ready = False
+        """Whether the first answers, which wait for Keras to load, have been given."""
+
+    def answer(self, results: Results, image: Image, progress: Progress) -> dict[str, Answer]:
+        folders = {name: results.model(name).repeats[0].folder for name in results.models}
+        self._open = {at: model for at, model in self._open.items() if at in folders.values()}
+        answers = {}
+        for name, folder in folders.items():
+            compared = results.model(name)
+            try:
+                if folder not in self._open:
+                    self._open[folder] = open_model(
+                        compared.run, compared.recipe.name, None, progress
+                    )
+                answers[name] = _answer(self._open[folder], image, progress)
+            except RobustLabError as error:
+                answers[name] = Answer(problem=str(error))
+        self.is_ready = True
+        return answers
+
+
+def _answer(model: Model, image: Image, progress: Progress) -> Answer:
+    chances = model.probabilities(image[None], progress)[0]
+    best = int(chances.argmax())
+    denoised = None if model.pca is None else model.pca.denoise(image[None])[0].astype(np.uint8)
+    return Answer(model.task.classes[best], percent(float(chances[best]), 0), chances, denoised)
+
+
+def turned_and_noisy(image: Image, framing: Framing, angle: float, sigma: float) -> Image:
+    """`image` matches the framing. The noise is the same for any image, so it does not flicker."""
+    condition = Condition((Step(ROTATE, level=angle), Step(NOISE, level=sigma)))
+    keys = np.zeros(1, np.uint64)
+    shown: Image = corrupt(
+        image[None], condition, seed=0, background=framing.background, keys=keys
+    )[0]
+    return shown
+
+
+def probability_bars(
+    model: str, style: Style, classes: Sequence[str], probabilities: NDArray[np.floating] | None
+) -> Bars:
+    """A few short names keep their places; of others, the likeliest lead. None gives no bars."""
+    chances = (
+        np.full(len(classes), np.nan) if probabilities is None else probabilities.astype(float)
+    )
+    in_place = len(classes) <= _MOST_COLUMNS and max(map(len, classes)) <= 3
+    shown = list(range(len(classes)))
+    if not in_place:
+        shown = np.argsort(-chances, kind="stable")[:_LIKELIEST].tolist()
+    series = BarSeries(
+        label=model,
+        style=style,
+        values=100 * chances[shown],
+        texts=tuple(f"{100 * chances[at]:.0f}" if chances[at] >= 0.005 else "" for at in shown),
+        tooltips=tuple(f"{classes[at]}: {percent(chances[at])}" for at in shown),
+    )
+    return Bars(
+        title=f"Probabilities · {model}",
+        category_title="",
+        categories=tuple(classes[at] for at in shown),
+        axis=replace(axis_at("Probability (%)", 0, 112, (0, 50, 100)), low=0),
+        series=(series,),
+        horizontal=not in_place,
+    )

@@ -1,0 +1,117 @@
+"""The first view: curves and findings, then each model under one condition."""
+
+from functools import partial
+
+from PySide6.QtGui import QResizeEvent
+
+from robustlab.analysis import Results, findings
+from robustlab.analysis.wording import interval, percent
+from robustlab.report.accuracy_curves import accuracy_curves, curve_corruptions
+from robustlab.report.charts import SEEN_MARK, Chart, Selection
+from robustlab.report.class_charts import error_bars
+from robustlab.report.class_maps import confusion_maps
+from robustlab.report.image_grids import answers_grid
+from robustlab.report.labelling import score_tooltip, seen_mark, style_of
+from robustlab.report.score_tables import accuracy_bars
+
+from ..state import AppState
+from ..theme import GAP
+from ..widgets.chart_cards import CARD_GAP, ChartCard, ChartShelf, ImagesCard, ModelCard, Shelf
+from ..widgets.chart_keys import Legend
+from ..widgets.chart_view import ChartView
+from ..widgets.frames import Card
+from ..widgets.layout import STRETCH, column, row, scrolled
+from ..widgets.result_pages import (
+    ConditionChoice,
+    Paragraphs,
+    ResultsPanel,
+    TrainAgainst,
+    scrolled_in_gutter,
+)
+from ..widgets.text import Label, tooltip
+
+_LEADING_CURVES = 2
+_MOST_BARS = 80
+_SAME_IMAGES = 48
+
+
+class Overview(ResultsPanel):
+    hint = (
+        f"Bands and ranges are 95% intervals. Filled markers and {SEEN_MARK} mean seen in training."
+    )
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        comparison = self.comparison
+        self.curves = Shelf(lambda: ChartCard(comparison, ChartView(note=False)), 0)
+        self.findings = Paragraphs()
+        self._findings_card = Card("Findings", scrolled(column(self.findings, STRETCH)))
+        self._findings_card.body.setContentsMargins(CARD_GAP, GAP + 2, GAP, GAP)
+        self.condition = ConditionChoice()
+        self.train = TrainAgainst(comparison)
+        self.condition.setFixedHeight(self.train.sizeHint().height())
+        self._keys = Legend()
+        self.models = Shelf(partial(ModelCard, comparison), 25 * GAP)
+        self.images = ImagesCard(comparison, ChartView(fit=True))
+        self.errors = ChartCard(comparison)
+        self.more_curves = ChartShelf(comparison)
+        top = row(self.curves, self._findings_card, gap=CARD_GAP)
+        top.setStretch(0, 7)
+        top.setStretch(1, 3)
+        heading = Label("Each model under", "heading")
+        side_by_side = column(
+            row(heading, self.condition, self.train, STRETCH, self._keys), self.models
+        )
+        parts = (top, side_by_side, self.images, self.errors, self.more_curves)
+        self.area = scrolled_in_gutter(column(*parts, STRETCH, gap=CARD_GAP))
+        self.body.addWidget(self.area)
+        self.condition.chosen.connect(self._on_condition_chosen)
+
+    def draw(self, results: Results) -> None:
+        curves: list[Chart] = [accuracy_curves(results, c) for c in curve_corruptions(results)]
+        leading = curves[:_LEADING_CURVES] or [accuracy_bars(results)]
+        for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):
+            card.view.set_chart(chart)
+        self.more_curves.show_charts(curves[_LEADING_CURVES:])
+        self.findings.set_paragraphs(findings(results).sentences)
+        self._draw_models(results)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fill_first_screen()
+
+    def _on_condition_chosen(self) -> None:
+        if results := self.results:
+            self._draw_models(results)
+
+    def _draw_models(self, results: Results) -> None:
+        condition = self.condition.follow(results)
+        maps = confusion_maps(results, condition)
+        for card, (model, chart) in zip(self.models.hold(len(maps)), maps.items(), strict=True):
+            score = results.score(model, condition)
+            assert score
+            figure = percent(score.value) + seen_mark(results, model, condition)
+            card.show_model(model, style_of(results, model), chart, figure, interval(score))
+            for label in (card.figure, card.detail):
+                label.setToolTip(tooltip(score_tooltip(results, model, condition)))
+            self._keys.set_entries(chart.keys)
+        widest = max(card.header_width for card in self.models.cards)
+        for card in self.models.cards:
+            card.wrap_below(widest)
+        self.train.offer(*(Selection(model, condition) for model in maps))
+        self.images.show_grid(
+            lambda images, limit: answers_grid(results, images, condition, limit),
+            first=_SAME_IMAGES,
+            grows=False,
+        )
+        limit = max(_MOST_BARS // len(maps), 2)
+        self.errors.view.set_chart(error_bars(results, condition, limit=limit))
+        self._fill_first_screen()
+
+    def _fill_first_screen(self) -> None:
+        """The curves and one row of models end exactly at the fold."""
+        room = self.height() - self.condition.height() - CARD_GAP - GAP
+        lower = min(max(room // 2, 26 * GAP), 44 * GAP)
+        for card in self.models.cards:
+            card.setFixedHeight(lower)
+        for part in (self.curves, self._findings_card):
+            part.setFixedHeight(min(max(room - lower, 28 * GAP), 60 * GAP))

@@ -1,0 +1,52 @@
+"""Two models under one condition: where their confusion differs, and on which images."""
+
+from functools import partial
+
+from robustlab.analysis import Results
+from robustlab.images import Images
+from robustlab.report.charts import ImageGrid
+from robustlab.report.class_maps import confusion_difference
+from robustlab.report.highlights import telling_pair
+from robustlab.report.image_grids import disagreement_grid
+
+from ..state import AppState
+from ..widgets.chart_cards import CARD_GAP, ChartCard, ImagesCard
+from ..widgets.chart_view import ChartView
+from ..widgets.layout import STRETCH, column, row
+from ..widgets.result_pages import GUTTER, ConditionChoice, ModelChoice, ResultsPanel
+from ..widgets.text import Label
+
+
+class HeadToHead(ResultsPanel):
+    hint = "Click a cell or an image to inspect it."
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.first, self.second = ModelChoice("First model"), ModelChoice("Second model")
+        self.condition = ConditionChoice()
+        self.difference = ChartCard(self.comparison, ChartView())
+        self.wins = ImagesCard(self.comparison, ChartView())
+        self.losses = ImagesCard(self.comparison, ChartView())
+        against, under = Label("against", "muted"), Label("under", "muted")
+        self.body.addLayout(row(self.first, against, self.second, under, self.condition, STRETCH))
+        grids = column(self.wins, self.losses, gap=CARD_GAP)
+        cards = row(self.difference, grids, gap=CARD_GAP)
+        for box in (cards, grids):
+            box.setStretch(0, 1)
+            box.setStretch(1, 1)
+        self.body.setContentsMargins(0, 0, GUTTER, 0)
+        self.body.addLayout(cards, 1)
+        for choice in (self.first, self.second, self.condition):
+            choice.chosen.connect(self.refresh)
+
+    def draw(self, results: Results) -> None:
+        condition = self.condition.follow(results)
+        models, pair = results.models_under(condition), telling_pair(results, condition)
+        first, second = self.first.follow(models, pair[0]), self.second.follow(models, pair[1])
+
+        def only_right(model: str, other: str, images: Images, limit: int) -> ImageGrid:
+            return disagreement_grid(results, images, model, other, condition, limit)
+
+        self.difference.view.set_chart(confusion_difference(results, first, second, condition))
+        self.wins.show_grid(partial(only_right, first, second))
+        self.losses.show_grid(partial(only_right, second, first))

@@ -1,0 +1,188 @@
+"""The Compare page's tabs that are a scrolling column of charts."""
+
+from functools import partial
+
+from robustlab.analysis import Results, main_conditions, sweeps
+from robustlab.analysis.experiments import replications, string_readers, variance_sweeps
+from robustlab.images import Images
+from robustlab.report import robustness_charts, score_tables, study_charts
+from robustlab.report.accuracy_curves import confidence_curves, polar_curves
+from robustlab.report.charts import ImageGrid
+from robustlab.report.class_charts import swaps_table
+from robustlab.report.highlights import unscored
+from robustlab.report.image_grids import string_examples
+
+from ..state import AppState, Message
+from ..theme import GAP
+from ..widgets.chart_cards import CARD_GAP, ChartCard, ChartShelf, ImagesCard, Shelf
+from ..widgets.chart_view import ChartView
+from ..widgets.controls import Choice, Segments
+from ..widgets.layout import STRETCH, Part, column, row
+from ..widgets.message import InlineMessage
+from ..widgets.result_pages import ResultsPanel, scrolled_in_gutter
+from ..widgets.text import Label, counted
+
+_FULL_WIDTH = 10_000
+_WEAK_CELLS = "Click a cell to see its mistakes, or point at a weak one to train against it."
+
+
+class _Column(ResultsPanel):
+    def shelf(self, least_width: int = _FULL_WIDTH) -> ChartShelf:
+        return ChartShelf(self.comparison, least_width)
+
+    def lay_out(self, *parts: Part) -> None:
+        self.area = scrolled_in_gutter(column(*parts, STRETCH, gap=CARD_GAP))
+        self.body.addWidget(self.area, 1)
+
+
+class _SuiteOffer(InlineMessage):
+    """One button that scores the run's models on a suite of conditions that they lack."""
+
+    def __init__(self, panel: ResultsPanel, suite: str, purpose: str) -> None:
+        super().__init__(closable=False)
+        self._state, self._comparison = panel.state, panel.comparison
+        self._suite, self._purpose, self._is_queued = suite, purpose, False
+        self._state.keras.jobs_changed.connect(self.follow)
+
+    def follow(self) -> None:
+        results = self._comparison.results
+        self._is_queued &= self._state.trainer.is_busy
+        if not results or not (missing := unscored(results, self._suite)):
+            self.show_message(None)
+        elif self._is_queued:
+            self.show_message(Message("Each model's map appears here once it is scored.", "info"))
+        else:
+            text = (
+                f"{self._purpose} That takes {counted(len(missing), 'more condition')}, "
+                "and no training."
+            )
+            self.show_message(Message(text, "info", "Score the models", self._score))
+
+    def _score(self) -> None:
+        self._state.extend(tests=[self._suite])
+        self._is_queued = True
+        self.follow()
+
+
+class Scores(_Column):
+    hint = _WEAK_CELLS
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.rows = Segments("Rows", (("Main conditions", False), ("All conditions", True)))
+        self.rows.chosen.connect(self.refresh)
+        self.accuracy, self.tables = ChartCard(self.comparison), self.shelf()
+        self.accuracy.view.header.insertWidget(1, self.rows)
+        self.lay_out(self.accuracy, self.tables)
+
+    def draw(self, results: Results) -> None:
+        self.rows.setVisible(main_conditions(results) != results.conditions)
+        shown = results.conditions if self.rows.value else None
+        self.accuracy.view.set_chart(score_tables.accuracy_table(results, shown))
+        self.tables.show_charts(
+            [score_tables.source_table(results), score_tables.difference_table(results)]
+        )
+
+
+class Robustness(_Column):
+    hint = _WEAK_CELLS
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.offer = _SuiteOffer(
+            self, "profile", "A robustness profile tests every corruption at five severities."
+        )
+        self.summary, self.maps, self.breaking = self.shelf(), self.shelf(43 * GAP), self.shelf()
+        self.lay_out(self.offer, self.summary, self.maps, self.breaking)
+
+    def draw(self, results: Results) -> None:
+        self.offer.follow()
+        self.summary.show_charts([robustness_charts.corruption_error_table(results)])
+        self.maps.show_charts(robustness_charts.profile_map(results, m) for m in results.models)
+        self.breaking.show_charts([robustness_charts.breaking_point_table(results)])
+
+
+class Angles(_Column):
+    hint = _WEAK_CELLS
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.offer = _SuiteOffer(
+            self, "noise-by-angle", "A noise-by-angle map shows what the two do together."
+        )
+        self.circle, self.swaps = (ChartCard(self.comparison, ChartView()) for _ in range(2))
+        top = row(gap=CARD_GAP)
+        for card, share in ((self.circle, 2), (self.swaps, 3)):
+            card.setFixedHeight(54 * GAP)
+            top.addWidget(card, share)
+        self.maps = self.shelf(43 * GAP)
+        self.lay_out(self.offer, top, self.maps)
+
+    def draw(self, results: Results) -> None:
+        self.offer.follow()
+        self.circle.show_chart(polar_curves(results))
+        self.swaps.show_chart(swaps_table(results))
+        self.maps.show_charts(
+            robustness_charts.noise_by_angle_map(results, model) for model in results.models
+        )
+
+
+class Confidence(_Column):
+    hint = "Where the dashed line stays above the solid one, the model is sure and wrong."
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.corruption = Choice[str]("Corruption", letters=16)
+        self.corruption.chosen.connect(self.refresh)
+        self.curves = Shelf(lambda: ChartCard(self.comparison, _bare_view()), 43 * GAP)
+        self._small_print = Label(role="caption", wrap=True)
+        self.body.addLayout(
+            row(Label("Confidence against accuracy under", "heading"), self.corruption, STRETCH)
+        )
+        self.lay_out(self.curves, self._small_print)
+
+    def draw(self, results: Results) -> None:
+        if not (swept := sweeps(results)):
+            return
+        self.corruption.set_options((each.corruption.title, name) for name, each in swept.items())
+        for card, model in zip(self.curves.hold(len(results.models)), results.models, strict=True):
+            chart = confidence_curves(results, self.corruption.value, model)
+            card.view.set_chart(chart, model)
+            self._small_print.setText(chart.note)
+
+
+def _bare_view() -> ChartView:
+    return ChartView(fit=True, legend=False, note=False)
+
+
+class Study(_Column):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self._about = Label(role="muted", wrap=True)
+        self.published, self.curves = self.shelf(), self.shelf(52 * GAP)
+        self.strings = Shelf(lambda: ImagesCard(self.comparison, ChartView(fit=True)), _FULL_WIDTH)
+        self.lay_out(self._about, self.curves, self.strings, self.published)
+
+    def draw(self, results: Results) -> None:
+        self._about.setText(results.run.study.about.summary)
+        self._about.setVisible(bool(self._about.text()))
+        readers = string_readers(results)
+        self.published.show_charts([study_charts.published_table(results)])
+        self.curves.show_charts(
+            study_charts.variance_curves(results)
+            + [
+                study_charts.string_curves(results, model, whole=whole)
+                for model in readers
+                for whole in (False, True)
+            ]
+        )
+
+        def examples(model: str, images: Images, _: int) -> ImageGrid:
+            return string_examples(results, images, model)
+
+        for card, model in zip(self.strings.hold(len(readers)), readers, strict=True):
+            card.show_grid(partial(examples, model), grows=False)
+
+
+def has_study(results: Results) -> bool:
+    return bool(replications(results) or variance_sweeps(results) or string_readers(results))

@@ -1,0 +1,120 @@
+"""The images behind a click, and a closer look at one of them."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from robustlab.analysis import Results
+from robustlab.images import Image, Images
+from robustlab.report.charts import ImageGrid, Selection
+from robustlab.report.highlights import answers_for, cell_of
+from robustlab.report.image_grids import image_grid
+
+from ..theme import GAP
+from ..widgets.chart_cards import ImagesCard
+from ..widgets.chart_view import ChartView
+from ..widgets.comparison import Comparison
+from ..widgets.controls import button, icon_button
+from ..widgets.layout import STRETCH, column, row
+from ..widgets.pictures import Picture
+from ..widgets.text import ElidedLabel, Label, tooltip
+
+
+class PickedImages(ImagesCard):
+    widened = Signal(object)
+    """The user asked for this `Selection` instead."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison, ChartView(), links=False)
+        self._comparison = comparison
+        self._picked = Selection()
+        self.all_mistakes = button("All mistakes", self._widen, role="flat")
+        self.view.header.insertWidget(1, self.all_mistakes)
+        self.closer = CloserLook(comparison)
+        self.body.addWidget(self.closer)
+        self.view.clicked.connect(self._look_closer)
+        comparison.state.run_data.changed.connect(self._show_closer)
+
+    def show_picked(self, results: Results, picked: Selection) -> Selection:
+        """Returns what stays picked: one image stands for the cell that it falls in."""
+        model, condition = picked.model, picked.condition
+        assert model is not None and condition is not None
+        self._picked = picked
+        if picked.image is not None:
+            picked = cell_of(results, model, condition, picked.image)
+
+        def build(images: Images, limit: int) -> ImageGrid:
+            return image_grid(
+                results,
+                images,
+                model,
+                condition,
+                true_class=picked.true_class,
+                answer=picked.answer,
+                mistakes_only=picked.mistakes_only,
+                limit=limit,
+            )
+
+        self.all_mistakes.setVisible(picked != Selection(model, condition, mistakes_only=True))
+        self.show_grid(build)
+        self._show_closer()
+        return picked
+
+    def _widen(self) -> None:
+        self.widened.emit(Selection(mistakes_only=True))
+
+    def _look_closer(self, chosen: Selection) -> None:
+        self._picked = replace(self._picked, image=chosen.image)
+        self._show_closer()
+
+    def _show_closer(self) -> None:
+        self.closer.show_image(self._picked)
+
+
+class CloserLook(QFrame):
+    """One test image before and after its corruption, its origin, and every model's answer."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__()
+        self.setProperty("role", "inset")
+        self._comparison = comparison
+        self.original, self.tested = Picture(9 * GAP, "Original"), Picture(9 * GAP, "As tested")
+        self.origin, self.answers = ElidedLabel(role="heading"), Label(role="caption", wrap=True)
+        self.answers.setMaximumHeight(4 * self.fontMetrics().height())
+        self.try_it = button("Try it", self._try, role="flat", tip="Turn it or add noise yourself.")
+        close = icon_button("close", "Close", self.hide)
+        words = column(
+            row(self.origin, self.try_it, close, gap=0, grow=self.origin),
+            self.answers,
+            STRETCH,
+            gap=0,
+        )
+        pictures = [
+            column(picture, Label(picture.accessibleName(), "caption"), STRETCH, gap=2)
+            for picture in (self.original, self.tested)
+        ]
+        self.setLayout(row(*pictures, words, margin=GAP, grow=words))
+        self.hide()
+
+    def show_image(self, chosen: Selection) -> None:
+        results, data = self._comparison.results, self._comparison.state.run_data
+        images, places, dataset = data.test_images, data.test_places, data.dataset
+        model, condition, index = chosen.model, chosen.condition, chosen.image
+        if not results or dataset is None or images is None or places is None or index is None:
+            self.hide()
+            return
+        assert model is not None and condition is not None
+        self.original.show_image(images[index])
+        run = results.model(model).run
+        self.tested.show_image(run.as_tested(images[index : index + 1], condition)[0])
+        self.origin.setText(dataset.origin(places[index]))
+        lines = answers_for(results, condition, index)
+        self.answers.setText(" · ".join(lines))
+        self.answers.setToolTip(tooltip("\n".join(lines)))
+        self.show()
+
+    def _try(self) -> None:
+        image: Image | None = self.original.image
+        if image is not None:
+            self._comparison.try_image(image)

@@ -1,0 +1,213 @@
+"""Charts on cards: one of images, one that stands for a model, and shelves of them."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QRectF, QSize, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+
+from robustlab.images import Images
+from robustlab.report.charts import Chart, ImageGrid
+from robustlab.report.themes import Style
+
+from ..theme import GAP
+from .chart_marks import draw_marker
+from .chart_view import ChartView
+from .comparison import Comparison
+from .frames import Card
+from .layout import STRETCH, panel, row
+from .run_widgets import MissingImages
+from .text import Label
+
+CARD_GAP = GAP * 3 // 2
+_FIRST_IMAGES = 60
+
+Shelved = TypeVar("Shelved", bound=QWidget)
+
+
+class ChartCard(Card):
+    """Given the comparison, its clicks lead to Inspect and its weak cells to training."""
+
+    def __init__(self, comparison: Comparison | None, view: ChartView | None = None) -> None:
+        self.view = view or ChartView(fit=True)
+        super().__init__("", self.view, grow=self.view)
+        self.body.setContentsMargins(CARD_GAP, GAP, GAP, GAP)
+        if comparison:
+            self.view.clicked.connect(comparison.state.inspect)
+            self.view.train_requested.connect(comparison.train_against)
+            self.view.is_weak = comparison.is_weak
+
+    def show_chart(self, chart: Chart | None) -> None:
+        """The card is hidden while there is none."""
+        if chart:
+            self.view.set_chart(chart)
+        self.setVisible(chart is not None)
+
+
+class ModelCard(ChartCard):
+    """Headed by a model's marker and name, and one figure of it."""
+
+    def __init__(self, comparison: Comparison | None) -> None:
+        super().__init__(comparison, ChartView(legend=False, note=False))
+        self._marker = _Marker()
+        self.figure, self.detail = Label(role="figure"), Label(role="caption")
+        self.view.header.setSpacing(GAP // 2)
+        self.view.header.insertWidget(0, self._marker)
+        self._score = panel(row(self.figure, self.detail, STRETCH, gap=GAP // 2))
+        self._second_line = row()
+        self._header_width = 0
+        self.view.header.insertWidget(2, self._score)
+        self.view.box.insertLayout(1, self._second_line)
+
+    def show_model(self, name: str, style: Style, chart: Chart, figure: str, detail: str) -> None:
+        self.view.set_chart(chart, name)
+        self._marker.shown = style
+        self._marker.update()
+        self.figure.setText(figure)
+        self.detail.setText(detail)
+
+    @property
+    def header_width(self) -> int:
+        """What the name and the figure need to share a line."""
+        parts = (self.view.title, self.figure, self.detail)
+        return sum(part.sizeHint().width() for part in parts) + 9 * GAP
+
+    def wrap_below(self, width: int) -> None:
+        """When the card is narrower than this, the figure goes under the name."""
+        self._header_width = width
+        is_wrapped = self._second_line.indexOf(self._score) >= 0
+        if is_wrapped != (self.width() < width):
+            (self._second_line if is_wrapped else self.view.header).removeWidget(self._score)
+            if is_wrapped:
+                self.view.header.insertWidget(2, self._score)
+            else:
+                self._second_line.addWidget(self._score)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.wrap_below(self._header_width)
+
+
+class ImagesCard(ChartCard):
+    """Test images, fetched when it comes into view and then as far as it is scrolled."""
+
+    def __init__(self, comparison: Comparison, view: ChartView, *, links: bool = True) -> None:
+        super().__init__(comparison if links else None, view)
+        self._state = comparison.state
+        self._build: Callable[[Images, int], ImageGrid] | None = None
+        self._limit, self._grows, self._is_due = 0, False, False
+        self.missing = MissingImages(self._state)
+        self.missing.setMinimumHeight(14 * GAP)
+        self.body.addWidget(self.missing, 1)
+        self.view.hide()
+        self.view.end_reached.connect(self._fetch_more)
+        self._state.run_data.changed.connect(self._postpone)
+
+    def show_grid(
+        self,
+        build: Callable[[Images, int], ImageGrid],
+        *,
+        first: int = _FIRST_IMAGES,
+        grows: bool = True,
+    ) -> None:
+        """`build` is given the run's test images and a limit, off the GUI thread."""
+        self._build, self._limit, self._grows = build, first, grows
+        self._postpone()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._is_due:
+            QTimer.singleShot(0, self, self._fetch)
+
+    def _postpone(self) -> None:
+        self._state.previews.cancel(self)
+        self._is_due = True
+        if self._state.run_data.test_images is None:
+            self.view.hide()
+            self.missing.show()
+        self.update()
+
+    def _fetch(self) -> None:
+        if not self._is_due or self._build is None:
+            return
+        self._state.run_data.request()
+        self._is_due = False
+        if (images := self._state.run_data.test_images) is not None:
+            work = partial(self._build, images, self._limit)
+            self._state.previews.submit(lambda _: work(), self._accept, key=self)
+
+    def _accept(self, grid: ImageGrid) -> None:
+        self.missing.hide()
+        self.view.show()
+        self.view.set_chart(grid)
+
+    def _fetch_more(self) -> None:
+        grid = self.view.chart
+        if self._grows and isinstance(grid, ImageGrid) and len(grid.tiles) == self._limit:
+            self._limit *= 4
+            self._postpone()
+
+
+class Shelf(QWidget, Generic[Shelved]):
+    """Cards of one width, in as few and as even rows as `least_width` allows."""
+
+    def __init__(self, make: Callable[[], Shelved], least_width: int) -> None:
+        super().__init__()
+        self._make, self._least_width = make, least_width
+        self._pool: list[Shelved] = []
+        self._arrangement = (0, 0)
+        self.cards: list[Shelved] = []
+        self._grid = QGridLayout(self)
+        self._grid.setSpacing(CARD_GAP)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def hold(self, count: int) -> list[Shelved]:
+        """That many cards. They are used again, which is much quicker than making them."""
+        self._pool += [self._make() for _ in range(count - len(self._pool))]
+        self.cards = self._pool[:count]
+        self._arrange()
+        self.setVisible(count > 0)
+        return self.cards
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        count = len(self.cards)
+        most = max(1, (self.width() + CARD_GAP) // (self._least_width + CARD_GAP))
+        rows = max(1, -(-count // most))
+        columns = max(1, -(-count // rows))
+        if (count, columns) == self._arrangement:
+            return
+        self._arrangement = count, columns
+        for at in range(max(self._grid.columnCount(), columns)):
+            self._grid.setColumnStretch(at, int(at < columns))
+        for at, card in enumerate(self._pool):
+            self._grid.removeWidget(card)
+            if at < count:
+                card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+                self._grid.addWidget(card, *divmod(at, columns))
+            card.setVisible(at < count)
+
+
+class ChartShelf(Shelf[ChartCard]):
+    def __init__(self, comparison: Comparison | None, least_width: int = 420) -> None:
+        super().__init__(partial(ChartCard, comparison), least_width)
+
+    def show_charts(self, charts: Iterable[Chart | None]) -> None:
+        shown = [chart for chart in charts if chart]
+        for card, chart in zip(self.hold(len(shown)), shown, strict=True):
+            card.view.set_chart(chart)
+
+
+class _Marker(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown = Style()
+        self.setFixedSize(QSize(12, 12))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            draw_marker(painter, QRectF(self.rect()).center(), self.shown)

@@ -1,0 +1,111 @@
+"""What the result pages share: the runs and the subset being compared, and their pickers."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMenu
+
+from robustlab.analysis import ALL, Results, same_test_images
+from robustlab.corruptions import Condition
+from robustlab.errors import RobustLabError
+from robustlab.images import Image
+from robustlab.report.charts import Selection
+from robustlab.report.highlights import is_weak
+from robustlab.study import Run, open_run, recipe_against
+
+from ..state import AppState
+from .text import literal
+
+
+class Comparison(QObject):
+    changed = Signal()
+    """`results` is a new object."""
+    image_offered = Signal(object)
+    """An image for the Try page, which exists by then."""
+
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
+        self.state = state
+        self.results: Results | None = None
+        self.others: list[Run] = []
+        """Runs on the same test images, whose models join the current run's."""
+        self._queued: set[Condition] = set()
+        state.runs.changed.connect(self._rebuild)
+        self._rebuild()
+
+    @classmethod
+    def of(cls, state: AppState) -> "Comparison":
+        """The one that all pages of a window share."""
+        return state.findChild(cls) or cls(state)
+
+    def set_subset(self, subset: str) -> None:
+        if self.results and subset != self.results.subset:
+            self.results = self.results.within(subset)
+            self.changed.emit()
+
+    def add_run(self, folder: Path) -> None:
+        self.state.previews.submit(lambda _: open_run(folder), self._admit)
+
+    def remove_run(self, folder: Path) -> None:
+        self.others = [run for run in self.others if run.folder != folder]
+        self._rebuild()
+
+    def fill_run_menu(self, menu: QMenu) -> None:
+        current, added = self.state.runs.current, [run.folder for run in self.others]
+        for listed in self.state.runs.listed:
+            manifest = listed.manifest
+            if not current or not manifest or listed.folder == current.folder:
+                continue
+            ours, theirs = current.dataset, manifest.dataset
+            if (ours.classes, ours.counts["test"]) == (theirs.classes, theirs.counts["test"]):
+                is_added = listed.folder in added
+                action = menu.addAction(
+                    literal(f"{manifest.title} · {manifest.created:%d %b %H:%M}"),
+                    partial(self.remove_run if is_added else self.add_run, listed.folder),
+                )
+                action.setCheckable(True)
+                action.setChecked(is_added)
+        if menu.isEmpty():
+            menu.addAction("No other run was tested on these images").setEnabled(False)
+
+    def is_weak(self, chosen: Selection) -> bool:
+        results, model, condition = self.results, chosen.model, chosen.condition
+        if not results or model is None or condition is None or model not in results.models:
+            return False
+        is_queued = self.state.trainer.is_busy and condition in self._queued
+        return not is_queued and is_weak(results, model, condition)
+
+    def train_against(self, condition: Condition) -> None:
+        if not self.state.trainer.is_busy:
+            self._queued.clear()
+        self._queued.add(condition)
+        recipe = recipe_against(condition)
+        self.state.extend(models=[recipe])
+        self.state.messages.info(f"“{recipe.name}” joins the comparison once it has trained.")
+
+    def try_image(self, image: Image) -> None:
+        self.state.go_to("try")
+        self.image_offered.emit(image)
+
+    def _admit(self, run: Run) -> None:
+        if self.results and run.folder not in [each.folder for each in self.results.runs]:
+            try:
+                Results([self.results.run, run])
+            except RobustLabError as error:
+                self.state.messages.error(error)
+                return
+            self.others.append(run)
+            self._rebuild()
+
+    def _rebuild(self) -> None:
+        run, subset = self.state.runs.current, self.results.subset if self.results else ALL
+        self.others = [
+            other
+            for other in self.others
+            if run and other.folder != run.folder and same_test_images(run, other)
+        ]
+        self.results = Results([run, *self.others]) if run else None
+        if self.results and subset in self.results.subsets:
+            self.results = self.results.within(subset)
+        self.changed.emit()
