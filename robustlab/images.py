@@ -26,4 +26,4 @@ Background = tuple[int, ...] | None
 def image_keys(images: Images) -> Keys:
     """A hash of each image's pixels: the same wherever, and in whatever order, it is stored."""
     pixels = np.ascontiguousarray(images)
-    return np.fromiter(map(xxhash.xxh3_64_intdigest, pixels), np.uint64, len(pixels))  # type: ignore[arg-type]
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, pixels), np.uint64, len(pixels))

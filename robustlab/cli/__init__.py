@@ -8,7 +8,15 @@ from typing import Annotated
 import typer
 
 from robustlab import __version__
-from robustlab.cli import corrupting, inspecting, predicting, running, searching
+from robustlab.cli import (
+    corrupting,
+    doctoring,
+    exporting,
+    inspecting,
+    predicting,
+    running,
+    searching,
+)
 from robustlab.errors import Cancelled, RobustLabError
 
 OpenWindow = Callable[[Path | None], int]
@@ -63,6 +71,8 @@ for command in (
     inspecting.inspect,
     corrupting.corrupt,
     predicting.predict,
+    exporting.export,
+    doctoring.doctor,
 ):
     app.command()(command)
 

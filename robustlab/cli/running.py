@@ -82,6 +82,7 @@ def run(
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
     from robustlab.study import new_run_folder, run_study
+    from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
     chosen = choose_study(
         study,
@@ -91,6 +92,8 @@ def run(
         **options.given(tests=_conditions(tests) or None, seed=seed, repeats=repeats),
     )
     dataset = open_data(chosen.data)
+    if not uses_pretrained(chosen) and recommends_pretrained(dataset):
+        say("With so few photos, --network pretrained is usually far more accurate.")
     folder = out or new_run_folder(chosen.name)
     _carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset)
 
@@ -132,12 +135,14 @@ def extend(
 def choose_study(name: str, models: list[str] | None, **changes: object) -> "Study":
     """A preset or study file, overridden by options."""
     from robustlab.study import load_study
+    from robustlab.study.advice import working_request
     from robustlab.study.study_file import anchored, choose_recipes
 
     study = load_study(name)
     if models:
         changes["models"] = choose_recipes(study, _split(models))
-    return anchored(study.changed(**changes), Path.cwd())
+    study = anchored(study.changed(**changes), Path.cwd())
+    return study.changed(data=working_request(study))
 
 
 def open_data(request: "DataRequest") -> "Dataset":

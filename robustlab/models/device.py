@@ -33,6 +33,11 @@ def start_keras(progress: Progress) -> Device:
     return device
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """Keras has no one error for this: TensorFlow names it in the type, JAX in the message."""
+    return type(error).__name__ == "ResourceExhaustedError" or "RESOURCE_EXHAUSTED" in str(error)
+
+
 @cache
 def _start() -> Device:
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")

@@ -3,7 +3,7 @@
 A layout is saved beside the weights, so the choices here can change without breaking old runs.
 """
 
-from math import ceil, log2
+from math import ceil
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -51,12 +51,11 @@ def choose_layout(lesson: Lesson) -> Layout:
         convolutions, dense = _original(side), 128
     elif name == "compact" and not is_photo:
         convolutions, dense = _compact(side), 192
-    elif name == "compact":
-        convolutions = _stages(side, widths=(32, 64, 128), depths=(1, 1, 2))
     elif is_photo:
-        convolutions = _stages(side, widths=(48, 96, 192), depths=(1, 2, 1))
+        widths = (16, 32, 64, 128) if name == "compact" else (32, 64, 128, 128)
+        convolutions = _pyramid(side, widths)
     else:
-        convolutions, dense = _stages(side, widths=(48, 96), depths=(2, 2)), 384
+        convolutions, dense = _pyramid(side, (32, 64, 96)), 384
     if name == "equivariant" and shape[0] != shape[1]:
         raise RobustLabError(
             f"The equivariant network needs square images, but these are {shape[1]}x{shape[0]}. "
@@ -97,15 +96,17 @@ def _compact(side: int) -> list[Convolution]:
     return [*blocks, Convolution(filters=64, padding="valid")]
 
 
-def _stages(side: int, widths: tuple[int, ...], depths: tuple[int, ...]) -> list[Convolution]:
-    """Each stage halves the image. Large images first pass through extra, narrower stages."""
-    extra = max(0, ceil(log2(side / 48)))
-    stages = [(16, 1)] * extra + list(zip(widths, depths, strict=True))
+def _pyramid(side: int, widths: tuple[int, ...]) -> list[Convolution]:
+    """Each layer but the last halves the image, evenly from all sides as quarter turns need."""
     blocks = []
-    for filters, depth in stages:
-        # A kernel as even or odd as the image samples it symmetrically, as quarter turns need.
-        halve = Convolution(filters=filters, size=4 - side % 2, stride=2)
-        same = Convolution(filters=filters)
-        blocks += [halve if side > 4 else same, *[same] * (depth - 1)]
-        side = ceil(side / 2) if side > 4 else side
-    return blocks
+    while side > 48:
+        blocks.append(Convolution(filters=widths[0], size=4 - side % 2, stride=2))
+        side = ceil(side / 2)
+    for filters in widths[:-1]:
+        if side <= 4:
+            blocks.append(Convolution(filters=filters))
+            continue
+        # Pooling learns photos faster than a stride does, but would drop an odd side's last row.
+        blocks.append(Convolution(filters=filters, stride=1 + side % 2, pool=side % 2 == 0))
+        side = ceil(side / 2)
+    return [*blocks, Convolution(filters=widths[-1])]

@@ -2,7 +2,6 @@
 
 from math import cos, pi
 
-from robustlab.models.device import Device
 from robustlab.models.history import Schedule
 from robustlab.models.lesson import Lesson
 
@@ -17,7 +16,7 @@ _PEAK_RATE = 6e-3
 _WARM_UP = 0.15
 
 
-def choose_schedule(lesson: Lesson, device: Device) -> Schedule:
+def choose_schedule(lesson: Lesson) -> Schedule:
     """What the study spells out, and the method's own choice for the rest."""
     training, count = lesson.training, len(lesson.train)
     chosen = _PLAIN

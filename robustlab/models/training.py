@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from math import ceil, isfinite, prod
 
 import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from robustlab.errors import RobustLabError
 from robustlab.models.classifier import chunks
-from robustlab.models.device import Device
+from robustlab.models.device import Device, is_out_of_memory
 from robustlab.models.history import Diverged, Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.layout import choose_layout
 from robustlab.models.lesson import Lesson
 from robustlab.models.network import NetworkClassifier, SharedNetwork, shared_network
 from robustlab.models.schedule import choose_schedule, rate_factor
-from robustlab.progress import Progress
+from robustlab.progress import Notice, Progress
 
 Batch = tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]
 """Images, target probabilities and a weight per image."""
@@ -25,6 +27,7 @@ _HISTORY_POINTS = 40
 _POINTS_PER_VALIDATION = 4
 _LABEL_SMOOTHING = 0.05
 _WEIGHT_DECAY = 0.02
+_SMALLEST_BATCH = 4
 # Corruption is cheapest in bulk, so the images of many batches are drawn together.
 _DRAWN_VALUES = 1_600_000
 
@@ -33,9 +36,16 @@ def train_network(
     lesson: Lesson, device: Device, progress: Progress
 ) -> tuple[NetworkClassifier, TrainingRecord]:
     progress.update(lesson.stage)
-    layout, schedule = choose_layout(lesson), choose_schedule(lesson, device)
+    layout, schedule = choose_layout(lesson), choose_schedule(lesson)
     network = shared_network(layout)
-    history = fit(network, lesson, schedule, progress)
+    while True:
+        try:
+            history = fit(network, lesson, schedule, progress)
+            break
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            schedule = _with_smaller_batches(schedule, device, progress)
     record = TrainingRecord(
         device=device.name,
         schedule=schedule,
@@ -44,6 +54,17 @@ def train_network(
         notes=lesson.weighting_notes,
     )
     return NetworkClassifier(layout, network.model.get_weights()), record
+
+
+def _with_smaller_batches(schedule: Schedule, device: Device, progress: Progress) -> Schedule:
+    size = schedule.batch_size // 2
+    if size < _SMALLEST_BATCH:
+        advice = " To train on the CPU, set CUDA_VISIBLE_DEVICES=-1." if device.is_gpu else ""
+        raise RobustLabError(
+            f"The {device.name} ran out of memory. Choose a smaller working size.{advice}"
+        )
+    progress.emit(Notice(f"The {device.name} ran out of memory; trying batches of {size}."))
+    return replace(schedule, batch_size=size)
 
 
 def fit(

@@ -93,9 +93,17 @@ class Study(Settings):
         added = [recipe for recipe in models if recipe not in self.models]
         return self.changed(models=[*self.models, *added], tests=[*self.tests, *tests])
 
+    @field_validator("data", mode="before")
+    @classmethod
+    def _list_one_path(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "paths" in data:
+            return data | {"paths": _listed(data["paths"])}
+        return data
+
     @field_validator("tests", mode="before")
     @classmethod
     def _expand_suites(cls, tests: Any) -> Any:
+        tests = _listed(tests)
         if not isinstance(tests, list | tuple):
             return tests
         expanded: list[Any] = []
@@ -112,6 +120,7 @@ class Study(Settings):
     @field_validator("models", mode="before")
     @classmethod
     def _look_up_names(cls, models: Any) -> Any:
+        models = _listed(models)
         if not isinstance(models, list | tuple):
             return models
         try:
@@ -127,3 +136,8 @@ class Study(Settings):
         if count > 1:
             raise ValueError(f"{count} models are called '{name}'; give each its own name")
         return models
+
+
+def _listed(value: Any) -> Any:
+    """People leave the brackets off a list of one."""
+    return [value] if isinstance(value, str) else value

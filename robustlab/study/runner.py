@@ -1,13 +1,10 @@
 """Turns a study into a run, one saved model at a time."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from importlib import metadata
 from pathlib import Path
 
-from robustlab import __version__
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset, Split
 from robustlab.errors import RobustLabError
@@ -22,8 +19,7 @@ from robustlab.study.library import own_copy
 from robustlab.study.run import DatasetRecord, Manifest, Run, ScoredImages
 from robustlab.study.scoring import Scorer
 from robustlab.study.strings import read_strings
-
-_LIBRARIES = ("keras", "tensorflow", "numpy", "scikit-learn", "opencv-python-headless")
+from robustlab.study.versions import library_versions
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,14 +179,10 @@ def _refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> No
 
 
 def _new_manifest(study: Study, dataset: Dataset) -> Manifest:
-    versions = {"robustlab": __version__}
-    for library in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[library] = metadata.version(library)
     return Manifest(
         title=f"{study.about.title or study.name} on {dataset.name}",
         created=datetime.now().astimezone(),
-        versions=versions,
+        versions=library_versions(),
         dataset=DatasetRecord(
             name=dataset.name,
             fingerprint=dataset.fingerprint,

@@ -64,9 +64,12 @@ def anchored(study: Study, folder: Path) -> Study:
     """`study` with its relative paths made absolute, starting from `folder`."""
 
     def anchor(text: str) -> str:
-        path = folder / Path(text).expanduser()
-        is_name = text.lower() in NAMED_DATASETS and not path.exists()
-        return text if is_name else str(path.resolve())
+        try:
+            path = folder / Path(text).expanduser()
+            is_name = text.lower() in NAMED_DATASETS and not path.exists()
+            return text if is_name else str(path.resolve())
+        except (OSError, RuntimeError, ValueError) as error:
+            raise RobustLabError(f"{text!r} is not a usable path: {error}") from error
 
     return _with_paths(study, anchor)
 

@@ -1,0 +1,189 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from robustlab.corruptions import Augmentation
+from robustlab.data import Split
+from robustlab.errors import Cancelled, RobustLabError
+from robustlab.models.device import start_keras
+from robustlab.models.examples import Examples
+from robustlab.models.history import Diverged, TrainingPoint
+from robustlab.models.lesson import Lesson
+from robustlab.models.model import load_model, train_model
+from robustlab.models.pca import fit_pca
+from robustlab.models.recipe import Denoiser, Recipe, Training
+from robustlab.progress import Notice, Progress
+from robustlab.study import built_in_recipes, find_recipe
+from tests.shapes import make_shapes
+
+TRAINING = Training(epochs=8, batch_size=12)
+
+
+def lesson_for(recipe, dataset=None, training=TRAINING, seed=0):
+    dataset = dataset or make_shapes()
+    train, validation = (Examples.of(dataset, split) for split in (Split.TRAIN, Split.VALIDATION))
+    return Lesson(recipe, training, train, validation, seed)
+
+
+@pytest.mark.parametrize("name", built_in_recipes())
+def test_every_recipe_learns_and_reloads_without_pickle(name, tmp_path):
+    training = TRAINING if name != "mlp" else Training()
+    lesson = lesson_for(find_recipe(name), training=training)
+    model, _ = train_model(lesson, Progress())
+    images = lesson.validation.images()
+    probabilities = model.probabilities(images, Progress())
+
+    # Turning makes the two kinds of bar alike, but rings stay apart under every recipe.
+    is_ring = lesson.validation.labels == 2
+    assert np.mean((probabilities.argmax(axis=1) == 2) == is_ring) > 0.9
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-4)
+
+    model.save(tmp_path)
+    assert {file.suffix for file in tmp_path.iterdir()} <= {".npz", ".json"}
+    again = load_model(tmp_path, lesson.recipe, training, lesson.task, Progress())
+    np.testing.assert_array_equal(again.probabilities(images, Progress()), probabilities)
+
+
+@pytest.mark.parametrize(
+    ("network", "shape", "is_photo"),
+    [
+        ("compact", (8, 8, 1), False),
+        ("compact", (9, 70, 3), False),
+        ("compact", (50, 67, 3), True),
+        ("deep", (8, 8, 3), True),
+        ("deep", (28, 28, 1), False),
+        ("original", (8, 11, 1), False),
+    ],
+)
+def test_networks_adapt_to_the_images(network, shape, is_photo):
+    dataset = make_shapes(10, shape, classes=("a", "b"))
+    if is_photo:
+        dataset = replace(dataset, framing=replace(dataset.framing, background=None))
+    lesson = lesson_for(Recipe(name="m"), dataset, Training(network=network, epochs=1))
+    model, _ = train_model(lesson, Progress())
+    assert model.probabilities(dataset.images, Progress()).shape == (20, 2)
+
+
+@pytest.mark.parametrize(("side", "background"), [(13, (0, 0, 0)), (28, (0, 0, 0)), (50, None)])
+def test_the_equivariant_network_ignores_quarter_turns(side, background):
+    dataset = make_shapes(10, (side, side, 3))
+    dataset = replace(dataset, framing=replace(dataset.framing, background=background))
+    model, _ = train_model(lesson_for(find_recipe("equivariant"), dataset), Progress())
+    images = np.random.default_rng(0).integers(0, 256, (6, side, side, 3), np.uint8)
+    upright = model.classifier.loaded().logits(images)
+    assert np.ptp(upright, axis=0).min() > 1e-3
+    for turns in (1, 2, 3):
+        turned = model.classifier.loaded().logits(np.rot90(images, turns, axes=(1, 2)))
+        np.testing.assert_allclose(turned, upright, rtol=1e-4, atol=1e-4)
+
+
+def test_training_does_not_depend_on_what_was_trained_before():
+    def weights(recipe, seed):
+        model, _ = train_model(lesson_for(find_recipe(recipe), seed=seed), Progress())
+        return np.concatenate([array.ravel() for array in model.classifier.weights])
+
+    first, other_seed, _, again = (
+        weights("mixed", 1),
+        weights("mixed", 2),
+        weights("rotated", 1),
+        weights("mixed", 1),
+    )
+    np.testing.assert_array_equal(again, first)
+    assert not np.allclose(other_seed, first)
+
+
+def test_mixed_draws_fresh_noise_each_epoch_for_three_images_in_four():
+    lesson = lesson_for(find_recipe("mixed"), make_shapes(400))
+    clean = lesson.train.images()
+    first, second = (lesson.draw(slice(None), epoch)[0] for epoch in (0, 1))
+    assert np.mean((first != clean).any(axis=(1, 2, 3))) == pytest.approx(0.75, abs=0.05)
+    assert np.mean((first != second).any(axis=(1, 2, 3))) > 0.9
+
+
+def test_the_denoiser_is_fitted_on_what_the_recipe_says():
+    noise = (Augmentation(condition="gaussian-noise=100"),)
+    kept = {}
+    for fit_on in ("clean", "corrupted"):
+        recipe = Recipe(name="m", augment=noise, denoiser=Denoiser(fit_on=fit_on))
+        kept[fit_on] = len(lesson_for(recipe).with_fitted_denoiser(Progress()).pca)
+    assert kept["clean"] == len(fit_pca(lesson_for(recipe).train.images(), 0.8))
+    assert kept["corrupted"] > 3 * kept["clean"]
+
+
+@pytest.mark.parametrize("shape", [(12, 12, 1), (40, 40, 3)])
+def test_pca_agrees_with_scikit_learn(shape):
+    from sklearn.decomposition import PCA
+
+    images = make_shapes(100, shape).images
+    rows = images.reshape(len(images), -1).astype(float)
+    reference = PCA(0.8, svd_solver="full").fit(rows)
+    expected = reference.inverse_transform(reference.transform(rows)).clip(0, 255)
+    pca = fit_pca(images, 0.8)
+    assert len(pca) == reference.n_components_
+    np.testing.assert_allclose(pca.denoise(images).reshape(rows.shape), expected, atol=0.5)
+
+
+def test_only_badly_unbalanced_classes_are_weighted():
+    dataset = make_shapes(100)
+    assert lesson_for(Recipe(name="m"), dataset).class_weights is None
+    merged = replace(dataset, labels=(np.arange(300) < 30).astype(np.int64), classes=("a", "b"))
+    lesson = lesson_for(Recipe(name="m"), merged)
+    totals = lesson.class_weights * np.bincount(lesson.train.labels)
+    assert totals[0] == pytest.approx(totals[1])
+
+
+def test_cancelling_stops_at_the_next_batch():
+    points = []
+
+    def cancel_at_first_point(event):
+        if isinstance(event, TrainingPoint):
+            points.append(event)
+            progress.cancel()
+
+    progress = Progress(cancel_at_first_point)
+    with pytest.raises(Cancelled):
+        train_model(lesson_for(Recipe(name="m")), progress)
+    assert len(points) == 1
+
+
+def test_a_loss_that_is_not_a_number_is_an_error_and_spoils_no_later_training(monkeypatch):
+    lesson = lesson_for(Recipe(name="m"))
+    with monkeypatch.context() as patch:
+        draw = Lesson.draw
+        patch.setattr(Lesson, "draw", lambda *a: (draw(*a)[0] * np.float32("nan"), draw(*a)[1]))
+        with pytest.raises(Diverged, match="learning rate"):
+            train_model(lesson, Progress())
+    _, record = train_model(lesson, Progress())
+    assert record.history[-1].validation_accuracy > 0.9
+
+
+def test_the_equivariant_network_refuses_oblong_images():
+    lesson = lesson_for(find_recipe("equivariant"), make_shapes(10, (12, 16, 1)))
+    with pytest.raises(RobustLabError, match="square"):
+        train_model(lesson, Progress())
+
+
+@pytest.mark.parametrize("fitting", [6, 0])
+def test_running_out_of_memory_halves_the_batch(monkeypatch, fitting):
+    start_keras(Progress())
+    import keras
+    import tensorflow as tf
+
+    train_on_batch = keras.Model.train_on_batch
+
+    def cramped(model, images, *rest):
+        if len(images) > fitting:
+            raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
+        return train_on_batch(model, images, *rest)
+
+    monkeypatch.setattr(keras.Model, "train_on_batch", cramped)
+    events = []
+    if fitting:
+        _, record = train_model(lesson_for(Recipe(name="m")), Progress(events.append))
+        assert record.schedule.batch_size == 6
+    else:
+        with pytest.raises(RobustLabError, match="smaller working size"):
+            train_model(lesson_for(Recipe(name="m")), Progress(events.append))
+    (notice,) = (event for event in events if isinstance(event, Notice))
+    assert "batches of 6" in notice.text
