@@ -121,7 +121,8 @@ def only_right_in(
     right = [
         results.predictions(name, condition).answers == results.labels for name in (model, other)
     ]
-    return results.indices.compress(right[0] & ~right[1])
+    only: NDArray[np.bool_] = right[0] & ~right[1]
+    return results.indices[only]
 
 
 def telling_images(results: Results, condition: Condition, limit: int) -> NDArray[np.intp]:

@@ -183,8 +183,14 @@ class Results:
         return right
 
     @remembered
+    def correct(self, model: str, condition: Condition) -> dict[int, int]:
+        """The number of right answers, by seed."""
+        rows = zip(self.scored(model, condition), self.right(model, condition), strict=True)
+        return {repeat.seed: int(np.count_nonzero(row)) for repeat, row in rows}
+
+    @remembered
     def score(self, model: str, condition: Condition) -> Score | None:
-        counts = [int(np.count_nonzero(row)) for row in self.right(model, condition)]
+        counts = list(self.correct(model, condition).values())
         return Score.over_seeds(counts, self.n) if counts else None
 
     @remembered

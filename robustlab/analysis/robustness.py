@@ -142,13 +142,11 @@ def mean_corruption_error(
 
 def mean_score(results: Results, model: str, conditions: Sequence[Condition]) -> Score | None:
     """Over the repeats that have every condition. Each image counts once in the interval."""
+    by_seed = [results.correct(model, condition) for condition in conditions]
     counts = [
-        [
-            np.count_nonzero(results.right(model, c)[results.scored(model, c).index(repeat)])
-            for c in conditions
-        ]
+        [correct[repeat.seed] for correct in by_seed]
         for repeat in results.model(model).repeats
-        if conditions and all(condition in repeat.predictions for condition in conditions)
+        if by_seed and all(repeat.seed in correct for correct in by_seed)
     ]
     return Score.over_seeds(np.mean(counts, axis=1).tolist(), results.n) if counts else None
 

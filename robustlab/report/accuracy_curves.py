@@ -68,6 +68,7 @@ def confidence_curves(results: Results, corruption: str, model: str | None = Non
         means = [mean_confidence(results, curve.label, condition) for condition in conditions]
         confidence = Curve(
             label="",
+            name=f"{curve.label}, mean confidence",
             style=Style(curve.style.colour, line="dashed"),
             x=curve.x,
             y=100 * np.array(means),

@@ -64,6 +64,8 @@ class Curve:
     style: Style
     x: Numbers
     y: Numbers
+    name: str = ""
+    """What its data is saved under, if it has no label."""
     band: tuple[Numbers, Numbers] | None = None
     hollow: tuple[bool, ...] = ()
     """Markers are hollow where the model never met the condition in training."""
@@ -180,6 +182,8 @@ class ImageGrid(_Captioned):
     columns: int | None = None
     """None lets the tiles flow to the width available."""
     legend: tuple[tuple[str, Style], ...] = ()
+    caption_titles: tuple[str, ...] = ()
+    """What each line under an image is, for saving them as data."""
 
 
 @dataclass(frozen=True, slots=True)

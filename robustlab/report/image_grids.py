@@ -56,6 +56,7 @@ def image_grid(
         title=f"{what} · {model} · {condition}",
         note=_note(results, len(shown), len(found), key),
         tiles=tuple(tiles),
+        caption_titles=("True class", "Answer", "Confidence"),
     )
 
 
@@ -75,6 +76,7 @@ def answers_grid(
         ),
         tiles=_answer_tiles(results, images, models, condition, shown),
         legend=tuple((model, style_of(results, model)) for model in models),
+        caption_titles=("True class", *models),
     )
 
 
@@ -89,6 +91,7 @@ def disagreement_grid(
         note=_note(results, len(shown), len(found), "The true class stands first"),
         tiles=_answer_tiles(results, images, (model, other), condition, shown),
         legend=tuple((name, style_of(results, name)) for name in (model, other)),
+        caption_titles=("True class", model, other),
     )
 
 
@@ -122,6 +125,7 @@ def string_examples(results: Results, images: Images, model: str, limit: int = 6
         ),
         tiles=tuple(tiles),
         columns=4,
+        caption_titles=("Shown", "Read as"),
     )
 
 

@@ -49,10 +49,9 @@ def accuracy_table(results: Results, conditions: Sequence[Condition] | None = No
     )
 
 
-def summary_table(results: Results) -> Table:
+def overview_table(results: Results) -> Table:
     """For a terminal: a row for each model and subset, under a few telling conditions."""
-    conditions = landmarks(results)
-    return _by_subset("Accuracy (%)", results, conditions)
+    return _by_subset("Accuracy (%)", results, landmarks(results))
 
 
 def source_table(results: Results) -> Table | None:

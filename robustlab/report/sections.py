@@ -32,15 +32,28 @@ from robustlab.study.study_file import study_toml, without_folders
 # A report gives charts of single models to the baseline and the strongest few others.
 _MOST_FEATURED = 6
 _MOST_BARS = 60
+# With more classes than this a confusion matrix fills a page, so a report shows fewer.
+_MANY_CLASSES = 12
+# How many charts of each section count as key charts.
+_KEY_SECTIONS = {
+    "published": 1,
+    "accuracy": 4,
+    "profile": 2,
+    "noise-by-angle": 1,
+    "turns": 1,
+    "variance": 3,
+    "strings": 6,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """Shown in the order `bullets`, `paragraphs`, `charts`, `code`. Charts are built on demand."""
+    """Shown as `headline`, `bullets`, `paragraphs`, `charts` (built on demand) and `code`."""
 
     key: str
     title: str
     build: Callable[[], Iterable[Chart | None]] = tuple
+    headline: str = ""
     bullets: tuple[str, ...] = ()
     paragraphs: tuple[str, ...] = ()
     code: str = ""
@@ -53,7 +66,7 @@ class Section:
 def report_sections(results: Results, images: Images | None = None) -> list[Section]:
     """Those that the results can fill. Without the test images there are no grids of them."""
     found = findings(results)
-    sections = [Section("findings", "Findings", bullets=(found.headline, *found.sentences))]
+    sections = [Section("findings", "Findings", headline=found.headline, bullets=found.sentences)]
     if results.models:
         sections += _chart_sections(results, images)
     return [
@@ -79,11 +92,29 @@ def report_sections(results: Results, images: Images | None = None) -> list[Sect
     ]
 
 
+def key_charts(results: Results, images: Images | None = None) -> Iterator[Chart]:
+    """The few that tell the story, for a run's own folder."""
+    if not results.models:
+        return
+    for section in _chart_sections(results, images):
+        if section.key in _KEY_SECTIONS:
+            yield from section.charts[: _KEY_SECTIONS[section.key]]
+    hardest = _single_landmarks(results)[-1:]
+    yield from _confusion(results, _rivals(results, hardest[0]), hardest)
+    yield class_charts.error_bars(
+        results, hardest[0], _featured(results), limit=_MOST_BARS // _MOST_FEATURED
+    )
+    if images is not None:
+        yield from _mistakes(results, images, hardest)
+
+
+def _single_landmarks(results: Results) -> list[Condition]:
+    return [each for each in landmarks(results) if len(each.steps) < 2] or [*landmarks(results)]
+
+
 def _chart_sections(results: Results, images: Images | None) -> Iterator[Section]:
     models, curves = _featured(results), curve_corruptions(results)
-    conditions = [each for each in landmarks(results) if len(each.steps) < 2] or [
-        *landmarks(results)
-    ]
+    conditions = _single_landmarks(results)
     if published := study_charts.published_table(results):
         yield Section("published", "Against the published figures", lambda: [published])
     yield Section("accuracy", "Accuracy", lambda: _accuracy(results, curves))
@@ -169,8 +200,10 @@ def _strings(results: Results, images: Images | None) -> Iterator[Chart]:
 def _confusion(results: Results, models: list[str], conditions: list[Condition]) -> Iterator[Chart]:
     for condition in conditions:
         maps = class_maps.confusion_maps(results, condition)
-        yield from (maps[model] for model in models if model in maps)
-        if len(rivals := _rivals(results, condition)) == 2 and condition.steps:
+        rivals = _rivals(results, condition)
+        shown = models if len(results.classes) <= _MANY_CLASSES else rivals
+        yield from (maps[model] for model in shown if model in maps)
+        if len(rivals) == 2 and condition.steps:
             yield class_maps.confusion_difference(results, rivals[1], rivals[0], condition)
 
 

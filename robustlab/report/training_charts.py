@@ -42,7 +42,7 @@ def training_curves(
     def curve(label: str, style: Style, points: list[tuple[float, float]], name: str) -> Curve:
         x, y = np.array(points, float).reshape(-1, 2).T
         tooltips = tuple(f"{name}\nEpoch {epoch:.3g}: {value:.4g}" for epoch, value in points)
-        return Curve(label=label, style=style, x=x, y=y, tooltips=tooltips)
+        return Curve(label=label, name=name, style=style, x=x, y=y, tooltips=tooltips)
 
     curves = []
     for each in models:
@@ -112,9 +112,17 @@ def pca_variance_curve(variance: ArrayLike, kept: int) -> Curves:
         x=axis_over("Components", (0, counts[-1]), whole=True),
         y=percent_axis("Variance retained (%)"),
         curves=(
-            Curve(label="", style=Style(), x=counts, y=100 * held, tooltips=tooltips),
             Curve(
                 label="",
+                name="Cumulative",
+                style=Style(),
+                x=counts,
+                y=100 * held,
+                tooltips=tooltips,
+            ),
+            Curve(
+                label="",
+                name="Kept",
                 style=Style(1, "circle", line=None),
                 x=counts[chosen],
                 y=100 * held[chosen],

@@ -1,0 +1,93 @@
+// Sets the document that robustlab/report/document.py composes.
+#let report = json("document.json")
+#let accent = rgb("#0B4F8A")
+#let muted = rgb("#5A6270")
+
+#set document(title: report.title)
+#set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt, lang: "en", hyphenate: false)
+#set par(leading: 0.6em)
+#set list(indent: 2pt, spacing: 0.85em, marker: text(accent)[•])
+#set page(
+  paper: "a4",
+  margin: (x: 20mm, top: 20mm, bottom: 22mm),
+  footer: context text(8.5pt, muted, grid(
+    columns: (1fr, auto),
+    report.maker, counter(page).display("1 / 1", both: true),
+  )),
+)
+#set heading(numbering: "1")
+#show heading: set text(13pt, accent)
+#show heading: set block(above: 1.7em, below: 0.9em)
+
+// A long name without spaces may break anywhere rather than run off the page.
+#let breakable(words, over: 32) = words.replace(
+  regex("[^\s+-]{" + str(over) + ",}"),
+  long => long.text.clusters().join(sym.zws),
+)
+
+#let caption(item) = text(9pt)[
+  #strong(item.label + ".") #breakable(item.title + ".") #text(muted, breakable(item.note))
+]
+
+#let entry(cell, stacked: false, heading: false) = table.cell(
+  fill: if cell.fill != none { rgb(cell.fill) },
+  {
+    if cell.sign != "" { text(7pt, rgb(cell.colour), font: "DejaVu Sans", cell.sign + "\u{a0}") }
+    text(weight: if cell.strong or heading { "bold" } else { "regular" }, breakable(cell.text, over: 18))
+    if cell.detail != "" {
+      if stacked { linebreak() } else { " " }
+      box(text(7.5pt, muted, cell.detail))
+    }
+  },
+)
+
+#let tabulate(item) = block(breakable: item.rows.len() > 12, above: 1.5em, below: 1.5em, {
+  block(sticky: true, below: 0.7em, caption(item))
+  set text(9pt)
+  set par(leading: 0.4em)
+  let count = item.header.len()
+  let numbers = count - item.label_columns
+  let longest(at) = calc.max(..(item.header, ..item.rows).map(row => row.at(at).text.len()))
+  table(
+    columns: range(count).map(at => if at >= item.label_columns { 1fr } else if longest(at) > 32 { 2fr } else { auto }),
+    align: (x, _) => horizon + if x < item.label_columns { left } else { center },
+    inset: (x: 4pt, y: 4pt),
+    stroke: (_, y) => (bottom: if y == 0 { 0.5pt } else { 0.3pt + luma(215) }),
+    table.header(table.hline(stroke: 0.8pt), ..item.header.map(entry.with(heading: true))),
+    ..item.rows.flatten().map(entry.with(stacked: numbers > 5)),
+    table.hline(stroke: 0.8pt),
+  )
+})
+
+#let picture(item) = image(bytes(item.svg), format: "svg", alt: item.title)
+
+#text(9pt, accent, tracking: 1pt, upper("Robustness report"))
+#block(above: 0.9em, below: 1.1em, text(21pt, weight: "bold", breakable(report.title)))
+#text(muted, report.facts)
+#v(-0.4em)
+#line(length: 100%, stroke: 0.8pt + accent)
+
+#for section in report.sections {
+  heading(section.title)
+  if section.headline != "" {
+    block(fill: rgb("#EEF4FA"), inset: 10pt, width: 100%, radius: 3pt, text(12.5pt, breakable(section.headline)))
+  }
+  if section.bullets.len() > 0 { list(..section.bullets.map(breakable)) }
+  for paragraph in section.paragraphs { par(justify: true, breakable(paragraph)) }
+  for row in section.rows {
+    if "svg" in row.first() {
+      block(breakable: false, above: 1.2em, below: 1.4em, grid(
+        columns: if row.first().half { (3.25in,) * row.len() } else { (1fr,) },
+        column-gutter: 1fr,
+        row-gutter: 0.4em,
+        ..row.map(item => align(bottom, picture(item))),
+        ..row.map(caption),
+      ))
+    } else {
+      tabulate(row.first())
+    }
+  }
+  if section.code != "" {
+    block(fill: luma(246), inset: 9pt, width: 100%, radius: 3pt, text(9pt, raw(section.code, lang: "toml", block: true)))
+  }
+}

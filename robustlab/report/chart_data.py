@@ -1,0 +1,88 @@
+"""The numbers behind any chart, as CSV."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator
+
+from robustlab.analysis.wording import NO_VALUE
+from robustlab.report.charts import SEEN_MARK, Bars, Cell, Chart, Curves, HeatMap, ImageGrid, Table
+
+Row = list[str | float | None]
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def csv_text(rows: Iterable[Row]) -> str:
+    """Text that a spreadsheet would run as a formula gains a leading apostrophe."""
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows(map(_field, row) for row in rows)
+    return file.getvalue()
+
+
+def chart_csv(chart: Chart) -> str:
+    match chart:
+        case Curves():
+            return csv_text(_curve_rows(chart))
+        case Bars():
+            return csv_text(_bar_rows(chart))
+        case HeatMap():
+            header: Row = [f"{chart.row_title} \\ {chart.column_title}", *chart.columns]
+            rows = zip(chart.rows, chart.values.tolist(), strict=True)
+            return csv_text([header, *([name, *values] for name, values in rows)])
+        case ImageGrid():
+            return csv_text(_tile_rows(chart))
+        case Table():
+            columns = [_columns(*cells) for cells in zip(chart.header, *chart.rows, strict=True)]
+            return csv_text(map(list, zip(*(each for c in columns for each in c), strict=True)))
+
+
+def _field(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    return "" if value is None or math.isnan(value) else f"{value:.10g}"
+
+
+def _curve_rows(chart: Curves) -> Iterator[Row]:
+    yield ["Series", chart.x.title, chart.y.title, "Low", "High"]
+    for curve in chart.curves:
+        for at, (x, y) in enumerate(zip(curve.x, curve.y, strict=True)):
+            band = [ends[at] for ends in curve.band] if curve.band else [None, None]
+            yield [curve.label or curve.name, x, y, *band]
+
+
+def _bar_rows(chart: Bars) -> Iterator[Row]:
+    yield ["Series", chart.category_title, chart.axis.title, "Low", "High"]
+    for series in chart.series:
+        for at, category in enumerate(chart.categories):
+            ends = [each[at] for each in series.whiskers] if series.whiskers else [None, None]
+            yield [series.label, category, series.values[at], *ends]
+
+
+def _tile_rows(chart: ImageGrid) -> Iterator[Row]:
+    yield ["Test image", *chart.caption_titles]
+    for tile in chart.tiles:
+        captions = (caption.text.removeprefix("→ ") for caption in tile.captions)
+        yield [tile.selection.image if tile.selection else None, *captions]
+
+
+def _columns(heading: Cell, *cells: Cell) -> Iterator[Row]:
+    """One column of a table becomes its numbers, and their intervals and remarks if it has any."""
+    values = (c.text if c.value is None else c.value for c in cells)
+    yield [heading.text, *(None if value == NO_VALUE else value for value in values)]
+    if any(cell.interval for cell in cells):
+        for end, name in enumerate(("low", "high")):
+            yield [
+                f"{heading.text} {name}",
+                *(c.interval[end] if c.interval else None for c in cells),
+            ]
+    if any(remarks := [_remark(cell) for cell in cells]):
+        yield [f"{heading.text} note", *remarks]
+
+
+def _remark(cell: Cell) -> str:
+    if not cell.interval:
+        return cell.detail
+    return cell.text.lstrip("0123456789.").replace(SEEN_MARK, " seen in training").strip()

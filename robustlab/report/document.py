@@ -1,0 +1,132 @@
+"""A report as plain values, which the HTML and the PDF template both set without computing."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from robustlab import __version__
+from robustlab.analysis import Results
+from robustlab.analysis.wording import counted
+from robustlab.progress import Progress
+from robustlab.report.charts import Bars, Cell, Chart, Curves, HeatMap, ImageGrid, Table
+from robustlab.report.figures import render, without_caption
+from robustlab.report.labelling import images_note
+from robustlab.report.lettering import printable
+from robustlab.report.sections import Section
+from robustlab.report.themes import PRINT, Marker
+
+# Inches between the margins of an A4 page.
+_FULL_WIDTH, _HALF_WIDTH = 6.7, 3.25
+_MOST_NUMBER_COLUMNS = 6
+_SIGNS: dict[Marker | None, str] = {
+    None: "",
+    "circle": "●",
+    "square": "■",
+    "triangle": "▲",
+    "diamond": "◆",
+    "triangle-down": "▼",
+    "plus": "✚",
+    "star": "★",
+}
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class _Numbering:
+    figures: Iterator[int]
+    tables: Iterator[int]
+
+
+def compose(results: Results, sections: Sequence[Section], progress: Progress) -> Values:
+    """Each section has rows, and each row one table or one or two figures."""
+    numbering = _Numbering(count(1), count(1))
+    total, done = sum(len(section.charts) for section in sections), count()
+    parts = []
+    for section in sections:
+        rows: list[list[Values]] = []
+        for chart in section.charts:
+            progress.update("Drawing the report", next(done), total)
+            for item in _items(chart, numbering):
+                if item["half"] and rows and [each["half"] for each in rows[-1]] == [True]:
+                    rows[-1].append(item)
+                else:
+                    rows.append([item])
+        words = {name: getattr(section, name) for name in _SECTION_TEXT}
+        parts.append({**words, "rows": rows})
+    facts = (
+        counted(len(results.models), "model"),
+        counted(len(results.conditions), "condition"),
+        images_note(results),
+        f"{max(run.manifest.created for run in results.runs):%Y-%m-%d}",
+    )
+    return {
+        "title": " and ".join(dict.fromkeys(run.title for run in results.runs)),
+        "facts": " · ".join(facts),
+        "maker": f"RobustLab {__version__}",
+        "sections": parts,
+    }
+
+
+_SECTION_TEXT = ("key", "title", "headline", "bullets", "paragraphs", "code")
+
+
+def _items(chart: Chart, numbering: _Numbering) -> Iterator[Values]:
+    caption = {"title": printable(chart.title), "note": printable(chart.note)}
+    if isinstance(chart, Table):
+        label = f"Table {next(numbering.tables)}"
+        for number, part in enumerate(_narrowed(chart)):
+            yield caption | {
+                "label": f"{label}, continued" if number else label,
+                "half": False,
+                "label_columns": part.label_columns,
+                "header": [_cell(cell) for cell in part.header],
+                "rows": [[_cell(cell) for cell in row] for row in part.rows],
+            }
+        return
+    half = _fits_half(chart)
+    svg = render(without_caption(chart), "svg", _HALF_WIDTH if half else _FULL_WIDTH, None, 200)
+    drawing = svg[svg.index(b"<svg") :].decode()
+    yield caption | {"label": f"Figure {next(numbering.figures)}", "half": half, "svg": drawing}
+
+
+def _fits_half(chart: Curves | HeatMap | Bars | ImageGrid) -> bool:
+    match chart:
+        case HeatMap():
+            longest = max(map(len, chart.rows), default=0)
+            return (
+                len(chart.columns) <= 12
+                and (longest <= 12 or len(chart.columns) <= 5)
+                and longest <= 24
+            )
+        case Curves():
+            return (
+                not chart.polar
+                and sum(len(curve.label) + 5 for curve in chart.curves if curve.label) <= 110
+            )
+    return False
+
+
+def _narrowed(table: Table) -> Iterator[Table]:
+    """In parts that fit a page, each with the label columns."""
+    labels = table.label_columns
+    numbers = max(len(table.header) - labels, 1)
+    step = math.ceil(numbers / math.ceil(numbers / _MOST_NUMBER_COLUMNS))
+    for start in range(labels, labels + numbers, step):
+        header, *rows = (
+            row[:labels] + row[start : start + step] for row in (table.header, *table.rows)
+        )
+        yield replace(table, header=header, rows=tuple(rows))
+
+
+def _cell(cell: Cell) -> Values:
+    return {
+        "text": printable(cell.text),
+        "detail": cell.detail,
+        "strong": cell.strong,
+        "sign": _SIGNS[cell.style.marker] if cell.style else "",
+        "colour": PRINT.colour(cell.style) if cell.style else PRINT.text,
+        "fill": None if cell.shade is None else PRINT.tint(cell.shade),
+    }

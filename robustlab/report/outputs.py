@@ -1,0 +1,76 @@
+"""What a finished run leaves beside its models, and what the terminal shows of it."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from robustlab.analysis import Results, findings
+from robustlab.analysis.statistics import Share
+from robustlab.data import Dataset
+from robustlab.files import write_text
+from robustlab.progress import Progress
+from robustlab.report.chart_data import Row, csv_text
+from robustlab.report.charts import Chart
+from robustlab.report.export import chart_stem, save_chart
+from robustlab.report.score_tables import overview_table
+from robustlab.report.sections import key_charts
+from robustlab.report.study_charts import published_table
+from robustlab.report.text_tables import plain_text
+from robustlab.study.run import Run
+from robustlab.study.run_folder import inside
+
+_COLUMNS = "model,seed,subset,condition,n,correct,accuracy,ci_low,ci_high,seen"
+
+
+def write_outputs(run: Run, dataset: Dataset | None, progress: Progress) -> None:
+    """results.csv, and the main charts in figures/."""
+    write_results(run)
+    images = None if dataset is None else dataset.images[run.locate_test(dataset)]
+    charts = by_stem(key_charts(Results(run), images))
+    for done, (stem, chart) in enumerate(charts.items()):
+        progress.update("Drawing figures", done, len(charts))
+        save_chart(chart, inside(run.folder, "figures", f"{stem}.png"), dpi=150)
+
+
+def write_results(run: Run) -> None:
+    write_text(inside(run.folder, "results.csv"), csv_text(_result_rows(Results(run))))
+
+
+def summary_table(run: Run) -> str:
+    """The main scores and the findings, as plain text."""
+    results = Results(run)
+    width = min(shutil.get_terminal_size().columns, 100)
+    found = findings(results)
+    tables = (overview_table(results), published_table(results))
+    bullets = (
+        textwrap.fill(sentence, width, initial_indent="- ", subsequent_indent="  ")
+        for sentence in found.sentences
+    )
+    said = "\n".join([textwrap.fill(found.headline, width), *bullets])
+    return "\n\n".join([*(plain_text(table, width) for table in tables if table), said]) + "\n"
+
+
+def by_stem(charts: Iterable[Chart]) -> dict[str, Chart]:
+    """Under file names that differ, even where letter case is ignored."""
+    named: dict[str, Chart] = {}
+    for chart in charts:
+        stem, copy = chart_stem(chart), 1
+        while stem.casefold() in map(str.casefold, named):
+            copy += 1
+            stem = f"{chart_stem(chart)}-{copy}"
+        named[stem] = chart
+    return named
+
+
+def _result_rows(results: Results) -> Iterator[Row]:
+    yield [*_COLUMNS.split(",")]
+    for name in results.models:
+        for repeat in results.model(name).repeats:
+            for part in map(results.within, results.subsets):
+                for condition in repeat.predictions:
+                    correct = part.correct(name, condition)[repeat.seed]
+                    share = Share.of(correct, part.n)
+                    yield [
+                        *(name, repeat.seed, part.subset, str(condition), part.n, correct),
+                        *(share.value, share.low, share.high, int(results.seen(name, condition))),
+                    ]
