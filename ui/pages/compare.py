@@ -68,7 +68,9 @@ class ComparePage(ResultsPage):
         if not filled.get(self._current, True):
             self.tabs.setCurrentIndex(0)
         for at, title in enumerate(_TABS):
-            self.tabs.setTabVisible(at, filled.get(title, True))
+            # Qt forgets to close the gap if the last call changes nothing.
+            if self.tabs.isTabVisible(at) != filled.get(title, True):
+                self.tabs.setTabVisible(at, filled.get(title, True))
         self._show_current()
 
     @property

@@ -5,14 +5,16 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 
 from robustlab.analysis import Results, findings
+from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.wording import interval, percent
 from robustlab.report.accuracy_curves import accuracy_curves, curve_corruptions
 from robustlab.report.charts import SEEN_MARK, Chart, Selection
 from robustlab.report.class_charts import error_bars
 from robustlab.report.class_maps import confusion_maps
+from robustlab.report.highlights import MANY_MODELS, models_as_rows
 from robustlab.report.image_grids import answers_grid
 from robustlab.report.labelling import score_tooltip, seen_mark, style_of
-from robustlab.report.score_tables import accuracy_bars
+from robustlab.report.score_tables import accuracy_bars, accuracy_table
 
 from ..state import AppState
 from ..theme import GAP
@@ -32,7 +34,9 @@ from ..widgets.text import Label, tooltip
 
 _LEADING_CURVES = 2
 _MOST_BARS = 80
-_SAME_IMAGES = 48
+_SAME_IMAGES = 32
+# With more test images than this, counts are too long for the small matrices' cells.
+_MOST_COUNTED = 1500
 
 
 class Overview(ResultsPanel):
@@ -42,7 +46,7 @@ class Overview(ResultsPanel):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        comparison = self.comparison
+        comparison, self._is_crowded = self.comparison, False
         self.curves = Shelf(lambda: ChartCard(comparison, ChartView(note=False)), 0)
         self.findings = Paragraphs()
         self._findings_card = Card("Findings", scrolled(column(self.findings, STRETCH)))
@@ -69,10 +73,19 @@ class Overview(ResultsPanel):
 
     def draw(self, results: Results) -> None:
         curves: list[Chart] = [accuracy_curves(results, c) for c in curve_corruptions(results)]
-        leading = curves[:_LEADING_CURVES] or [accuracy_bars(results)]
+        self._is_crowded = len(results.models) > MANY_MODELS
+        if self._is_crowded:
+            leading: list[Chart] = [
+                models_as_rows(results, accuracy_table(results, landmarks(results)))
+            ]
+        else:
+            leading, curves = (
+                curves[:_LEADING_CURVES] or [accuracy_bars(results)],
+                curves[_LEADING_CURVES:],
+            )
         for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):
             card.view.set_chart(chart)
-        self.more_curves.show_charts(curves[_LEADING_CURVES:])
+        self.more_curves.show_charts(curves)
         self.findings.set_paragraphs(findings(results).sentences)
         self._draw_models(results)
 
@@ -85,7 +98,9 @@ class Overview(ResultsPanel):
 
     def _draw_models(self, results: Results) -> None:
         condition = self.condition.follow(results)
-        maps = confusion_maps(results, condition)
+        maps = confusion_maps(results, condition, shares=results.n > _MOST_COUNTED)
+        longest = max(map(self.fontMetrics().horizontalAdvance, maps))
+        self.models.least_width = min(max(25 * GAP, longest * 6 // 5 + 8 * GAP), 44 * GAP)
         for card, (model, chart) in zip(self.models.hold(len(maps)), maps.items(), strict=True):
             score = results.score(model, condition)
             assert score
@@ -108,10 +123,11 @@ class Overview(ResultsPanel):
         self._fill_first_screen()
 
     def _fill_first_screen(self) -> None:
-        """The curves and one row of models end exactly at the fold."""
+        """The curves and one row of models end at the fold; a table of many takes it all."""
         room = self.height() - self.condition.height() - CARD_GAP - GAP
         lower = min(max(room // 2, 26 * GAP), 44 * GAP)
         for card in self.models.cards:
             card.setFixedHeight(lower)
+        upper = room - 3 * GAP if self._is_crowded else min(room - lower, 60 * GAP)
         for part in (self.curves, self._findings_card):
-            part.setFixedHeight(min(max(room - lower, 28 * GAP), 60 * GAP))
+            part.setFixedHeight(max(upper, 28 * GAP))

@@ -9,12 +9,12 @@ from robustlab.report import robustness_charts, score_tables, study_charts
 from robustlab.report.accuracy_curves import confidence_curves, polar_curves
 from robustlab.report.charts import ImageGrid
 from robustlab.report.class_charts import swaps_table
-from robustlab.report.highlights import unscored
+from robustlab.report.highlights import models_as_rows, unscored
 from robustlab.report.image_grids import string_examples
 
 from ..state import AppState, Message
 from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, ChartCard, ChartShelf, ImagesCard, Shelf
+from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ChartCard, ChartShelf, ImagesCard, Shelf
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import Choice, Segments
 from ..widgets.layout import STRETCH, Part, column, row
@@ -22,12 +22,11 @@ from ..widgets.message import InlineMessage
 from ..widgets.result_pages import ResultsPanel, scrolled_in_gutter
 from ..widgets.text import Label, counted
 
-_FULL_WIDTH = 10_000
 _WEAK_CELLS = "Click a cell to see its mistakes, or point at a weak one to train against it."
 
 
 class _Column(ResultsPanel):
-    def shelf(self, least_width: int = _FULL_WIDTH) -> ChartShelf:
+    def shelf(self, least_width: int = FULL_WIDTH) -> ChartShelf:
         return ChartShelf(self.comparison, least_width)
 
     def lay_out(self, *parts: Part) -> None:
@@ -78,9 +77,12 @@ class Scores(_Column):
     def draw(self, results: Results) -> None:
         self.rows.setVisible(main_conditions(results) != results.conditions)
         shown = results.conditions if self.rows.value else None
-        self.accuracy.view.set_chart(score_tables.accuracy_table(results, shown))
+        self.accuracy.view.set_chart(
+            models_as_rows(results, score_tables.accuracy_table(results, shown))
+        )
+        gains = score_tables.difference_table(results)
         self.tables.show_charts(
-            [score_tables.source_table(results), score_tables.difference_table(results)]
+            [score_tables.source_table(results), gains and models_as_rows(results, gains)]
         )
 
 
@@ -160,8 +162,8 @@ class Study(_Column):
         super().__init__(state)
         self._about = Label(role="muted", wrap=True)
         self.published, self.curves = self.shelf(), self.shelf(52 * GAP)
-        self.strings = Shelf(lambda: ImagesCard(self.comparison, ChartView(fit=True)), _FULL_WIDTH)
-        self.lay_out(self._about, self.curves, self.strings, self.published)
+        self.strings = Shelf(lambda: ImagesCard(self.comparison, ChartView(fit=True)), FULL_WIDTH)
+        self.lay_out(self._about, self.published, self.curves, self.strings)
 
     def draw(self, results: Results) -> None:
         self._about.setText(results.run.study.about.summary)

@@ -127,6 +127,8 @@ def _encoded(picture: QImage) -> bytes:
 
 
 def _slider(name: str, lowest: int, highest: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal, minimum=lowest, maximum=highest, pageStep=15)
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setRange(lowest, highest)
+    slider.setPageStep(15)
     slider.setAccessibleName(name)
     return slider

@@ -22,6 +22,8 @@ from .run_widgets import MissingImages
 from .text import Label
 
 CARD_GAP = GAP * 3 // 2
+FULL_WIDTH = 10_000
+"""As a shelf's least width, it gives each card a row of its own."""
 _FIRST_IMAGES = 60
 
 Shelved = TypeVar("Shelved", bound=QWidget)
@@ -134,10 +136,14 @@ class ImagesCard(ChartCard):
         self._state.run_data.request()
         self._is_due = False
         if (images := self._state.run_data.test_images) is not None:
-            work = partial(self._build, images, self._limit)
-            self._state.previews.submit(lambda _: work(), self._accept, key=self)
+            build, limit = partial(self._build, images), self._limit
+            whole = partial(build, len(images))
+            self._state.previews.submit(
+                lambda _: build(limit), partial(self._accept, whole), key=self
+            )
 
-    def _accept(self, grid: ImageGrid) -> None:
+    def _accept(self, whole: Callable[[], ImageGrid], grid: ImageGrid) -> None:
+        self.view.whole = whole
         self.missing.hide()
         self.view.show()
         self.view.set_chart(grid)
@@ -154,7 +160,7 @@ class Shelf(QWidget, Generic[Shelved]):
 
     def __init__(self, make: Callable[[], Shelved], least_width: int) -> None:
         super().__init__()
-        self._make, self._least_width = make, least_width
+        self._make, self.least_width = make, least_width
         self._pool: list[Shelved] = []
         self._arrangement = (0, 0)
         self.cards: list[Shelved] = []
@@ -176,7 +182,7 @@ class Shelf(QWidget, Generic[Shelved]):
 
     def _arrange(self) -> None:
         count = len(self.cards)
-        most = max(1, (self.width() + CARD_GAP) // (self._least_width + CARD_GAP))
+        most = max(1, (self.width() + CARD_GAP) // (self.least_width + CARD_GAP))
         rows = max(1, -(-count // most))
         columns = max(1, -(-count // rows))
         if (count, columns) == self._arrangement:
@@ -193,7 +199,7 @@ class Shelf(QWidget, Generic[Shelved]):
 
 
 class ChartShelf(Shelf[ChartCard]):
-    def __init__(self, comparison: Comparison | None, least_width: int = 420) -> None:
+    def __init__(self, comparison: Comparison | None, least_width: int = 52 * GAP) -> None:
         super().__init__(partial(ChartCard, comparison), least_width)
 
     def show_charts(self, charts: Iterable[Chart | None]) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import (
     QEvent,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
     QPointF,
     QRect,
     QRectF,
@@ -22,6 +23,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPaintEvent,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
@@ -113,6 +115,23 @@ class TableView(QTableView):
         self._share_width()
         super().resizeEvent(event)
 
+    def indexAt(self, point: QPoint, /) -> QModelIndex:
+        index = super().indexAt(point)
+        return index.siblingAtColumn(0) if point.x() < self.columnWidth(0) else index
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.horizontalOffset() and (top := self.rowAt(0)) >= 0:
+            # The first column names the rows, so it stays while the others scroll under it.
+            with QPainter(self.viewport()) as painter:
+                for row in range(
+                    top, min(top + self.height() // self.rowHeight(0) + 2, self._cells.rowCount())
+                ):
+                    box = QRectF(
+                        0, self.rowViewportPosition(row), self.columnWidth(0), self.rowHeight(row)
+                    )
+                    self.draw_cell(painter, box, (row, 0))
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.indexAt(event.position().toPoint()))
 
@@ -121,11 +140,16 @@ class TableView(QTableView):
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)
+        self.viewport().update()
+        self.horizontalHeader().viewport().update()
         self._point_at(_ROOT)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in PRESSES:
             self._press(self.currentIndex())
+        elif event.text():
+            # Copying and letters are the chart's, not a search among the cells.
+            event.ignore()
         else:
             super().keyPressEvent(event)
             self._point_at(self.currentIndex())
@@ -269,3 +293,5 @@ class _Header(QHeaderView):
         view = self.parent()
         assert isinstance(view, TableView)
         view.draw_heading(painter, QRectF(rect), column)
+        if self.offset():
+            view.draw_heading(painter, QRectF(0, 0, self.sectionSize(0), rect.height()), 0)

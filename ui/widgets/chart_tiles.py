@@ -10,7 +10,7 @@ from .chart_marks import LEFT, MARKER_ROOM, draw_marker, palette, resized, write
 from .pictures import draw_image
 from .thumbnails import Thumbnails
 
-_SMALL_SIDE, _LARGE_SIDE = 56, 96
+_SMALL_SIDE, _LARGE_SIDE, _WIDEST_IMAGE = 56, 96, 240
 _WIDEST_CAPTION = 160
 
 
@@ -22,7 +22,7 @@ class TileGrid(Thumbnails):
     def __init__(self) -> None:
         super().__init__("Images")
         self._grid = ImageGrid(title="", tiles=())
-        self._lines, self._image_width = 0, _SMALL_SIDE
+        self._lines = 0
         self.activated.connect(self._on_activated)
         bar = self.verticalScrollBar()
         bar.valueChanged.connect(self._check_end)
@@ -37,17 +37,17 @@ class TileGrid(Thumbnails):
             self.clear()
         self._grid, tiles = grid, grid.tiles
         height, width, _ = tiles[0].image.shape if tiles else (1, 1, 1)
-        self._side = _LARGE_SIDE if height > _SMALL_SIDE else 64 if height == 32 else _SMALL_SIDE
-        self._image_width = self._side * width // height
+        self._side = _side_for(height, width)
+        image_width = self._side * width // height
         self._lines = max((len(tile.captions) for tile in tiles), default=0)
         captions = {caption for tile in tiles[:200] for caption in tile.captions}
         widest = max(map(self._caption_width, captions), default=0)
-        self._width = max(self._image_width, min(widest, _WIDEST_CAPTION))
+        self._width = max(image_width, min(widest, _WIDEST_CAPTION))
         self.show_images(len(tiles), lambda at: tiles[at].image, str, lambda at: tiles[at].tooltip)
         QTimer.singleShot(0, self, self._check_end)
 
     def natural_height(self) -> int:
-        return min(-(-self.count // self._columns), 4) * self._row_height
+        return min(-(-self.count // self._columns), 3) * self._row_height
 
     def _check_end(self) -> None:
         bar = self.verticalScrollBar()
@@ -104,3 +104,13 @@ class TileGrid(Thumbnails):
     def _on_activated(self, place: int) -> None:
         if selection := self._grid.tiles[place].selection:
             self.chosen.emit(selection)
+
+
+def _side_for(height: int, width: int) -> int:
+    """Small images are enlarged a whole number of times, which keeps their pixels square."""
+    side = (
+        _LARGE_SIDE
+        if height > _SMALL_SIDE
+        else min(-(-_SMALL_SIDE // height) * height, _LARGE_SIDE)
+    )
+    return max(min(side, _WIDEST_IMAGE * height // width), 1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from robustlab.corruptions import Condition
@@ -12,6 +12,7 @@ from robustlab.report.charts import Chart, ImageGrid, Selection, Table
 
 from ..icons import icon
 from ..theme import GAP, theme
+from .chart_export import ChartExport
 from .chart_keys import Legend, entries_of
 from .chart_marks import Place, Spot
 from .chart_plot import Plot
@@ -40,6 +41,8 @@ class ChartView(QWidget):
         self.body: Plot | TableView | TileGrid | None = None
         self.is_weak: Callable[[Selection], bool] = lambda _: False
         """Where it holds, the view offers to train against the condition."""
+        self.whole: Callable[[], Chart] | None = None
+        """Builds all of a chart that is shown in part, for saving its data."""
         self._weak: Condition | None = None
         self.title = ElidedLabel(role="heading")
         self.menu_button = icon_button("more", "Copy or save", self._drop_menu)
@@ -87,6 +90,8 @@ class ChartView(QWidget):
                 literal(f"Train against {weak}\tT"), lambda: self.train_requested.emit(weak)
             )
             menu.addSeparator()
+        if self.chart:
+            ChartExport(self, self.chart, self.whole).fill(menu)
         return menu
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -95,6 +100,8 @@ class ChartView(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_T:
             self._train()
+        elif event.matches(QKeySequence.StandardKey.Copy) and self.chart:
+            ChartExport(self, self.chart, self.whole).copy()
         else:
             event.ignore()
 

@@ -1,0 +1,101 @@
+"""A report's sections in one scrolling column. Each is built when it comes into view."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QFontDatabase, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from robustlab.report import Section
+from robustlab.report.charts import Chart, Curves, HeatMap
+
+from ..theme import GAP
+from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ChartShelf
+from ..widgets.comparison import Comparison
+from ..widgets.frames import Card
+from ..widgets.layout import STRETCH, clear, column, row
+from ..widgets.result_pages import Paragraphs, scrolled_in_gutter
+from ..widgets.text import Label
+
+
+class Preview(QWidget):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__()
+        self._comparison = comparison
+        self.parts: list[SectionView] = []
+        self._list = column(gap=3 * GAP)
+        self.area = scrolled_in_gutter(column(self._list, STRETCH))
+        self.setLayout(row(self.area))
+
+    def show_sections(self, sections: Sequence[Section]) -> None:
+        for part in self.parts:
+            self._comparison.state.previews.cancel(part)
+        clear(self._list)
+        self.parts = [SectionView(self._comparison, section) for section in sections]
+        for part in self.parts:
+            self._list.addWidget(part)
+
+    def leave_out(self, keys: set[str]) -> None:
+        for part in self.parts:
+            part.setVisible(part.section.key not in keys)
+
+    def scroll_to(self, place: int) -> None:
+        if 0 <= place < len(self.parts) and self.parts[place].isVisible():
+            self.area.verticalScrollBar().setValue(self.parts[place].y())
+
+
+class SectionView(QWidget):
+    def __init__(self, comparison: Comparison, section: Section) -> None:
+        super().__init__()
+        self.section, self._comparison, self._is_asked = section, comparison, False
+        self._box = column(Label(section.title, "figure"), gap=GAP)
+        self.setLayout(self._box)
+        if section.headline or section.bullets or section.paragraphs:
+            self._box.addWidget(_words(section))
+        self._charts = column(gap=CARD_GAP)
+        self._box.addLayout(self._charts)
+        if not section.headline and not section.code:
+            # About what its charts will take, so that only the sections in view are built.
+            self._box.addStretch()
+            self.setMinimumHeight(48 * GAP)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._is_asked:
+            self._is_asked = True
+            QTimer.singleShot(0, self, self._ask)
+
+    def _ask(self) -> None:
+        section, previews = self.section, self._comparison.state.previews
+        if self.isVisible():
+            previews.submit(lambda _: section.charts, self._show_charts, key=self)
+        else:
+            self._is_asked = False
+
+    def _show_charts(self, charts: Sequence[Chart]) -> None:
+        for width, alike in groupby(charts, _least_width):
+            shelf = ChartShelf(self._comparison, width)
+            self._charts.addWidget(shelf)
+            shelf.show_charts(alike)
+        self.setMinimumHeight(0)
+
+
+def _least_width(chart: Chart) -> int:
+    is_narrow = isinstance(chart, Curves) or (
+        isinstance(chart, HeatMap) and len(chart.columns) <= 12
+    )
+    return 46 * GAP if is_narrow else FULL_WIDTH
+
+
+def _words(section: Section) -> Card:
+    card, text = Card(), Paragraphs()
+    if section.headline:
+        card.body.addWidget(Label(section.headline, "lead", wrap=True))
+    text.set_paragraphs((*section.bullets, *section.paragraphs))
+    card.body.addWidget(text)
+    if section.code:
+        code = Label(section.code.strip(), wrap=True)
+        code.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        code.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        card.body.addWidget(code)
+    return card
