@@ -1,4 +1,4 @@
-"""Opens whatever is dropped or chosen: data, a study, a run or a model."""
+"""Opens whatever is dropped or chosen: data, a study, a run, a model or one image."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,7 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
-from robustlab.data import DataRequest, absolute, needs_download
+from robustlab.data import IMAGE_SUFFIXES, DataRequest, absolute, needs_download, read_image
 from robustlab.errors import RobustLabError
 from robustlab.models.imported_file import MODEL_SUFFIXES
 from robustlab.study import Study, find_recipe, is_run, load_study, presets
@@ -17,6 +17,7 @@ from . import dialogs
 from .preferences import Preferences
 from .state import AppState
 from .state.run_data import downloads_of
+from .widgets.comparison import Comparison
 from .widgets.text import literal
 
 # An HDF5 file is far more often data, and the reader says so when it is a model.
@@ -82,6 +83,9 @@ def _open(parent: QWidget, state: AppState, path: Path) -> None:
     elif path.suffix.lower() == ".toml" or (str(path) in presets() and not path.exists()):
         open_study(parent, state, load_study(path), remember)
         state.go_to("train")
+    elif path.suffix.lower() in IMAGE_SUFFIXES and path.is_file() and (run := state.runs.current):
+        white, try_image = run.dataset.framing.white, Comparison.of(state).try_image
+        state.previews.submit(lambda _: read_image(path, white=white), try_image)
     else:
         request = absolute(DataRequest(paths=(str(path),)))
         state.draft.open_data(request, remember)

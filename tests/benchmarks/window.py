@@ -143,7 +143,7 @@ class Session:
     def measure_training(self):
         state, ticks = self.state, []
         state.draft.edit(models=["clean", "mixed"], training={"effort": "quick"})
-        self.window.menus.actions["Train"].trigger()
+        self.window.menus.actions["Start training"].trigger()
         self.until(lambda: state.trainer.device)
         timer, loop = QTimer(timerType=Qt.TimerType.PreciseTimer), QEventLoop()
         timer.timeout.connect(lambda: ticks.append(perf_counter()))
@@ -156,7 +156,7 @@ class Session:
         )
         self.settle()
         state.draft.edit(training={"effort": "thorough"})
-        self.window.menus.actions["Train"].trigger()
+        self.window.menus.actions["Start training"].trigger()
         self.until(lambda: list(state.trainer.curves) == ["clean"])
         state.keras.cancel_all()
         report(

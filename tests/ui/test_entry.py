@@ -52,7 +52,7 @@ def python(*arguments, before=(), **variables):
         env=environment | variables,
         capture_output=True,
         text=True,
-        timeout=200,
+        timeout=120,
     )
 
 
@@ -102,7 +102,7 @@ def test_a_real_window_opens_on_the_example_without_tensorflow(home):
 def test_closing_in_mid_training_asks_keeps_finished_models_and_exits_cleanly(home, shapes):
     script = """
     state.draft.edit(models=["naive-bayes", "clean"], training={"epochs": 10_000})
-    window.menus.actions["Train"].trigger()
+    window.menus.actions["Start training"].trigger()
     yield lambda: state.trainer.curves.get("clean")
     for agrees in (False, True):
         dialogs.confirm = lambda *_: agrees

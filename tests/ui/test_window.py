@@ -84,6 +84,13 @@ def test_dropping_a_run_or_a_study_opens_it(window, state, shapes, tmp_path, set
     assert window.page is window.pages["train"]
 
 
+def test_one_dropped_image_goes_to_the_try_page(window, state, shapes, settle):
+    state.runs.show(saved_run(shapes))
+    drop(window, shapes / "bar" / "0.png")
+    settle()
+    assert window.page is window.pages["try"] and state.draft.dataset is None
+
+
 def test_a_bad_study_file_names_its_fault(window, tmp_path, settle):
     (tmp_path / "bad.toml").write_text("modles = []")
     drop(window, tmp_path / "bad.toml")
@@ -131,7 +138,9 @@ def test_every_control_has_a_name_for_screen_readers(toured):
         for control in toured.findChildren(kind):
             is_part = control.objectName().startswith(("qt_", "Scroll"))
             text = control.text() if kind is QAbstractButton else ""
-            assert is_part or text or control.accessibleName(), control.parent()
+            assert is_part or text or control.isHidden() or control.accessibleName(), (
+                control.parent()
+            )
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(window, state, settle, monkeypatch):

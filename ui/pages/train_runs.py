@@ -44,7 +44,8 @@ class RunsTab(Page):
         self.list.currentItemChanged.connect(self._on_selected)
         self.list.itemActivated.connect(self._open)
         state.runs.list_changed.connect(self.invalidate)
-        state.keras.jobs_changed.connect(self._show_selected)
+        for worker in (state.keras, state.files):
+            worker.jobs_changed.connect(self._show_selected)
 
     @property
     def _selected(self) -> ListedRun | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from robustlab.errors import RobustLabError
@@ -23,12 +24,16 @@ from ..widgets.text import tooltip
 _AUTOMATIC = "Automatic"
 
 
-def _number(lowest: int, highest: int, *, lowest_text: str = "", tip: str = "") -> QSpinBox:
-    box = QSpinBox(minimum=lowest, maximum=highest)
-    box.setKeyboardTracking(False)
-    box.setSpecialValueText(lowest_text)
-    box.setToolTip(tooltip(tip))
-    return box
+class _Number(QSpinBox):
+    def __init__(self, lowest: int, highest: int, *, lowest_text: str = "", tip: str) -> None:
+        super().__init__(minimum=lowest, maximum=highest)
+        self.setKeyboardTracking(False)
+        self.setSpecialValueText(lowest_text)
+        self.setToolTip(tooltip(tip))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling the page past it must not change the study.
+        event.ignore()
 
 
 class AdvancedSettings(Card):
@@ -42,10 +47,10 @@ class AdvancedSettings(Card):
         self.method.setToolTip(
             tooltip("Plain is Adam at a fixed rate, with corruption drawn once.")
         )
-        self.seed = _number(0, 2**31 - 1, tip="The same seed gives the same results.")
-        self.repeats = _number(1, 100, tip="Train each model this often, to see how much is luck.")
-        self.epochs = _number(0, 10_000, lowest_text=_AUTOMATIC, tip="Passes over the images.")
-        self.batch_size = _number(1, 8192, lowest_text=_AUTOMATIC, tip="Images in one step.")
+        self.seed = _Number(0, 2**31 - 1, tip="The same seed gives the same results.")
+        self.repeats = _Number(1, 100, tip="Train each model this often, to see how much is luck.")
+        self.epochs = _Number(0, 10_000, lowest_text=_AUTOMATIC, tip="Passes over the images.")
+        self.batch_size = _Number(1, 8192, lowest_text=_AUTOMATIC, tip="Images in one step.")
         self.learning_rate = QLineEdit(placeholderText=_AUTOMATIC)
         self.backbone = Choice[str | None]("Pretrained weights")
         self.backbone.chosen.connect(self._on_backbone_chosen)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
@@ -16,6 +16,7 @@ from robustlab.models.export import why_not_exportable
 from robustlab.study import save_study
 
 from .. import dialogs
+from ..icons import app_icon
 from ..launching import add_model_file, save_model, train_draft
 from ..opening import choose_file, choose_folder, fill_recent, show_folder
 from ..preferences import Preferences
@@ -58,7 +59,7 @@ class Menus(QObject):
 
     def _fill_study(self, menu: QMenu) -> None:
         window, state = self._window, self._state
-        self._add(menu, "&Train", partial(train_draft, window, state), "Ctrl+T")
+        self._add(menu, "Start &training", partial(train_draft, window, state), "Ctrl+T")
         self._add(menu, "&Cancel all training", state.keras.cancel_all, "Ctrl+.")
         menu.addSeparator()
         self._add(menu, "&Add a model file to the run…", partial(add_model_file, window, state))
@@ -127,11 +128,14 @@ class Menus(QObject):
         Preferences().theme = mode
 
     def _about(self) -> None:
-        QMessageBox.about(
-            self._window,
-            "About RobustLab",
+        box = QMessageBox(self._window)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle("About RobustLab")
+        box.setIconPixmap(app_icon().pixmap(QSize(64, 64), box.devicePixelRatioF()))
+        box.setText(
             f"<h3>RobustLab {__version__}</h3>"
             "<p>What breaks your image classifier, how badly, and what fixes it?</p>"
-            "<p>Your images never leave this computer. </p>"
-            "<p>MIT licence. Uses Qt, under the LGPL.</p>",
+            "<p>Your images never leave this computer.</p>"
+            "<p>MIT licence. Uses Qt, under the LGPL.</p>"
         )
+        box.open()

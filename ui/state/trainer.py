@@ -1,7 +1,7 @@
 """Queues studies and additions to runs, and follows them as they train."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,11 +10,13 @@ from PySide6.QtCore import QObject, Signal
 
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset
+from robustlab.errors import RobustLabError
 from robustlab.models.device import Device
 from robustlab.models.history import TrainingPoint
 from robustlab.models.imported_file import check_model_file
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Event, Notice, Progress
+from robustlab.report import write_outputs, write_results
 from robustlab.study import (
     ModelFinished,
     ModelStarted,
@@ -41,6 +43,7 @@ class _Claimed(Event):
 
     folder: Path
     study: Study
+    dataset: Dataset
 
 
 class Trainer(QObject):
@@ -76,15 +79,16 @@ class Trainer(QObject):
         return bool(self._folders)
 
     def is_writing(self, folder: Path) -> bool:
-        return folder in self._folders.values()
+        return folder in (*self._folders.values(), *(job.key for job in self._files.jobs))
 
     def start(self, study: Study, dataset: Dataset) -> None:
         """Queue a new run, which becomes the current one with its first model."""
 
         def work(progress: Progress) -> Run:
             folder = new_run_folder(study.name)
-            progress.emit(_Claimed(folder, study))
-            return run_study(study, dataset, folder, progress)
+            progress.emit(_Claimed(folder, study, dataset))
+            with _results_written(folder):
+                return run_study(study, dataset, folder, progress)
 
         self._submit(
             work, f"{study.about.title or study.name} on {dataset.name}", None, study.models
@@ -121,8 +125,9 @@ class Trainer(QObject):
             copy = self._copies.get(target.folder)
             own = open_run(copy) if copy else own_copy(target)
             self._copies[target.folder] = own.folder
-            progress.emit(_Claimed(own.folder, own.study.extended(recipes, conditions)))
-            return extend_run(own, dataset, progress, models=recipes, tests=conditions)
+            progress.emit(_Claimed(own.folder, own.study.extended(recipes, conditions), dataset))
+            with _results_written(own.folder):
+                return extend_run(own, dataset, progress, models=recipes, tests=conditions)
 
         names = [recipe.name for recipe in recipes] or [str(test) for test in conditions]
         what = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
@@ -136,16 +141,14 @@ class Trainer(QObject):
         origin: Path | None,
         recipes: Sequence[Recipe],
     ) -> None:
+        claim: _Claimed | None = None
         is_new = origin is None
 
         def follow(event: Event) -> None:
-            nonlocal is_new
+            nonlocal claim, is_new
             if isinstance(event, _Claimed):
-                self._folders[job] = event.folder
-                self.study, self.curves = event.study, {}
-                self.curves_changed.emit()
-                if origin and origin != event.folder and self._runs.is_current(origin):
-                    self._runs.open(event.folder)
+                claim = event
+                self._begin(job, event, origin)
             elif isinstance(event, ModelFinished):
                 if is_new:
                     self._runs.open(event.folder)
@@ -153,15 +156,11 @@ class Trainer(QObject):
                 self._runs.reread(event.folder)
 
         def end() -> None:
-            folder = self._folders.pop(job)
+            del self._folders[job]
             if not self._folders:
                 self._copies.clear()
-            if folder and is_run(folder):
-                self._runs.reread(folder)
-                self._write_outputs(folder)
-            elif folder:
-                with suppress(OSError):
-                    folder.rmdir()
+            if claim:
+                self._finish(claim)
 
         job = self._keras.submit(
             work,
@@ -172,8 +171,24 @@ class Trainer(QObject):
         )
         self._folders[job] = origin
 
-    def _write_outputs(self, folder: Path) -> None:
-        pass
+    def _begin(self, job: Job, claim: _Claimed, origin: Path | None) -> None:
+        self._folders[job] = claim.folder
+        self.study, self.curves = claim.study, {}
+        self.curves_changed.emit()
+        if origin and origin != claim.folder and self._runs.is_current(origin):
+            self._runs.open(claim.folder)
+
+    def _finish(self, claim: _Claimed) -> None:
+        def draw(progress: Progress) -> None:
+            if (run := open_run(claim.folder)).models:
+                write_outputs(run, claim.dataset, progress)
+
+        if is_run(claim.folder):
+            self._runs.reread(claim.folder)
+            self._files.submit(draw, title="Drawing figures", key=claim.folder)
+        else:
+            with suppress(OSError):
+                claim.folder.rmdir()
 
     def _on_reported(self, _: Job, event: Event) -> None:
         if isinstance(event, Device):
@@ -187,3 +202,14 @@ class Trainer(QObject):
         elif isinstance(event, TrainingPoint) and self.is_busy:
             self.curves.setdefault(self._model, []).append(event)
             self.curves_changed.emit()
+
+
+@contextmanager
+def _results_written(folder: Path) -> Iterator[None]:
+    """However the work ends. If the window is closing, no later job would do it."""
+    try:
+        yield
+    finally:
+        with suppress(RobustLabError):
+            if (run := open_run(folder)).models:
+                write_results(run)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Generic, Literal, TypeVar
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -11,6 +12,9 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
 )
 
@@ -19,6 +23,8 @@ from .layout import row
 from .text import literal, tooltip
 
 Value = TypeVar("Value")
+
+_ARROW_AND_PADDING = 38
 
 
 def button(
@@ -101,6 +107,24 @@ class Choice(QComboBox, Generic[Value]):
         self.addItems([text for text, _ in pairs])
         for value in before:
             self.set_value(value)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Qt would cut a long name off in mid-letter.
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        room = self.width() - _ARROW_AND_PADDING
+        elided = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room
+        )
+        option.currentText = elided
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling a page past it must not change it.
+        event.ignore()
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, 640))

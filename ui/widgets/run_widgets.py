@@ -12,7 +12,7 @@ from .frames import EmptyState
 
 class RunChooser(Choice[Path]):
     def __init__(self, state: AppState) -> None:
-        super().__init__("Run", letters=24)
+        super().__init__("Run", letters=27)
         self._runs = state.runs
         self.chosen.connect(self._on_chosen)
         state.runs.list_changed.connect(self._fill)
