@@ -15,7 +15,8 @@
     report.maker, counter(page).display("1 / 1", both: true),
   )),
 )
-#set heading(numbering: "1")
+#show "†": set text(font: "DejaVu Sans", size: 0.75em, weight: "regular", baseline: -0.2em)
+#set heading(numbering: (number) => [#number#h(0.4em)])
 #show heading: set text(13pt, accent)
 #show heading: set block(above: 1.7em, below: 0.9em)
 
@@ -42,21 +43,20 @@
 )
 
 #let tabulate(item) = block(breakable: item.rows.len() > 12, above: 1.5em, below: 1.5em, {
-  block(sticky: true, below: 0.7em, caption(item))
+  block(sticky: item.rows.len() > 0, below: 0.7em, caption(item))
   set text(9pt)
   set par(leading: 0.4em)
   let count = item.header.len()
-  let numbers = count - item.label_columns
   let longest(at) = calc.max(..(item.header, ..item.rows).map(row => row.at(at).text.len()))
-  table(
+  if item.rows.len() > 0 { table(
     columns: range(count).map(at => if at >= item.label_columns { 1fr } else if longest(at) > 32 { 2fr } else { auto }),
     align: (x, _) => horizon + if x < item.label_columns { left } else { center },
-    inset: (x: 4pt, y: 4pt),
+    inset: (x, _) => (left: 4pt, right: if x < item.label_columns { 9pt } else { 4pt }, y: 4pt),
     stroke: (_, y) => (bottom: if y == 0 { 0.5pt } else { 0.3pt + luma(215) }),
     table.header(table.hline(stroke: 0.8pt), ..item.header.map(entry.with(heading: true))),
-    ..item.rows.flatten().map(entry.with(stacked: numbers > 5)),
+    ..item.rows.flatten().map(entry.with(stacked: item.stacked)),
     table.hline(stroke: 0.8pt),
-  )
+  ) }
 })
 
 #let picture(item) = image(bytes(item.svg), format: "svg", alt: item.title)

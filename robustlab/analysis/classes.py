@@ -12,7 +12,7 @@ from robustlab.corruptions import CLEAN, Condition, Step
 
 Counts = NDArray[np.int64]
 
-# A class "turns into" another when at least this share of it is answered so.
+# A class "turns into" another when this share of it, beyond chance, is answered so.
 SWAP_SHARE = 0.2
 
 
@@ -111,7 +111,7 @@ def find_images(
     if answer is not None:
         chosen &= predictions.answers == answer
     order = np.argsort(-predictions.confidence[chosen], kind="stable")
-    return results.indices[chosen][order]
+    return results.indices[np.flatnonzero(chosen)[order]]
 
 
 def only_right_in(
@@ -121,8 +121,7 @@ def only_right_in(
     right = [
         results.predictions(name, condition).answers == results.labels for name in (model, other)
     ]
-    only: NDArray[np.bool_] = right[0] & ~right[1]
-    return results.indices[only]
+    return results.indices[np.flatnonzero(right[0] & ~right[1])]
 
 
 def telling_images(results: Results, condition: Condition, limit: int) -> NDArray[np.intp]:
@@ -156,7 +155,8 @@ def swapped_classes(results: Results, model: str) -> list[Swap]:
     sizes = class_sizes(results)
     tested = [each for each in turns_and_flips(results) if results.scored(model, each)]
     upright = confusion(results, model, CLEAN) if results.scored(model, CLEAN) else 0
-    least = np.maximum(SWAP_SHARE * sizes[:, None] + upright, 3)
+    expected = np.maximum(upright, sizes[:, None] / len(sizes))
+    least = np.maximum(expected + SWAP_SHARE * sizes[:, None], 3)
     clearest: dict[frozenset[int], Swap] = {}
     for condition in tested:
         forward = confusion(results, model, condition)

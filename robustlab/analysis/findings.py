@@ -135,7 +135,7 @@ class _Writer:
         if difference.gain <= 0:
             yield "No other model does better there."
         elif difference.within_noise:
-            yield f"“{model}” scores {self.says(model, condition)} there, which is within noise."
+            yield f"“{model}” scores {self.says(model, condition)} there: {difference.noise}."
         else:
             yield (
                 f"The best fix is “{model}”, with {self.says(model, condition)}{self._cost(model)}."
@@ -146,7 +146,7 @@ class _Writer:
         if cost is None:
             return ""
         if cost.within_noise:
-            return "; on clean images the two are within noise"
+            return f"; on clean images the two are {cost.noise}"
         return f"; it {'gains' if cost.gain > 0 else 'costs'} {points(cost.gain)} on clean images"
 
     def on_denoiser(self) -> Iterator[str]:
@@ -163,7 +163,7 @@ class _Writer:
                     yield (
                         f"With PCA, “{model.name}” scores {self.says(model.name, condition)} "
                         f"{situation(condition)}, against {self.says(twin.name, condition)} for "
-                        f"“{twin.name}”: {'within noise' if effect.within_noise else change}."
+                        f"“{twin.name}”: {effect.noise if effect.within_noise else change}."
                     )
                     return
 

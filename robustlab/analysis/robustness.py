@@ -39,8 +39,9 @@ class Sweep:
 @dataclass(frozen=True, slots=True)
 class BreakingPoint:
     level: float
-    """Interpolated between tested levels; if not `reached`, the strongest level tested."""
-    reached: bool
+    """Interpolated between tested levels; if not reached, the strongest level tested."""
+    between: tuple[float, float] | None
+    """The tested levels on either side; None if it was not reached."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +97,11 @@ def breaking_point(results: Results, model: str, sweep: Sweep) -> BreakingPoint 
         if accuracy <= limit:
             if (held - neutral) * (level - neutral) < 0:
                 held, held_accuracy = neutral, clean.value
-            return BreakingPoint(
-                float(np.interp(limit, (accuracy, held_accuracy), (level, held))), True
-            )
+            crossing = float(np.interp(limit, (accuracy, held_accuracy), (level, held)))
+            return BreakingPoint(crossing, (held, level))
         if level != held:
             held, held_accuracy = level, accuracy
-    return BreakingPoint(held, False)
+    return BreakingPoint(held, None)
 
 
 @remembered

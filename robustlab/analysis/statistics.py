@@ -1,8 +1,10 @@
 """Intervals and tests, in NumPy alone: importing scipy.stats would double the start-up time."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from statistics import fmean
 from typing import Self
 
 import numpy as np
@@ -51,30 +53,24 @@ def mid_p_mcnemar(only_first: int, only_second: int) -> float:
     return float(2 * chances.sum() - chances[-1])
 
 
-def p_across_seeds(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
-    """Whether two recipes differ, from which images each repeat got right: (seeds, images).
-
-    Welch's test on the seeds' accuracies, with the variance that comes from the choice of test
-    images added. A recipe with one seed is taken to vary as much as the other.
-    """
-    per_image = first.mean(axis=0) - second.mean(axis=0)
-    images = len(per_image)
-    repeated = [right.mean(axis=1) for right in (first, second) if len(right) > 1]
+def welch_p(first: Sequence[float], second: Sequence[float]) -> float:
+    """Two-sided. A sample of one is taken to vary as much as the other, which needs two or more."""
+    gap = fmean(first) - fmean(second)
+    repeated = [sample for sample in (first, second) if len(sample) > 1]
     weights = [1 / len(first), 1 / len(second)]
-    if len(repeated) == 1:
-        weights = [sum(weights)]
     parts = [
-        (weight * accuracies.var(ddof=1), len(accuracies) - 1)
-        for weight, accuracies in zip(weights, repeated, strict=True)
+        (weight * float(np.var(sample, ddof=1)), len(sample) - 1)
+        for weight, sample in zip(
+            weights if len(repeated) == 2 else [sum(weights)], repeated, strict=True
+        )
     ]
-    # A few images that all happen to agree do not show that the variance is zero.
-    parts.append((max(per_image.var(), 1 / images) / images, max(images - 1, 1)))
-    variance = sum(part for part, _ in parts)
+    if (variance := sum(part for part, _ in parts)) < 1e-24:
+        return float(math.isclose(gap, 0, abs_tol=1e-12))
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-    return student_p(float(per_image.mean() / math.sqrt(variance)), float(freedom))
+    return _student_p(gap / math.sqrt(variance), freedom)
 
 
-def student_p(t: float, freedom: float) -> float:
+def _student_p(t: float, freedom: float) -> float:
     """Two-sided. With t = sqrt(freedom) tan(a), the density is cos(a) ** (freedom - 1)."""
     start = math.atan(abs(t) / math.sqrt(freedom))
     width = min(math.pi / 2 - start, 12 / math.sqrt(freedom))

@@ -52,8 +52,9 @@ def named(corruption: Corruption) -> str:
     return title if title.startswith("Gaussian") or title[:2].isupper() else title.lower()
 
 
-def rounded(level: float) -> str:
-    return f"{float(f'{level:.2g}'):g}" if abs(level) < 100 else f"{level:.0f}"
+def rounded(level: float, neutral: float) -> str:
+    """To two digits of its distance from the level that changes nothing."""
+    return f"{neutral + float(f'{level - neutral:.2g}'):g}"
 
 
 def described(condition: Condition) -> str:

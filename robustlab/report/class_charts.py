@@ -24,6 +24,7 @@ from robustlab.report.labelling import (
     headings,
     images_note,
     model_cell,
+    pairing,
     seed_note,
     sentences,
     share_cell,
@@ -31,7 +32,7 @@ from robustlab.report.labelling import (
     style_of,
 )
 
-_SWAPS_PER_MODEL = 5
+_SWAPS_PER_MODEL = 3
 
 
 def error_bars(
@@ -61,7 +62,7 @@ def error_bars(
             values=values if shares else values.round(),
             whiskers=(low, high),
             texts=tuple(
-                percent(share.value) if shares else f"{count:,}" if share.n else ""
+                (percent(share.value) if shares else f"{count:,}") if count else ""
                 for count, share in zip(counts, wrong, strict=True)
             ),
             tooltips=tuple(
@@ -106,7 +107,7 @@ def class_table(results: Results, model: str, condition: Condition) -> Table:
             )
         )
     return Table(
-        title=f"Precision and recall · {model} · {condition}",
+        title=f"Precision and recall · {pairing(model, condition)}",
         note=sentences(
             f"Balanced accuracy {percent(balanced.value)} ({interval(balanced)})",
             "Ranges are 95% Wilson intervals",
@@ -130,7 +131,7 @@ def confused_pairs_table(results: Results, model: str, condition: Condition) -> 
             )
         )
     return Table(
-        title=f"Most confused pairs · {model} · {condition}",
+        title=f"Most confused pairs · {pairing(model, condition)}",
         note=sentences(
             "Ranges are 95% Wilson intervals" if rows else "No mistakes", seed_note(results)
         ),
@@ -161,8 +162,9 @@ def swaps_table(results: Results) -> Table | None:
     return Table(
         title="Classes that turn into each other",
         note=sentences(
-            f"{'Pairs' if rows else 'There is no pair'} whose confusion grows by at least "
-            f"{100 * SWAP_SHARE:g} points in both directions under a rotation or flip",
+            f"{'Pairs' if rows else 'There is no pair'} whose confusion, under a rotation or flip, "
+            f"exceeds chance and its upright level by "
+            f"{100 * SWAP_SHARE:g} points in both directions",
             "B is measured under the opposite turn, where that was tested" if rows else "",
             "Ranges are 95% Wilson intervals" if rows else "",
             seed_note(results),

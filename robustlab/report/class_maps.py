@@ -8,7 +8,14 @@ from robustlab.analysis.statistics import Share
 from robustlab.analysis.wording import counted, hundredths, percent, signed
 from robustlab.corruptions import Condition
 from robustlab.report.charts import SEEN_NOTE, ColourKey, HeatMap, Numbers, Selection, Tick
-from robustlab.report.labelling import images_note, seed_note, seen_mark, sentences, share_text
+from robustlab.report.labelling import (
+    images_note,
+    pairing,
+    seed_note,
+    seen_mark,
+    sentences,
+    share_text,
+)
 from robustlab.report.themes import Scale
 
 _TRUE_CLASS = "True class"
@@ -48,7 +55,7 @@ def confusion_map(
 
     right = np.trace(counts)
     return HeatMap(
-        title=f"{model} · {condition}",
+        title=f"Confusion · {pairing(model, condition)}",
         note=sentences(
             f"{percent(right / results.n)} right ({right:,} of {results.n:,})", seed_note(results)
         ),
@@ -89,7 +96,7 @@ def confusion_difference(results: Results, model: str, other: str, condition: Co
 
     ticks = (Tick(0, f"{top:,} better"), Tick(0.5, "0"), Tick(1, f"{top:,} worse"))
     return HeatMap(
-        title=f"{model} minus {other} · {condition}",
+        title=f"Confusion · {model} minus {pairing(other, condition)}",
         note=sentences(f"Blue: {model} does better", images_note(results), seed_note(results)),
         row_title=_TRUE_CLASS,
         column_title="Answer",
@@ -126,7 +133,7 @@ def error_grid(results: Results, model: str, including: Condition | None = None)
         note=sentences(images_note(results), seed_note(results), SEEN_NOTE),
         row_title="Condition",
         column_title=_TRUE_CLASS,
-        rows=tuple(f"{each}{seen_mark(results, model, each)}" for each in conditions),
+        rows=tuple(f"{each} {seen_mark(results, model, each)}".strip() for each in conditions),
         columns=classes,
         values=values,
         shades=_error_shades(values, top),

@@ -19,6 +19,8 @@ from robustlab.report.themes import PRINT, Marker
 
 # Inches between the margins of an A4 page.
 _FULL_WIDTH, _HALF_WIDTH = 6.7, 3.25
+# Lets three rows of confusion matrices share a page.
+_MATRIX_HEIGHT = 2.68
 _MOST_NUMBER_COLUMNS = 6
 _SIGNS: dict[Marker | None, str] = {
     None: "",
@@ -82,12 +84,14 @@ def _items(chart: Chart, numbering: _Numbering) -> Iterator[Values]:
                 "label": f"{label}, continued" if number else label,
                 "half": False,
                 "label_columns": part.label_columns,
+                "stacked": _is_crowded(part),
                 "header": [_cell(cell) for cell in part.header],
                 "rows": [[_cell(cell) for cell in row] for row in part.rows],
             }
         return
     half = _fits_half(chart)
-    svg = render(without_caption(chart), "svg", _HALF_WIDTH if half else _FULL_WIDTH, None, 200)
+    height = _MATRIX_HEIGHT if half and isinstance(chart, HeatMap) and chart.square else None
+    svg = render(without_caption(chart), "svg", _HALF_WIDTH if half else _FULL_WIDTH, height, 200)
     drawing = svg[svg.index(b"<svg") :].decode()
     yield caption | {"label": f"Figure {next(numbering.figures)}", "half": half, "svg": drawing}
 
@@ -119,6 +123,12 @@ def _narrowed(table: Table) -> Iterator[Table]:
             row[:labels] + row[start : start + step] for row in (table.header, *table.rows)
         )
         yield replace(table, header=header, rows=tuple(rows))
+
+
+def _is_crowded(table: Table) -> bool:
+    """Whether details must go under their numbers, rather than beside them."""
+    letters = (len(c.text) + 0.8 * len(c.detail) for row in table.rows for c in row if c.detail)
+    return max(letters, default=0) * (len(table.header) - table.label_columns) > 72
 
 
 def _cell(cell: Cell) -> Values:

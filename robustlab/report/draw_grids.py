@@ -19,11 +19,12 @@ def draw_heat_map(sheet: Sheet, chart: HeatMap, height: float | None) -> None:
     rows, columns = max(len(chart.rows), 1), max(len(chart.columns), 1)
     room, top = 0.36 * sheet.width, sheet.y + 2
     cell_width = cell_height = sheet.width
+    largest = max(26, 150 / columns) if chart.square and height is None else sheet.width
     # Labels wrap to suit the cells, and cells take what the labels leave: settle by repeating.
     for _ in range(3):
         row_names = stacked(chart.rows, cell_height, room)
         left = sheet.left + TITLE_ROOM + row_names.depth
-        cell_width = min(cell_width, (sheet.right - left) / columns, 110 if chart.square else 999)
+        cell_width = min(cell_width, (sheet.right - left) / columns, largest)
         column_names = in_a_row(chart.columns, cell_width, room)
         if height is None:
             cell_height = cell_width if chart.square else float(np.clip(130 / rows, 13, 24))

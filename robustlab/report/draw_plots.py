@@ -45,6 +45,8 @@ def stacked(labels: Sequence[str], slot: float, room: float) -> Categories:
     """Across their slots. Where there are too many to read, only every so many is named."""
     size = float(np.clip(slot / 1.1, _SMALLEST_LETTERS, SMALL))
     every, limit = int(np.ceil(size / slot)), max(int(slot / size / LEADING), 1)
+    widest = max((width_of(label, size) for label in labels), default=0)
+    room = min(room, max(1.3 * widest / limit, 75))
     shown = {at: wrap(labels[at], room, size, limit=limit) for at in range(0, len(labels), every)}
     depth = max((width_of(line, size) for lines in shown.values() for line in lines), default=0)
     return Categories(shown, size, depth + _GAP, upward=True)
@@ -132,7 +134,7 @@ def draw_bars(sheet: Sheet, chart: Bars, height: float) -> None:
             if series.whiskers:
                 start, end = reach([ends[at] for ends in series.whiskers])
                 x, y = ([middle, middle], [start, end])[order]
-                sheet.line(x, y, PRINT.text, min(0.6, thickness / 6))
+                sheet.line(x, y, PRINT.muted, min(0.5, thickness / 6))
             if series.texts and needed <= thickness + 0.5:
                 if chart.horizontal:
                     sheet.text(end + 3, middle, series.texts[at], 6.5)

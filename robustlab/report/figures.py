@@ -87,7 +87,7 @@ def _lay_out(sheet: Sheet, chart: Chart, height: float | None) -> None:
     sheet.legend(_legend(chart))
     note = len(wrap(chart.note, sheet.width, SMALL)) * SMALL * LEADING + 4 * bool(chart.note)
     room = height - sheet.y - note - MARGIN if height else None
-    usual = 0.3 * sheet.width + 85
+    usual = 0.2 * sheet.width + 125
     match chart:
         case Curves():
             draw_curves(sheet, chart, room or (min(sheet.width, 320) if chart.polar else usual))

@@ -14,7 +14,7 @@ from robustlab.analysis.wording import counted, percent
 from robustlab.corruptions import Condition, rotate
 from robustlab.images import Images
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
-from robustlab.report.labelling import seed_note, sentences, style_of
+from robustlab.report.labelling import pairing, seed_note, sentences, style_of
 from robustlab.report.themes import Style
 
 
@@ -53,7 +53,7 @@ def image_grid(
         )
     key = "Under each: true class, answer and confidence; the most confident first"
     return ImageGrid(
-        title=f"{what} · {model} · {condition}",
+        title=f"{what} · {pairing(model, condition)}",
         note=_note(results, len(shown), len(found), key),
         tiles=tuple(tiles),
         caption_titles=("True class", "Answer", "Confidence"),

@@ -22,6 +22,11 @@ def headings(*texts: str) -> tuple[Cell, ...]:
     return tuple(map(Cell, texts))
 
 
+def pairing(model: str, condition: Condition) -> str:
+    """In words, since `clean` names both a model and a condition."""
+    return f"{model} under {condition}" if condition.steps else f"{model} on clean images"
+
+
 def level_title(corruption: Corruption) -> str:
     return f"{corruption.title} ({corruption.unit})"
 
@@ -55,7 +60,7 @@ def share_text(share: Share) -> str:
 
 
 def score_tooltip(results: Results, model: str, condition: Condition) -> str:
-    lines = [f"{model} · {condition}"]
+    lines = [pairing(model, condition)]
     if not (score := results.score(model, condition)):
         return f"{lines[0]}\nNot scored"
     lines.append(share_text(score))

@@ -1,5 +1,7 @@
 """The methods section: what was done, in sentences made from the run's own record."""
 
+from collections.abc import Iterable
+
 from robustlab.analysis import ALL, Results
 from robustlab.analysis.robustness import profile
 from robustlab.analysis.wording import counted, listed
@@ -27,24 +29,21 @@ def _data(results: Results) -> str:
         f"This report covers the {results.n:,} test images from {results.subset}"
         if results.subset != ALL
         else "",
-        "The test images decided nothing: every automatic choice used validation images",
+        "RobustLab made no choice on the test images; automatic choices use validation images",
     )
 
 
 def _training(run: Run) -> str:
     study = run.study
-    schedules = dict.fromkeys(
-        f"{counted(each.epochs, 'epoch')} at batch size {each.batch_size} and learning rate "
-        f"{each.learning_rate:g}"
-        for model in run.models
-        if (each := model.record.schedule)
-    )
+    schedules = [model.record.schedule for model in run.models if model.record.schedule]
     drawn = "once" if study.training.method == "plain" else "afresh in each epoch"
     seeds = study.seeds
     versions = listed([f"{name} {version}" for name, version in run.manifest.versions.items()])
     return sentences(
         f"Networks were trained by the {study.training.method} method, for "
-        f"{', or '.join(schedules)}, with any corruption drawn {drawn}"
+        f"{_reach(s.epochs for s in schedules)} epochs at batch size "
+        f"{_reach(s.batch_size for s in schedules)} and learning rate "
+        f"{_reach(s.learning_rate for s in schedules)}, with any corruption drawn {drawn}"
         if schedules
         else "",
         f"Each recipe was trained {len(seeds)} times, with seeds {seeds[0]} to {seeds[-1]}"
@@ -52,6 +51,11 @@ def _training(run: Run) -> str:
         else f"Each recipe was trained once, with seed {study.seed}",
         f"The software was {versions}" if versions else "",
     )
+
+
+def _reach(values: Iterable[float]) -> str:
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(f"{value:g}" for value in (ordered[0], ordered[-1])))
 
 
 def _testing(results: Results) -> str:
@@ -73,13 +77,13 @@ def _statistics(results: Results) -> str:
     repeated = bool(seed_note(results))
     return sentences(
         "Intervals are 95% Wilson intervals over the test images",
+        "Two models are compared by the mid-p McNemar test on the same images, Holm-corrected over "
+        "all pairs of models under all conditions of a table; a difference with p ≥ 0.05 is "
+        "called within noise",
         "For a repeated recipe, the accuracy is the mean over its seeds and the interval spans "
-        "those of all seeds; two recipes are compared by Welch's test over seeds, with the "
-        "variance from the choice of test images added"
+        "those of all seeds. McNemar's counts are averaged over pairs of seeds, and a difference "
+        "must also pass Welch's test over seeds, uncorrected, at p < 0.05"
         if repeated
-        else "Two models are compared by the mid-p McNemar test on the same images, which speaks "
-        "for these trained models: another seed may give other figures, above all under "
-        "corruptions not seen in training",
-        "Tests are Holm-corrected over all pairs of models under all conditions of a table, and a "
-        "difference with p ≥ 0.05 is called within noise",
+        else "This speaks for these trained models: another seed may give other figures, above "
+        "all under corruptions not seen in training",
     )

@@ -98,7 +98,7 @@ def breaking_point_table(results: Results) -> Table | None:
         title="Breaking points",
         note=sentences(
             f"The level at which a model has lost {BREAKING_LOSS:.0%} of its clean accuracy, "
-            "interpolated between the levels tested",
+            "interpolated between the two tested levels beside it",
             "“Holds”: not reached at the strongest level tested",
             images_note(results),
         ),
@@ -119,8 +119,15 @@ def _breaking_cell(results: Results, model: str, sweep: Sweep) -> Cell:
     scored = [level for level, each in sweep.conditions.items() if results.scored(model, each)]
     nearest = sweep.conditions[min(scored, key=lambda level: abs(level - point.level))]
     selection = Selection(model, nearest)
-    if point.reached:
-        return Cell(rounded(point.level), shade=0.6, selection=selection, value=point.level)
+    if point.between:
+        tested = "{:.3g} to {:.3g}".format(*point.between)
+        return Cell(
+            rounded(point.level, sweep.corruption.neutral),
+            tested,
+            shade=0.6,
+            selection=selection,
+            value=point.level,
+        )
     return Cell(f"holds to {point.level:.3g}", selection=selection)
 
 

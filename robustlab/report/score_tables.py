@@ -7,7 +7,7 @@ import numpy as np
 
 from robustlab.analysis import Results, main_conditions
 from robustlab.analysis.classes import balanced_accuracy
-from robustlab.analysis.comparison import Differences, best_model, differences
+from robustlab.analysis.comparison import Difference, Differences, best_model, differences
 from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.wording import counted, p_value, percent, points, signed
 from robustlab.corruptions import Condition
@@ -74,19 +74,22 @@ def difference_table(results: Results) -> Table | None:
             return EMPTY_CELL
         return Cell(
             signed(100 * difference.gain),
-            "within noise" if difference.within_noise else p_value(difference.p),
+            difference.noise if difference.within_noise else p_value(difference.p),
             strong=not difference.within_noise,
-            tooltip=f"{model} against {baseline}\n{p_value(difference.p)}",
+            tooltip=f"{model} against {baseline}\n{_evidence(difference)}",
             selection=Selection(model, condition),
             value=100 * difference.gain,
         )
 
-    method = "Welch tests over seeds and images" if seed_note(results) else "Mid-p McNemar tests"
     return Table(
         title=f"Gain over {baseline} (points)",
         note=sentences(
-            f"{method}, Holm-corrected for {counted(len(tests) // 2, 'comparison')}",
+            f"Mid-p McNemar tests, Holm-corrected for {counted(len(tests) // 2, 'comparison')}",
             "Bold: more than noise (p < 0.05)",
+            "Within seed noise: these models differ, but Welch's test over seeds does not show "
+            "that their recipes do; more repeats may settle it"
+            if seed_note(results)
+            else "",
             images_note(results),
         ),
         header=(Cell("Condition"), *(model_cell(results, model) for model in others)),
@@ -154,6 +157,12 @@ def accuracy_bars(results: Results, conditions: Sequence[Condition] | None = Non
     )
 
 
+def _evidence(difference: Difference) -> str:
+    if difference.seeds_p is None:
+        return p_value(difference.p)
+    return f"{p_value(difference.p)} over images, {p_value(difference.seeds_p)} over seeds"
+
+
 def _condition_cell(condition: Condition) -> Cell:
     return Cell(str(condition), selection=Selection(condition=condition))
 
@@ -165,8 +174,12 @@ def _ranked(results: Results, condition: Condition, tests: Differences) -> list[
     for model in results.models:
         cell = score_cell(results, model, condition, strong=has_rivals and model == best)
         if behind := tests.get((model, best, condition)):
-            verdict = "Within noise of" if behind.within_noise else f"{points(behind.gain)} below"
-            tooltip = f"{cell.tooltip}\n{verdict} {best} ({p_value(behind.p)})"
+            verdict = (
+                f"{behind.noise.capitalize()} of"
+                if behind.within_noise
+                else f"{points(behind.gain)} below"
+            )
+            tooltip = f"{cell.tooltip}\n{verdict} {best} ({_evidence(behind)})"
             cell = replace(cell, strong=behind.within_noise, tooltip=tooltip)
         cells.append(cell)
     return cells

@@ -203,7 +203,8 @@ def _confusion(results: Results, models: list[str], conditions: list[Condition])
         rivals = _rivals(results, condition)
         shown = models if len(results.classes) <= _MANY_CLASSES else rivals
         yield from (maps[model] for model in shown if model in maps)
-        if len(rivals) == 2 and condition.steps:
+    for condition in conditions:
+        if len(rivals := _rivals(results, condition)) == 2 and condition.steps:
             yield class_maps.confusion_difference(results, rivals[1], rivals[0], condition)
 
 

@@ -100,20 +100,20 @@ class Sheet:
         """A style with neither line nor marker shows as a block of its colour."""
         x, step = self.left, BODY * LEADING + 2
         for label, style in entries:
-            lines = wrap(label, self.width - 22, BODY)
-            width = 22 + max((width_of(line, BODY) for line in lines), default=0)
+            lines = wrap(label, self.width - 18, BODY)
+            width = 18 + max((width_of(line, BODY) for line in lines), default=0)
             if x + width > self.right and x > self.left:
                 x, self.y = self.left, self.y + step
             middle = self.y + step / 2
             if style.line or style.marker:
-                self.stroke([x, x + 17], [middle, middle], style)
-                self.markers([x + 8.5], [middle], style)
+                self.stroke([x, x + 15], [middle, middle], style)
+                self.markers([x + 7.5], [middle], style)
             else:
-                self.boxes([(x + 7, middle - 4, 10, 8)], PRINT.colour(style))
+                self.boxes([(x + 5, middle - 4, 10, 8)], PRINT.colour(style))
             for number, line in enumerate(lines):
                 self.y += step if number else 0
-                self.text(x + 22, self.y + step / 2, line)
-            x += width + 12
+                self.text(x + 18, self.y + step / 2, line)
+            x += width + 10
         self.y += step + 3 if entries else 0
 
     def line(
@@ -146,7 +146,7 @@ class Sheet:
 
     def image(self, left: float, top: float, width: float, height: float, pixels: Image) -> None:
         """Enlarged without smoothing."""
-        place = TransformedBbox(Bbox([[left, top + height], [left + width, top]]), self._transform)
+        place = TransformedBbox(Bbox.from_bounds(left, top, width, height), self._transform)
         picture = BboxImage(
             place, interpolation="nearest" if pixels.shape[0] < 2 * height else "auto"
         )
