@@ -90,6 +90,8 @@ def _download(name: str, progress: Progress) -> Path:
 
     def fetch() -> None:
         try:
+            # Fails at once when offline, where the download would retry for half a minute.
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, _FILE), token=False)
             fetched.set_result(hub.hf_hub_download(name, _FILE, token=False, tqdm_class=Counter))
         except Exception as error:
             fetched.set_exception(error)

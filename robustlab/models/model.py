@@ -1,7 +1,10 @@
 """A trained recipe: its denoiser and classifier together, whatever their kind."""
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.corruptions import rotate
 from robustlab.errors import RobustLabError
 from robustlab.images import Images
+from robustlab.models.backbone_file import is_pretrained
 from robustlab.models.classifier import Classifier, Probabilities, chunks
 from robustlab.models.device import start_keras
 from robustlab.models.examples import Task
@@ -44,8 +48,10 @@ class Model:
 
     def outputs(self, images: Images, progress: Progress) -> Probabilities:
         """(N, classes, angle bins), with a single bin unless the recipe reads angles."""
-        pieces = []
-        for rows in chunks(len(images), self.task.framing.shape):
+        pieces, shape = [], self.task.framing.shape
+        # A classifier that enlarges its images needs fewer at a time.
+        largest = max(shape, getattr(self.classifier, "input_shape", shape), key=prod)
+        for rows in chunks(len(images), largest):
             progress.check()
             pixels = images[rows] if self.pca is None else self.pca.denoise(images[rows])
             pieces.append(self.classifier.probabilities(pixels))
@@ -61,20 +67,12 @@ class Model:
 
 
 def train_model(lesson: Lesson, progress: Progress) -> tuple[Model, TrainingRecord]:
+    """For a model file, nothing is trained: its input scaling and class order are settled."""
     recipe = lesson.recipe
-    if recipe.classifier == "network":
-        device = start_keras(progress)
+    train = _trainer(recipe, lesson.training, progress)
     started = time.perf_counter()
     lesson = lesson.with_fitted_denoiser(progress)
-    classifier: Classifier
-    if recipe.classifier == "network":
-        from robustlab.models.training import train_network
-
-        classifier, record = train_network(lesson, device, progress)
-    else:
-        from robustlab.models.classical import train_classical
-
-        classifier, record = train_classical(lesson, progress)
+    classifier, record = train(lesson, progress=progress)
     record = replace(
         record,
         seconds=time.perf_counter() - started,
@@ -84,22 +82,56 @@ def train_model(lesson: Lesson, progress: Progress) -> tuple[Model, TrainingReco
     return Model(recipe, lesson.task, classifier, pca), record
 
 
+def _trainer(
+    recipe: Recipe, training: Training, progress: Progress
+) -> Callable[..., tuple[Classifier, TrainingRecord]]:
+    """Imports what this kind of classifier needs, which is no part of its training time."""
+    if recipe.file is not None:
+        from robustlab.models.imported_settling import import_classifier
+
+        return partial(import_classifier, given=recipe.file)
+    if recipe.classifier != "network":
+        from robustlab.models.classical import train_classical
+
+        return train_classical
+    device = start_keras(progress)
+    if is_pretrained(recipe, training):
+        from robustlab.models.pretrained_training import train_pretrained
+
+        return partial(train_pretrained, device=device)
+    from robustlab.models.training import train_network
+
+    return partial(train_network, device=device)
+
+
 def load_model(
     folder: Path, recipe: Recipe, training: Training, task: Task, progress: Progress
 ) -> Model:
-    classifier: Classifier
-    if recipe.classifier == "network":
-        start_keras(progress)
-        from robustlab.models.network import NetworkClassifier
-
-        classifier = NetworkClassifier.load(folder)
-    else:
-        from robustlab.models.classical import ClassicalClassifier
-
-        classifier = ClassicalClassifier.load(folder, recipe.classifier, task)
+    classifier = _load_classifier(folder, recipe, training, task, progress)
     return Model(
         recipe, task, classifier, _load_pca(folder, task) if recipe.denoises_input else None
     )
+
+
+def _load_classifier(
+    folder: Path, recipe: Recipe, training: Training, task: Task, progress: Progress
+) -> Classifier:
+    if recipe.file is not None:
+        from robustlab.models.imported import ImportedClassifier
+
+        return ImportedClassifier.load(folder, task, progress)
+    if recipe.classifier != "network":
+        from robustlab.models.classical import ClassicalClassifier
+
+        return ClassicalClassifier.load(folder, recipe.classifier, task)
+    start_keras(progress)
+    if is_pretrained(recipe, training):
+        from robustlab.models.pretrained import PretrainedClassifier
+
+        return PretrainedClassifier.load(folder, task, progress)
+    from robustlab.models.network import NetworkClassifier
+
+    return NetworkClassifier.load(folder)
 
 
 def _load_pca(folder: Path, task: Task) -> Pca:

@@ -1,0 +1,220 @@
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+from onnx import helper
+
+from robustlab.data import DataRequest, Split, open_dataset
+from robustlab.errors import RobustLabError
+from robustlab.models.model import train_model
+from robustlab.models.recipe import ModelFile, Recipe
+from robustlab.progress import Progress
+from robustlab.study import Study, open_model, open_run, run_study
+from tests.models.outside_models import (
+    import_keras,
+    lesson_for,
+    save_graph,
+    save_linear_onnx,
+    split_of,
+)
+
+PREPARATIONS = {
+    "0..1": lambda x: x / np.float32(255),
+    "0..255": lambda x: x.astype(np.float32),
+    "-1..1": lambda x: x / np.float32(127.5) - 1,
+    "imagenet": lambda x: np.float32((x / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]),
+}
+
+
+@pytest.fixture(scope="module")
+def digits():
+    return open_dataset(DataRequest(), Progress())
+
+
+@pytest.fixture(scope="module")
+def tinted(digits):
+    """Each channel differs, so a wrong layout cannot pass."""
+    images = np.concatenate([digits.images, digits.images[:, ::-1], digits.images // 2], axis=3)
+    framing = replace(digits.framing, shape=images.shape[1:], background=(0, 0, 0))
+    return replace(digits, images=images, framing=framing)
+
+
+def imported(path, dataset, **given):
+    recipe = Recipe(name="theirs", file=ModelFile(path=str(path), **given))
+    return train_model(lesson_for(dataset, recipe), Progress())
+
+
+def own_scores(path, inputs):
+    session = onnxruntime.InferenceSession(path)
+    return session.run(None, {"x": inputs})[0]
+
+
+def answers(model, dataset):
+    return model.probabilities(split_of(dataset)[0], Progress()).argmax(axis=1)
+
+
+def test_keras_and_onnx_models_score_what_they_score_in_their_own_runtime(digits, tmp_path):
+    keras = import_keras()
+    layers = keras.layers
+    keras.utils.set_random_seed(0)
+    (train, labels), (test, _) = split_of(digits, Split.TRAIN), split_of(digits)
+    network = keras.Sequential(
+        [
+            keras.Input((28, 28, 1)),
+            layers.Conv2D(8, 5, 3, activation="relu"),
+            layers.Flatten(),
+            layers.Dense(10, activation="softmax"),
+        ]
+    )
+
+    def own_loss(wanted, given):
+        return keras.losses.sparse_categorical_crossentropy(wanted, given)
+
+    network.compile("adam", own_loss)
+    network.fit(train / 255, labels, epochs=5, verbose=0)
+    files = [tmp_path / "mine.keras", tmp_path / "torch.onnx"]
+    network.save(files[0])
+
+    def first(images):
+        return PREPARATIONS["-1..1"](images).transpose(0, 3, 1, 2)
+
+    save_linear_onnx(files[1], first(train), labels)
+    study = Study().changed(models=list(map(str, files)), tests=["clean", "gaussian-noise=100"])
+    run = run_study(study, digits, tmp_path / "run", Progress())
+
+    for condition in study.tests:
+        images = run.as_tested(test, condition)
+        own = {
+            "mine": network.predict(images / 255, verbose=0),
+            "torch": own_scores(files[1], first(images)),
+        }
+        for name, scores in own.items():
+            assert (run.model(name).predictions[condition].answers == scores.argmax(axis=1)).all()
+    assert "scaling 0..1 (chosen automatically)" in run.model("mine").record.notes[0]
+    assert "channels first" in run.model("torch").record.notes[1]
+    for file in files:
+        file.unlink()
+        reopened = open_model(open_run(run.folder), file.stem, None, Progress())
+        assert (
+            answers(reopened, digits) == run.model(file.stem).predictions[study.tests[0]].answers
+        ).all()
+
+
+@pytest.mark.parametrize("ending", ["Identity", "Softmax", "LogSoftmax"])
+@pytest.mark.parametrize("scaling", PREPARATIONS)
+def test_the_scaling_is_found(tinted, tmp_path, scaling, ending):
+    train, labels = split_of(tinted, Split.TRAIN)
+    inputs = PREPARATIONS[scaling](train)
+    path = save_linear_onnx(tmp_path / "m.onnx", inputs, labels, ending=ending)
+    model, _ = imported(path, tinted)
+    assert model.classifier.feeding.scaling == scaling
+    own = own_scores(path, inputs[:50])
+    own = own if ending == "Softmax" else np.exp(own) / np.exp(own).sum(axis=1, keepdims=True)
+    assert model.probabilities(train[:50], Progress()) == pytest.approx(own, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("colour", "arrange"),
+    [
+        (False, lambda x: x),
+        (False, lambda x: x[..., 0] / np.float32(255)),
+        (False, lambda x: x.reshape(len(x), -1) / 255),
+        (False, lambda x: x.repeat(3, axis=3) / np.float32(255)),
+        (True, lambda x: x.reshape(len(x), -1) / np.float32(255)),
+        (True, lambda x: x.transpose(0, 3, 1, 2).reshape(len(x), -1) / np.float32(255)),
+    ],
+    ids=["uint8", "no-channels", "flat-doubles", "grey-as-rgb", "flat-rgb", "flat-planes"],
+)
+def test_other_layouts(digits, tinted, tmp_path, colour, arrange):
+    dataset = tinted if colour else digits
+    train, labels = split_of(dataset, Split.TRAIN)
+    path = save_linear_onnx(tmp_path / "m.onnx", arrange(train), labels)
+    own = own_scores(path, arrange(split_of(dataset)[0])).argmax(axis=1)
+    assert (answers(imported(path, dataset)[0], dataset) == own).all()
+
+
+@pytest.mark.parametrize("batch", [1, 7])
+def test_a_fixed_batch_size_changes_nothing(digits, tmp_path, batch):
+    train, labels = split_of(digits, Split.TRAIN)
+    free, fixed = (
+        imported(save_linear_onnx(tmp_path / f"{size}.onnx", train, labels, size), digits)[0]
+        for size in ("N", batch)
+    )
+    assert (answers(free, digits) == answers(fixed, digits)).all()
+
+
+def test_images_are_resized_for_a_model_of_another_size(digits, tmp_path):
+    train, labels = split_of(digits, Split.TRAIN)
+    larger = train.repeat(2, axis=1).repeat(2, axis=2)
+    model, record = imported(save_linear_onnx(tmp_path / "m.onnx", larger, labels), digits)
+    assert (answers(model, digits) == split_of(digits)[1]).mean() > 0.8
+    assert "56×56" in record.notes[1]
+
+
+@pytest.mark.parametrize("ending", ["Identity", "Sigmoid"])
+def test_a_single_output_stands_for_the_second_class(digits, tmp_path, ending):
+    parity = replace(digits, labels=digits.labels % 2, classes=("even", "odd"))
+    train, labels = split_of(parity, Split.TRAIN)
+    path = save_linear_onnx(tmp_path / "m.onnx", train, labels, ending=ending)
+    own = own_scores(path, split_of(parity)[0])[:, 0] > (0.5 if ending == "Sigmoid" else 0)
+    assert (answers(imported(path, parity)[0], parity) == own).all()
+
+
+def test_alphabetical_class_order_is_found_and_can_be_overridden(digits, tmp_path):
+    dataset = replace(digits, classes=tuple(str(number) for number in range(5, 15)))
+    places = np.array([sorted(dataset.classes).index(name) for name in dataset.classes])
+    train, labels = split_of(dataset, Split.TRAIN)
+    path = save_linear_onnx(tmp_path / "m.onnx", train / np.float32(255), places[labels])
+    model, record = imported(path, dataset)
+    assert "alphabetical class order" in record.notes[0]
+    assert (answers(model, dataset) == split_of(dataset)[1]).mean() > 0.8
+    assert "0..255 (as set)" in imported(path, dataset, scaling="0..255")[1].notes[0]
+    with pytest.raises(RobustLabError, match="does not clearly beat chance"):
+        imported(path, dataset, class_order="natural")
+
+
+def test_the_choice_never_sees_test_images(digits, tmp_path):
+    train, labels = split_of(digits, Split.TRAIN)
+    path = save_linear_onnx(tmp_path / "m.onnx", train / np.float32(255), labels)
+    blanked = np.where((digits.splits == Split.TEST)[:, None, None, None], 0, digits.images)
+    assert (
+        imported(path, replace(digits, images=blanked))[1].notes == imported(path, digits)[1].notes
+    )
+
+
+def test_always_answering_the_commonest_class_is_chance(digits, tmp_path):
+    rare = replace(digits, labels=(digits.labels == 0).astype(np.int64), classes=("a", "b"))
+    nodes = [helper.make_node("Gemm", ["x", "kernel", "bias"], ["y"])]
+    arrays = {"kernel": np.zeros((784, 2)), "bias": np.array([2, 0])}
+    with pytest.raises(RobustLabError, match="does not clearly beat chance"):
+        imported(save_graph(tmp_path / "m.onnx", nodes, arrays, ["N", 784], 2), rare)
+
+
+def test_bad_files_are_named_and_the_other_models_carry_on(digits, tmp_path):
+    keras = import_keras()
+    for name, layer in [
+        ("three", keras.layers.Conv2D(3, 28)),
+        ("code", keras.layers.Lambda(keras.ops.exp)),
+    ]:
+        network = keras.Sequential([keras.Input((28, 28, 1)), layer, keras.layers.Flatten()])
+        network.save(tmp_path / f"{name}.keras")
+    (tmp_path / "half.keras").write_bytes((tmp_path / "three.keras").read_bytes()[:900])
+    files = [str(tmp_path / f"{name}.keras") for name in ("three", "half", "code")]
+    study = Study().changed(models=[*files, "naive-bayes"], tests=["clean"])
+    with pytest.raises(RobustLabError) as caught:
+        run_study(study, digits, tmp_path / "run", Progress())
+    assert "three.keras tells 3 classes apart, but the data has 10" in str(caught.value)
+    assert "half.keras is damaged" in str(caught.value)
+    assert "code.keras holds a Lambda layer" in str(caught.value)
+    assert [model.name for model in open_run(tmp_path / "run").models] == ["naive-bayes"]
+
+
+def test_the_copy_in_a_run_is_vetted_again(digits, tmp_path):
+    path = save_linear_onnx(tmp_path / "m.onnx", *split_of(digits, Split.TRAIN))
+    study = Study().changed(models=[str(path)], tests=["clean"])
+    run = run_study(study, digits, tmp_path / "run", Progress())
+    custom = helper.make_node("Mine", ["x"], ["y"], domain="my.ops")
+    save_graph(run.models[0].folder / "model.onnx", [custom], {}, ["N", 784], 10)
+    with pytest.raises(RobustLabError, match="custom operator 'Mine'"):
+        open_model(run, "m", None, Progress())

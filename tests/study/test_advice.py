@@ -1,0 +1,71 @@
+import subprocess
+import sys
+
+import pytest
+from onnx import helper
+
+from robustlab.data import DataRequest, open_dataset
+from robustlab.models import backbone_file
+from robustlab.models.recipe import Recipe
+from robustlab.progress import Progress
+from robustlab.study import Study
+from robustlab.study.advice import backbone_download, recommends_pretrained, working_request
+from tests.models.outside_models import save_graph, save_stripes
+
+PRETRAINED = Study().changed(data={"paths": ["photos"]}, training={"network": "pretrained"})
+
+
+def model_file(path, *shape):
+    node = helper.make_node("Identity", ["x"], ["y"])
+    return str(save_graph(path, [node], {}, ["N", *shape], 2))
+
+
+@pytest.mark.parametrize(("count", "expected"), [(100, True), (4000, False)])
+def test_pretrained_is_recommended_for_few_photos(tmp_path, count, expected):
+    path = save_stripes(tmp_path / "photos.npz", counts=(count, count), shape=(32, 32, 1))
+    assert (
+        recommends_pretrained(open_dataset(DataRequest(paths=(str(path),)), Progress())) is expected
+    )
+
+
+def test_pretrained_is_not_recommended_for_drawings():
+    assert not recommends_pretrained(open_dataset(DataRequest(size=(64, 64)), Progress()))
+
+
+def test_a_download_is_announced_only_where_one_is_needed(tmp_path, monkeypatch):
+    monkeypatch.setattr(backbone_file, "_cached", lambda name: None)
+    name = PRETRAINED.training.backbone
+    assert f"{name} ({backbone_file.MEGABYTES[name]} MB)" in backbone_download(PRETRAINED)
+    assert backbone_download(Study().changed(models=[Recipe(name="own", network="pretrained")]))
+    assert backbone_download(Study()) is None
+    assert backbone_download(PRETRAINED.changed(models=["mlp", "equivariant", "a.onnx"])) is None
+    assert backbone_download(PRETRAINED.changed(training={"backbone": str(tmp_path)})) is None
+    monkeypatch.setattr(backbone_file, "_cached", lambda name: tmp_path)
+    assert backbone_download(PRETRAINED) is None
+
+
+def test_the_working_size(tmp_path):
+    small = model_file(tmp_path / "small.onnx", 40, 40, 3)
+    large = model_file(tmp_path / "large.onnx", 3, 120, 160)
+    free = model_file(tmp_path / "free.onnx", 3, "H", "W")
+    for changes, size in [
+        ({}, (224, 224)),
+        ({"data": {"size": (96, 96)}}, (96, 96)),
+        ({"data": {"paths": ["cifar-10"]}}, None),
+        ({"training": {"network": "compact"}}, None),
+        ({"models": ["clean", small, large]}, (120, 160)),
+        ({"models": [free, str(tmp_path / "missing.keras")]}, None),
+    ]:
+        study = PRETRAINED.changed(**changes)
+        request = working_request(study)
+        assert request.size == size
+        assert working_request(study.changed(data=request)) == request
+
+
+def test_advice_needs_no_keras():
+    script = (
+        "import sys; from robustlab.study import Study, advice;"
+        "advice.backbone_download(Study().changed(training={'network': 'pretrained'}));"
+        "sys.exit('keras' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
