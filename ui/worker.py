@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import partial
+from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -53,8 +53,16 @@ class Worker(QObject):
     """The `RobustLabError` of a job that has no `on_error`."""
     _posted = Signal()
 
-    def __init__(self, name: str, parent: QObject | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        parent: QObject | None = None,
+        *,
+        prerequisite: Callable[[], Future[None]] | None = None,
+    ) -> None:
+        """`prerequisite` is started with the first job, and no work begins before it has ended."""
         super().__init__(parent)
+        self._prerequisite = cache(prerequisite) if prerequisite else None
         self.jobs: list[Job] = []
         """The running job, then those that wait."""
         # Not a QThread: its stack is too small for BLAS on macOS, and it aborts if left running.
@@ -87,11 +95,16 @@ class Worker(QObject):
         if self._stopped:
             job.future, job.outcome = Future(), Outcome.CANCELLED
             return job
-        job.future = self._executor.submit(work, job.progress)
+        awaited = [self._prerequisite()] if self._prerequisite else []
+        job.future = self._executor.submit(_run, work, job.progress, awaited)
         self.jobs.append(job)
         job.future.add_done_callback(lambda _: self._post(partial(self._end, job)))
         self.jobs_changed.emit()
         return job
+
+    def run_unseen(self, work: Callable[[], None]) -> Future[None]:
+        """Queue `work` on this thread, outside the jobs: it cannot be cancelled and reports nothing."""
+        return self._executor.submit(work)
 
     def cancel(self, key: Hashable, *, spare_started: bool = False) -> None:
         for job in self.jobs:
@@ -143,6 +156,14 @@ class Worker(QObject):
             if job.on_end:
                 job.on_end()
             self.jobs_changed.emit()
+
+
+def _run(
+    work: Callable[[Progress], Result], progress: Progress, awaited: list[Future[None]]
+) -> Result:
+    while wait(awaited, timeout=0.05).not_done:
+        progress.check()
+    return work(progress)
 
 
 def explained(error: BaseException) -> RobustLabError:

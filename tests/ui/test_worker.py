@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import Future
 
 import pytest
 
@@ -93,6 +94,19 @@ def test_a_finished_result_is_dropped_if_it_went_stale_on_its_way(qtbot, worker)
     worker.submit(lambda _: "new", shown.append, key="image")
     drain(qtbot, worker)
     assert shown == ["new"]
+
+
+def test_work_waits_for_its_prerequisite_but_can_be_cancelled_meanwhile(qtbot):
+    prerequisite, done = Future(), []
+    worker = Worker("test", prerequisite=lambda: prerequisite)
+    first, _ = (worker.submit(lambda _: prerequisite.done(), done.append) for _ in range(2))
+    qtbot.waitUntil(first.future.running)
+    first.cancel()
+    qtbot.waitUntil(lambda: first.outcome is Outcome.CANCELLED)
+    prerequisite.set_result(None)
+    drain(qtbot, worker)
+    worker.stop()
+    assert done == [True]
 
 
 def test_stopping_ends_every_job_and_refuses_more(worker, gate):

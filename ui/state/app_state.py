@@ -1,5 +1,6 @@
 """The one object that every page is given."""
 
+from functools import partial
 from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
@@ -9,6 +10,7 @@ from robustlab.study import Run
 
 from ..worker import Worker
 from .draft import Draft
+from .libraries import import_shared_libraries
 from .messages import Messages
 from .run_data import RunData
 from .runs import Runs
@@ -24,10 +26,11 @@ class AppState(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.keras = Worker("keras", self)
-        """All Keras work, its import included."""
         self.files = Worker("files", self)
         """Loading and export, and so all of matplotlib."""
+        libraries = partial(self.files.run_unseen, import_shared_libraries)
+        self.keras = Worker("keras", self, prerequisite=libraries)
+        """All Keras work, its import included."""
         self.previews = Worker("previews", self)
         """Short work whose result is awaited on screen."""
         self.workers = (self.keras, self.files, self.previews)
@@ -69,6 +72,7 @@ class AppState(QObject):
         """Cancel all work and wait for it. Finished models are already saved."""
         for worker in self.workers:
             worker.cancel_all()
+        # Keras comes last, so that the end of its job queues nothing new on the others.
         for worker in reversed(self.workers):
             worker.stop()
 
