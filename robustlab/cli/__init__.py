@@ -14,6 +14,7 @@ from robustlab.cli import (
     exporting,
     inspecting,
     predicting,
+    reporting,
     running,
     searching,
 )
@@ -71,6 +72,8 @@ for command in (
     inspecting.inspect,
     corrupting.corrupt,
     predicting.predict,
+    reporting.report,
+    reporting.figures,
     exporting.export,
     doctoring.doctor,
 ):

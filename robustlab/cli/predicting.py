@@ -1,6 +1,5 @@
 """`robustlab predict`."""
 
-import csv
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +18,7 @@ def predict(
 ) -> None:
     """Print one model's answer for each image, as CSV."""
     from robustlab.data import read_unlabelled
+    from robustlab.report.chart_data import Row, csv_text
     from robustlab.study import open_model, open_run
 
     opened = open_run(run)
@@ -31,7 +31,7 @@ def predict(
     for file in skipped:
         say(f"Skipped {file.path}: {file.reason}")
     classes = opened.dataset.classes
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["image", "label", "confidence"])
-    for name, row in zip(names, probabilities, strict=True):
-        writer.writerow([name, classes[row.argmax()], f"{row.max():.4f}"])
+    rows: list[Row] = [["image", "label", "confidence"]]
+    for name, shares in zip(names, probabilities, strict=True):
+        rows.append([name, classes[shares.argmax()], round(float(shares.max()), 4)])
+    sys.stdout.write(csv_text(rows))
