@@ -28,8 +28,12 @@ def models_as_rows(results: Results, table: Table) -> Table:
 
 
 def telling_condition(results: Results) -> Condition:
-    """The first landmark with a single corruption; a chain says less about the cause."""
-    return min(landmarks(results), key=lambda each: (len(each.steps) != 1, not each.steps))
+    """The first landmark that hurts the baseline. A chain says less about the cause."""
+    baseline = results.baseline or ""
+    return min(
+        landmarks(results),
+        key=lambda each: (not _hurts(results, baseline, each), not each.steps, len(each.steps)),
+    )
 
 
 def telling_pair(results: Results, condition: Condition) -> tuple[str, str]:
@@ -42,8 +46,7 @@ def telling_pair(results: Results, condition: Condition) -> tuple[str, str]:
 
 def is_weak(results: Results, model: str, condition: Condition) -> bool:
     """Whether the model falls clearly below its clean score, with no remedy in the study yet."""
-    score, clean = results.score(model, condition), results.score(model, CLEAN)
-    if not condition.steps or not score or (clean and score.high >= clean.low):
+    if not _hurts(results, model, condition):
         return False
     remedy = recipe_against(condition).name
     return all(recipe.name != remedy for recipe in results.run.study.models)
@@ -72,3 +75,8 @@ def answers_for(results: Results, condition: Condition, image: int) -> list[str]
         confidence = percent(float(said.confidence[image]), 0)
         lines.append(f"{model}: {results.classes[said.answers[image]]} ({confidence})")
     return lines
+
+
+def _hurts(results: Results, model: str, condition: Condition) -> bool:
+    score, clean = results.score(model, condition), results.score(model, CLEAN)
+    return bool(condition.steps and score and (not clean or score.high < clean.low))

@@ -49,6 +49,7 @@ class Overview(ResultsPanel):
         comparison, self._is_crowded = self.comparison, False
         self.curves = Shelf(lambda: ChartCard(comparison, ChartView(note=False)), 0)
         self.findings = Paragraphs()
+        self.findings.setContentsMargins(0, 0, GAP // 2, 0)
         self._findings_card = Card("Findings", scrolled(column(self.findings, STRETCH)))
         self._findings_card.body.setContentsMargins(CARD_GAP, GAP + 2, GAP, GAP)
         self.condition = ConditionChoice()
@@ -126,8 +127,10 @@ class Overview(ResultsPanel):
         """The curves and one row of models end at the fold; a table of many takes it all."""
         room = self.height() - self.condition.height() - CARD_GAP - GAP
         lower = min(max(room // 2, 26 * GAP), 44 * GAP)
+        classes = len(self.results.classes) if self.results else 0
+        least = min((8 + 3 * classes // 2) * GAP, 52 * GAP)
         for card in self.models.cards:
-            card.setFixedHeight(lower)
+            card.setFixedHeight(max(lower, least))
         upper = room - 3 * GAP if self._is_crowded else min(room - lower, 60 * GAP)
         for part in (self.curves, self._findings_card):
             part.setFixedHeight(max(upper, 28 * GAP))

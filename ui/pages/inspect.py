@@ -21,7 +21,8 @@ from ..widgets.result_pages import GUTTER, ConditionChoice, ModelChoice, Results
 from ..widgets.text import ElidedLabel, Label
 from .inspect_images import PickedImages
 
-_MOST_BARS = 30
+# Of more classes than fit as bars, only the worst few are shown, with room for their names.
+_MOST_BARS, _WORST_FEW = 26, 8
 
 
 class InspectPage(ResultsPage):
@@ -93,7 +94,8 @@ class InspectPage(ResultsPage):
         shares, picked = self.units.value, self.picked
         if self.confusion.isVisibleTo(self.tabs):
             chart = confusion_map(results, model, condition, shares=shares)
-            bars = error_bars(results, condition, [model], shares=shares, limit=_MOST_BARS)
+            limit = _WORST_FEW if len(results.classes) > _MOST_BARS else None
+            bars = error_bars(results, condition, [model], shares=shares, limit=limit)
             self.confusion.set_chart(chart, "Confusion matrix")
             self.errors.set_chart(bars, _bars_title(len(bars.categories), len(results.classes)))
             true, answer = picked.true_class, picked.answer

@@ -83,7 +83,7 @@ class ReportPage(ResultsPage):
                 Qt.CheckState.Unchecked if section.key in self._left_out else _TICKED
             )
             self.list.addItem(item)
-        self.preview.show_sections(self._sections)
+        self.preview.show_sections(self._sections, self._left_out)
         self._follow_ticks()
 
     def _tick_all(self, tick: Qt.CheckState) -> None:
@@ -138,7 +138,7 @@ class ReportPage(ResultsPage):
         elif not taken or dialogs.confirm(
             self,
             "Save each chart",
-            f"This would replace {counted(len(taken), 'file')} in {folder}, such as {taken[0].name}.",
+            f"This replaces {counted(len(taken), 'file')} in {folder}, such as {taken[0].name}.",
             "Replace",
         ):
             done = f"Saved {counted(len(files), 'file')} in {folder}"

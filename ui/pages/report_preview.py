@@ -11,7 +11,8 @@ from robustlab.report import Section
 from robustlab.report.charts import Chart, Curves, HeatMap
 
 from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ChartShelf
+from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ChartShelf, lay_out_now
+from ..widgets.chart_view import ChartView
 from ..widgets.comparison import Comparison
 from ..widgets.frames import Card
 from ..widgets.layout import STRETCH, clear, column, row
@@ -26,23 +27,36 @@ class Preview(QWidget):
         self.parts: list[SectionView] = []
         self._list = column(gap=3 * GAP)
         self.area = scrolled_in_gutter(column(self._list, STRETCH))
+        self._content = self._list.parentWidget() or self
         self.setLayout(row(self.area))
+        self._anchor: SectionView | None = None
+        """Stays at the top while sections round it are built, until the user scrolls."""
+        bar = self.area.verticalScrollBar()
+        bar.actionTriggered.connect(lambda: self.scroll_to(-1))
+        bar.rangeChanged.connect(self._keep_place, Qt.ConnectionType.QueuedConnection)
 
-    def show_sections(self, sections: Sequence[Section]) -> None:
+    def show_sections(self, sections: Sequence[Section], left_out: set[str]) -> None:
         for part in self.parts:
             self._comparison.state.previews.cancel(part)
+        self._content.hide()
         clear(self._list)
         self.parts = [SectionView(self._comparison, section) for section in sections]
         for part in self.parts:
             self._list.addWidget(part)
+        self.leave_out(left_out)
+        self._content.show()
 
     def leave_out(self, keys: set[str]) -> None:
         for part in self.parts:
             part.setVisible(part.section.key not in keys)
 
     def scroll_to(self, place: int) -> None:
-        if 0 <= place < len(self.parts) and self.parts[place].isVisible():
-            self.area.verticalScrollBar().setValue(self.parts[place].y())
+        self._anchor = self.parts[place] if 0 <= place < len(self.parts) else None
+        self._keep_place()
+
+    def _keep_place(self) -> None:
+        if self._anchor in self.parts and self._anchor.isVisible():
+            self.area.verticalScrollBar().setValue(self._anchor.y())
 
 
 class SectionView(QWidget):
@@ -67,7 +81,7 @@ class SectionView(QWidget):
 
     def _ask(self) -> None:
         section, previews = self.section, self._comparison.state.previews
-        if self.isVisible():
+        if not self.visibleRegion().isEmpty():
             previews.submit(lambda _: section.charts, self._show_charts, key=self)
         else:
             self._is_asked = False
@@ -78,6 +92,8 @@ class SectionView(QWidget):
             self._charts.addWidget(shelf)
             shelf.show_charts(alike)
         self.setMinimumHeight(0)
+        for view in self.findChildren(ChartView):
+            lay_out_now(view)
 
 
 def _least_width(chart: Chart) -> int:

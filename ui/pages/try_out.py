@@ -14,7 +14,7 @@ from robustlab.report.trying import Answer, Answerers, probability_bars, turned_
 from ..state import AppState, Message
 from ..theme import GAP
 from ..widgets.chart_cards import CARD_GAP, ModelCard, Shelf
-from ..widgets.layout import STRETCH, column, panel, row
+from ..widgets.layout import column, panel, row
 from ..widgets.message import InlineMessage
 from ..widgets.pictures import Picture
 from ..widgets.result_pages import GUTTER, ResultsPage, scrolled_in_gutter
@@ -27,7 +27,6 @@ class AnswerCard(ModelCard):
     def __init__(self) -> None:
         super().__init__(None)
         self.setMinimumHeight(22 * GAP)
-        self.setMaximumHeight(44 * GAP)
         self.answer: Answer | None = None
         self.denoised = Picture(4 * GAP, "After denoising")
         self.denoised.setToolTip(tooltip("What this model sees, after its denoiser."))
@@ -63,9 +62,7 @@ class TryPage(ResultsPage):
         self.answers = Shelf(AnswerCard, 40 * GAP)
         notice = row(self.waiting)
         notice.setContentsMargins(0, 0, GUTTER, 0)
-        cards = column(self.answers, STRETCH, gap=0)
-        cards.setStretch(0, 1000)
-        right = column(scrolled_in_gutter(cards), notice)
+        right = column(scrolled_in_gutter(column(self.answers)), notice)
         self.set_content(panel(row(self.input, right, gap=CARD_GAP, grow=right)))
         self.setAcceptDrops(True)
         QShortcut(QKeySequence.StandardKey.Paste, self, self.input.paste_image)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem
 from robustlab.report.charts import Bars, BarSeries, Numbers
 
 from .chart_drawing import AxesDrawing, Categories
-from .chart_marks import LEFT, Place, Spot, around, pen, write
+from .chart_marks import LEFT, Place, Spot, around, write
 
 _FILLED = 0.78
 """The share of a category that its bars take."""
@@ -42,13 +42,13 @@ class BarsDrawing(AxesDrawing):
                 f"{along}1": series.values[known],
             }
             colour = self.palette.colour(series.style)
-            yield pg.BarGraphItem(**edges, brush=colour, pen=pen(colour, line=None))
+            yield pg.BarGraphItem(**edges, brush=colour, pen=self.stroke(colour, line=None))
             if series.whiskers:
                 ends = {
                     across: (starts + self._thickness / 2).repeat(2),
                     along: np.column_stack(series.whiskers)[known].ravel(),
                 }
-                yield pg.PlotCurveItem(**ends, connect="pairs", pen=pen(self.palette.muted))
+                yield pg.PlotCurveItem(**ends, connect="pairs", pen=self.stroke(self.palette.muted))
 
     def paint_in_front(self, painter: QPainter) -> None:
         room = self._box(0, self._thickness, 0, 0)

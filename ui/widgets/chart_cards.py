@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QRectF, QSize, QTimer
+from PySide6.QtCore import QEvent, QRectF, QSize, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QSizePolicy, QWidget
 
 from robustlab.images import Images
 from robustlab.report.charts import Chart, ImageGrid
@@ -147,6 +147,7 @@ class ImagesCard(ChartCard):
         self.missing.hide()
         self.view.show()
         self.view.set_chart(grid)
+        lay_out_now(self.view)
 
     def _fetch_more(self) -> None:
         grid = self.view.chart
@@ -172,6 +173,9 @@ class Shelf(QWidget, Generic[Shelved]):
     def hold(self, count: int) -> list[Shelved]:
         """That many cards. They are used again, which is much quicker than making them."""
         self._pool += [self._make() for _ in range(count - len(self._pool))]
+        if count != len(self.cards):
+            # While it is hidden, showing a card does not lay out all the others again.
+            self.hide()
         self.cards = self._pool[:count]
         self._arrange()
         self.setVisible(count > 0)
@@ -206,6 +210,13 @@ class ChartShelf(Shelf[ChartCard]):
         shown = [chart for chart in charts if chart]
         for card, chart in zip(self.hold(len(shown)), shown, strict=True):
             card.view.set_chart(chart)
+
+
+def lay_out_now(widget: QWidget | None) -> None:
+    """Qt passes a new size up one parent at a time, and would paint the steps in between."""
+    while widget is not None:
+        QApplication.sendPostedEvents(widget, QEvent.Type.LayoutRequest)
+        widget = widget.parentWidget()
 
 
 class _Marker(QWidget):

@@ -40,7 +40,7 @@ class _Lines(Drawing):
                 yield self._between(curve.x, *curve.band, colour, colours.band_opacity)
         for curve in chart.curves:
             if curve.style.line:
-                line = pen(colours.colour(curve.style), 1.8, curve.style.line)
+                line = self.stroke(colours.colour(curve.style), 1.8, curve.style.line)
                 yield pg.PlotCurveItem(
                     *self._plane(curve.x, curve.y), pen=line, antialias=True, connect="finite"
                 )
@@ -61,7 +61,7 @@ class _Lines(Drawing):
             *self._plane(curve.x, curve.y),
             symbol=name,
             size=size,
-            pen=pen(colour, 1.3),
+            pen=self.stroke(colour, 1.3),
             brush=[fills[hollow] for hollow in curve.hollow] or fills[0],
             antialias=True,
             useCache=False,

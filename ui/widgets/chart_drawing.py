@@ -9,10 +9,11 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTransform
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from robustlab.report.charts import Axis, Tick
+from robustlab.report.themes import Line
 
 from .chart_marks import RIGHT, Place, Spot, around, palette, pen, resized, write, write_upwards
 
@@ -42,6 +43,7 @@ class Drawing(ABC):
         self.metrics = QFontMetricsF(self.font)
         self.line = self.metrics.height()
         self.transform = QTransform()
+        self.pixel_ratio = 1.0
 
     @abstractmethod
     def items(self) -> Iterator[QGraphicsItem]: ...
@@ -60,6 +62,12 @@ class Drawing(ABC):
 
     def outline(self, painter: QPainter, box: QRectF) -> None:
         painter.drawRoundedRect(box, 2, 2)
+
+    def stroke(self, colour: str, width: float = 1, line: Line | None = "solid") -> QPen:
+        """For an item: as wide whatever the chart's units, and so measured in device pixels."""
+        made = pen(colour, width * self.pixel_ratio, line)
+        made.setCosmetic(True)
+        return made
 
     def pixel(self, x: float, y: float) -> QPointF:
         return self.transform.map(QPointF(x, y))
@@ -83,28 +91,7 @@ class AxesDrawing(Drawing):
         super().__init__(font, size)
         self._x, self._y = _as_axis(x), _as_axis(y)
         self._ruled = isinstance(x, Axis), isinstance(y, Axis)
-        below, beside = ([tick.label for tick in axis.ticks] for axis in (self._x, self._y))
-        self._left = min(self.widest(beside), _NAMES_SHARE * size.width())
-        self._longest = self.widest(below)
-        left = self._left + _TICK_GAP + (self.line + 6 if y.title else 0)
-        top, right = (self.line / 2, 8) if any(self._ruled) else (1, 1)
-        width = max(size.width() - left - right, 1)
-        reach = min(width, _WIDEST_SQUARE * (size.height() - 3 * self.line)) if square else width
-        self._upright = (
-            self._ruled[0]
-            or self._longest < 2 * self.line
-            or self._longest + 4 <= reach / len(below)
-            or (not square and reach / len(below) > 7 * self.line)
-        )
-        longest = min(self._longest, _NAMES_SHARE * size.height())
-        self._below = self.line if self._upright else longest
-        bottom = self._below + _TICK_GAP + (self.line + 2 if x.title else 0)
-        self.area = QRectF(left, top, width, max(size.height() - top - bottom, 1))
-        if square:
-            side = min(self.area.width(), self.area.height())
-            width = min(self.area.width(), _WIDEST_SQUARE * side)
-            self.area = around(self.area.center(), width, side)
-        self.area = QRectF(self.area.toRect())
+        self.area = self._lay_out(square)
         across = max(self.area.width(), 1) / (self._x.high - self._x.low)
         down = max(self.area.height(), 1) / (self._y.high - self._y.low)
         self.transform.translate(
@@ -112,6 +99,35 @@ class AxesDrawing(Drawing):
         )
         self.transform.scale(across, -down if self._ruled[1] else down)
         self.transform.translate(-self._x.low, -self._y.low)
+
+    def _lay_out(self, square: bool) -> QRectF:
+        """Give the labels their room, and return what is left."""
+        (x, y), line = (self._x, self._y), self.line
+        width, height = self.size.width(), self.size.height()
+        below, beside = ([tick.label for tick in axis.ticks] for axis in (x, y))
+        # Where only every few names can be shown they are a rough guide, and get little room.
+        is_crowded = 0.85 * line * len(beside) > height
+        most = 4 * line if is_crowded else math.inf
+        self._left = min(self.widest(beside), _NAMES_SHARE * width, most)
+        self._longest = self.widest(below)
+        left = self._left + _TICK_GAP + (line + 6 if y.title else 0)
+        top, right = (line / 2, 8) if any(self._ruled) or is_crowded else (1, 1)
+        width = max(width - left - right, 1)
+        reach = min(width, _WIDEST_SQUARE * (height - 3 * line)) if square else width
+        pitch = reach / max(len(below), 1)
+        self._upright = (
+            self._ruled[0]
+            or self._longest < 2 * line
+            or pitch >= min(self._longest + 4, 3.5 * line)
+        )
+        tallest = max(height / 4, min(4 * line, 0.4 * height))
+        self._below = line if self._upright else min(self._longest, tallest, most)
+        bottom = self._below + _TICK_GAP + (line + 2 if x.title else 0)
+        area = QRectF(left, top, width, max(height - top - bottom, 1))
+        if square:
+            side = min(area.width(), area.height())
+            area = around(area.center(), min(width, _WIDEST_SQUARE * side), side)
+        return QRectF(area.toRect())
 
     def paint_behind(self, painter: QPainter) -> None:
         area, muted = self.area, self.palette.muted
@@ -127,7 +143,8 @@ class AxesDrawing(Drawing):
             write(
                 painter, QRectF(left, y - self.line / 2, self._left, self.line), text, muted, RIGHT
             )
-        room = min(self._longest + 4, 7 * self.line) if self._upright else 0.85 * self.line
+        room = self._longest + 4 if self._ruled[0] else min(self._longest + 4, 2.5 * self.line)
+        room = room if self._upright else 0.85 * self.line
         shown = _spaced(xs, room)
         for x, text in shown:
             if self._upright:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
@@ -12,7 +12,7 @@ from robustlab.report.charts import HeatMap
 from robustlab.report.themes import ink_on
 
 from .chart_drawing import AxesDrawing, Categories
-from .chart_marks import CENTRE, Place, Spot, pen, resized
+from .chart_marks import CENTRE, Place, Spot, resized
 
 # Numbers shrink to this share of the labels' size before they are left out.
 _SMALLEST_TEXT = 0.75
@@ -34,13 +34,15 @@ class MapDrawing(AxesDrawing):
     def paint_in_front(self, painter: QPainter) -> None:
         cell, area = self._cell((0, 0)), self.area
         if min(cell.width(), cell.height()) >= 8:
-            painter.setPen(pen(self.palette.background))
+            gap = QColor(self.palette.background)
             for row in range(1, self.places[0]):
-                y = round(self.pixel(0, row).y())
-                painter.drawLine(QLineF(area.left(), y, area.right(), y))
+                painter.fillRect(
+                    QRectF(area.left(), self.pixel(0, row).y() - 0.4, area.width(), 1), gap
+                )
             for column in range(1, self.places[1]):
-                x = round(self.pixel(column, 0).x())
-                painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+                painter.fillRect(
+                    QRectF(self.pixel(column, 0).x() - 0.4, area.top(), 1, area.height()), gap
+                )
         if cell.height() >= _SMALLEST_TEXT * self.line:
             self._paint_numbers(painter, cell)
 

@@ -58,9 +58,7 @@ def faint(colour: str, opacity: float) -> QColor:
 
 
 def pen(colour: str, width: float = 1, line: Line | None = "solid") -> QPen:
-    made = QPen(QColor(colour), width, _DASHES[line], j=Qt.PenJoinStyle.RoundJoin)
-    made.setCosmetic(True)
-    return made
+    return QPen(QColor(colour), width, _DASHES[line], j=Qt.PenJoinStyle.RoundJoin)
 
 
 def resized(font: QFont, factor: float = 1, *, bold: bool = False) -> QFont:

@@ -9,6 +9,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QPixmap,
     QResizeEvent,
     QWheelEvent,
 )
@@ -35,7 +36,7 @@ PRESSES = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 
 
 class Plot(pg.GraphicsView):
-    """Builds its items when it is next painted, so charts out of sight cost nothing."""
+    """Renders when it is next painted and keeps the picture, so hiding and hovering are free."""
 
     chosen = Signal(object)
     pointed = Signal(object)
@@ -45,17 +46,17 @@ class Plot(pg.GraphicsView):
         super().__init__(background=None)
         self.setAcceptDrops(False)
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
-        self.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.marked: Place | None = None
         self._place: Place | None = None
         self._drawing: Drawing | None = None
+        self._picture: QPixmap | None = None
         self._items: list[QGraphicsItem] = []
 
     def set_chart(self, chart: Plotted) -> None:
-        self._chart, self._drawing, self._has_items = chart, None, False
+        self._chart, self._drawing, self._picture = chart, None, None
         self.viewport().update()
 
     @property
@@ -92,41 +93,41 @@ class Plot(pg.GraphicsView):
         return self.sizeHint()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self._drawing = None
+        self._drawing = self._picture = None
         super().resizeEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._has_items:
-            # One by one, and kept in a list: PySide loses track of who owns a group's children.
-            for item in self._items:
-                self.removeItem(item)
-            self._items, self._has_items = list(self.drawing.items()), True
-            for item in self._items:
-                self.addItem(item)
+        if self._picture is None or self._picture.devicePixelRatio() != self.devicePixelRatioF():
+            self._picture = self._rendered()
+        with QPainter(self.viewport()) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place, width in ((self.marked, 2.0), (self._place, 1.2)):
+                if spot := self.spot(place):
+                    painter.setPen(pen(palette().text, width))
+                    self.drawing.outline(painter, spot.box)
+
+    def _rendered(self) -> QPixmap:
+        drawing, ratio = self.drawing, self.devicePixelRatioF()
+        drawing.pixel_ratio = ratio
+        # One by one, and kept in a list: PySide loses track of who owns a group's children.
         for item in self._items:
-            item.setTransform(self.drawing.transform)
-        super().paintEvent(event)
-
-    def drawBackground(self, painter: QPainter, _: QRectF) -> None:
-        painter.fillRect(self.rect(), QColor(palette().background))
-        self._prepare(painter)
-        self.drawing.paint_behind(painter)
-        painter.restore()
-
-    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
-        self._prepare(painter)
-        self.drawing.paint_in_front(painter)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for place, width in ((self.marked, 2.0), (self._place, 1.2)):
-            if spot := self.spot(place):
-                painter.setPen(pen(palette().text, width))
-                self.drawing.outline(painter, spot.box)
-        painter.restore()
-
-    def _prepare(self, painter: QPainter) -> None:
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setFont(self.drawing.font)
+            self.removeItem(item)
+        self._items = list(drawing.items())
+        for item in self._items:
+            item.setTransform(drawing.transform)
+            self.addItem(item)
+        picture = QPixmap(self.size() * ratio)
+        picture.setDevicePixelRatio(ratio)
+        picture.fill(QColor(palette().background))
+        with QPainter(picture) as painter:
+            painter.setFont(drawing.font)
+            drawing.paint_behind(painter)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.render(painter, QRectF(self.rect()), self.rect())
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            drawing.paint_in_front(painter)
+        return picture
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.drawing.place_at(event.position()))

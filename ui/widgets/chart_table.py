@@ -48,7 +48,8 @@ from .text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_WIDEST_WORDS = 260
+_NARROWEST_NAME = 10
+"""In heights of a line."""
 _MOST_ROWS_UNSCROLLED = 40
 
 
@@ -204,24 +205,22 @@ class TableView(QTableView):
         advance = QFontMetricsF(font).horizontalAdvance
         longest = sorted(cells, key=lambda cell: len(text(cell)))[-8:]
         widths = [advance(text(cell)) + MARKER_ROOM * bool(cell.style) for cell in longest]
-        return min(max(widths, default=0), _WIDEST_WORDS)
+        return max(widths, default=0)
 
     def _share_width(self) -> None:
         room, line = self.viewport().width(), self.fontMetrics().height()
         beside = [max(head, text + GAP + detail) + 2 * GAP for head, text, detail in self._sizes]
         self._stacked = sum(beside) > room and any(detail for *_, detail in self._sizes)
         widths = [max(each) + 2 * GAP for each in self._sizes] if self._stacked else beside
-        if sum(widths) > room:
-            # Long names give way before the table scrolls.
-            least = [
-                max(min(head, 9 * line), min(text, 12 * line), detail) + 2 * GAP
-                for head, text, detail in self._sizes
-            ]
-            widths = [min(pair) for pair in zip(widths, least, strict=True)]
+        if (excess := sum(widths) - room) > 0:
+            # Long names give way, as far as they stay readable, before the table scrolls.
+            slack = [max(width - _NARROWEST_NAME * line, 0) for width in widths]
+            cut = min(excess / (sum(slack) or 1), 1)
+            widths = [width - cut * each for width, each in zip(widths, slack, strict=True)]
         spare = max(room - sum(widths), 0) / max(len(widths), 1)
         for column, width in enumerate(widths):
             self.setColumnWidth(column, int(width + spare))
-        self.verticalHeader().setDefaultSectionSize(2 * line + 6 if self._stacked else line + 12)
+        self.verticalHeader().setDefaultSectionSize(2 * line + 6 if self._stacked else line + 11)
 
     def _point_at(self, index: QModelIndex) -> None:
         place = (index.row(), index.column()) if index.isValid() else None

@@ -47,7 +47,7 @@ class TileGrid(Thumbnails):
         QTimer.singleShot(0, self, self._check_end)
 
     def natural_height(self) -> int:
-        return min(-(-self.count // self._columns), 3) * self._row_height
+        return min(max(-(-self.count // self._columns), 1), 3) * self._row_height
 
     def _check_end(self) -> None:
         bar = self.verticalScrollBar()
@@ -59,6 +59,8 @@ class TileGrid(Thumbnails):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
+            if not self.count:
+                write(painter, QRectF(self.viewport().rect()), self._grid.note, palette().muted)
             for place in self._in_view():
                 cell = self.cell(place)
                 if place == self.current:

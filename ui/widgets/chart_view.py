@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from robustlab.corruptions import Condition
@@ -72,7 +72,8 @@ class ChartView(QWidget):
         self.legend.set_entries(entries_of(chart) if self._has_legend else ())
         self.legend.setVisible(bool(self.legend.entries))
         self.note.setText(chart.note)
-        self.note.setVisible(bool(chart.note) and self._has_note)
+        is_in_body = isinstance(chart, ImageGrid) and not chart.tiles
+        self.note.setVisible(bool(chart.note) and self._has_note and not is_in_body)
         self._on_pointed(None)
         self._draw()
 
@@ -105,8 +106,10 @@ class ChartView(QWidget):
         else:
             event.ignore()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_height()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if self._fit and event.type() == QEvent.Type.Resize:
+            QTimer.singleShot(0, self, self._fit_height)
+        return False
 
     def leaveEvent(self, event: QEvent) -> None:
         self._on_pointed(None)
@@ -135,7 +138,8 @@ class ChartView(QWidget):
             else:
                 body.pointed.connect(self._on_pointed)
             QWidget.setTabOrder(self.menu_button, body)
-            self.box.activate()
+            body.viewport().installEventFilter(self)
+            body.show()
         assert isinstance(self.body, kind)
         self.body.setAccessibleName(self.accessibleName())
         return self.body

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
-from robustlab.analysis import ALL, Results, same_test_images
+from robustlab.analysis import ALL, Results, findings, same_test_images
 from robustlab.corruptions import Condition
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
@@ -27,12 +27,13 @@ class Comparison(QObject):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.state = state
-        self.results: Results | None = None
+        self.results = Results(state.runs.current) if state.runs.current else None
+        self._subset = ALL
         self.others: list[Run] = []
         """Runs on the same test images, whose models join the current run's."""
         self._queued: set[Condition] = set()
+        state.runs.switched.connect(self._forget)
         state.runs.changed.connect(self._rebuild)
-        self._rebuild()
 
     @classmethod
     def of(cls, state: AppState) -> "Comparison":
@@ -40,9 +41,8 @@ class Comparison(QObject):
         return state.findChild(cls) or cls(state)
 
     def set_subset(self, subset: str) -> None:
-        if self.results and subset != self.results.subset:
-            self.results = self.results.within(subset)
-            self.changed.emit()
+        self._subset = subset
+        self._show(self.results)
 
     def add_run(self, folder: Path) -> None:
         self.state.previews.submit(lambda _: open_run(folder), self._admit)
@@ -99,13 +99,26 @@ class Comparison(QObject):
             self._rebuild()
 
     def _rebuild(self) -> None:
-        run, subset = self.state.runs.current, self.results.subset if self.results else ALL
+        """The paired tests behind the findings are worked out before any page asks for them."""
+        run = self.state.runs.current
         self.others = [
             other
             for other in self.others
             if run and other.folder != run.folder and same_test_images(run, other)
         ]
-        self.results = Results([run, *self.others]) if run else None
-        if self.results and subset in self.results.subsets:
-            self.results = self.results.within(subset)
+        if run:
+            results = self._on_subset(Results([run, *self.others]))
+            previews = self.state.previews
+            previews.submit(lambda _: findings(results), lambda _: self._show(results), key=self)
+
+    def _on_subset(self, results: Results) -> Results:
+        return results.within(self._subset if self._subset in results.subsets else ALL)
+
+    def _show(self, results: Results | None) -> None:
+        self.results = results and self._on_subset(results)
         self.changed.emit()
+
+    def _forget(self) -> None:
+        # At once, or the new run's images could be shown with the old run's answers.
+        self.state.previews.cancel(self)
+        self._show(None)

@@ -41,8 +41,7 @@ class ResultsPanel(Page):
     """How to read or use it, in a line that stands beside its tab."""
 
     def __init__(self, state: AppState) -> None:
-        super().__init__()
-        self.body.setContentsMargins(0, 0, 0, 0)
+        super().__init__(margin=0)
         self.body.setSpacing(GAP)
         self.state, self.comparison = state, Comparison.of(state)
         self.comparison.changed.connect(self.invalidate)
@@ -79,6 +78,8 @@ class ResultsPage(ResultsPanel):
         self._stack.addWidget(self.empty)
         self.body.addWidget(self.header)
         self.body.addWidget(self._stack, 1)
+        for worker in (state.previews, state.keras):
+            worker.jobs_changed.connect(self._explain_emptiness)
 
     def set_content(self, content: QWidget, *controls: QWidget) -> None:
         self._stack.addWidget(content)
@@ -105,7 +106,9 @@ class ResultsPage(ResultsPanel):
 
     def _explain_emptiness(self) -> None:
         state = self.state
-        if state.runs.current is None and state.previews.jobs:
+        if self.results:
+            return
+        if self.comparison.results is None and state.previews.jobs:
             self.empty.say("Opening the run…")
         elif state.runs.current is None or state.trainer.is_busy:
             sentence = "Results appear here when the first model has trained."
@@ -119,13 +122,15 @@ class ConditionChoice(Choice[Condition]):
         super().__init__("Condition", letters=18)
         self.setToolTip(tooltip("What was done to the test images."))
         self._offered: tuple[Condition, ...] = ()
+        self._data = ""
 
     def follow(self, results: Results, model: str | None = None) -> Condition:
         """Offer what was scored, for one model or any, and keep the choice if it is among that."""
         offered = tuple(c for c in results.conditions if not model or results.scored(model, c))
-        if offered != self._offered:
-            is_kept = bool(self._offered) and self.value in offered
-            self._offered = offered
+        data = results.run.dataset.fingerprint
+        if (offered, data) != (self._offered, self._data):
+            is_kept = data == self._data and self.value in offered
+            self._offered, self._data = offered, data
             self.set_options((str(condition), condition) for condition in offered)
             if not is_kept:
                 self.set_value(telling_condition(results))
