@@ -26,7 +26,7 @@ Batch = tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]
 _HISTORY_POINTS = 40
 _POINTS_PER_VALIDATION = 4
 _LABEL_SMOOTHING = 0.05
-_WEIGHT_DECAY = 0.02
+_WEIGHT_DECAY = 0.1
 _SMALLEST_BATCH = 4
 # Corruption is cheapest in bulk, so the images of many batches are drawn together.
 _DRAWN_VALUES = 1_600_000
