@@ -66,6 +66,22 @@ def variance_sweeps(results: Results) -> list[dict[float, str]]:
     return [dict(sorted(group.items())) for group in groups.values() if len(group) > 1]
 
 
+def denoiser_controls(results: Results) -> dict[str, str]:
+    """For each classifier's first denoised model, the same recipe without the denoiser.
+
+    A denoiser also clips, so a control that clips is preferred: PCA gets credit for the rest.
+    """
+    recipes = {name: results.model(name).recipe for name in results.models}
+    found: dict[str, tuple[str, str]] = {}
+    for name, recipe in recipes.items():
+        for clip in (True, recipe.clip) if recipe.denoiser else ():
+            for other, control in recipes.items():
+                changes = {"name": control.name, "denoiser": None, "clip": clip}
+                if recipe.model_copy(update=changes) == control:
+                    found.setdefault(recipe.classifier, (name, other))
+    return dict(found.values())
+
+
 def string_readers(results: Results) -> list[str]:
     return [model for model in results.models if string_scores(results, model)]
 

@@ -6,8 +6,13 @@ from dataclasses import dataclass
 from robustlab.analysis import robustness
 from robustlab.analysis.classes import swapped_classes
 from robustlab.analysis.comparison import Difference, best_model, differences
-from robustlab.analysis.experiments import replications, string_readers, string_scores
-from robustlab.analysis.results import Results, Score, remembered
+from robustlab.analysis.experiments import (
+    denoiser_controls,
+    replications,
+    string_readers,
+    string_scores,
+)
+from robustlab.analysis.results import ALL, Results, Score, remembered
 from robustlab.analysis.wording import (
     counted,
     described,
@@ -70,12 +75,16 @@ class _Writer:
         return percent(self.score(model, condition).value)
 
     def fix(self, condition: Condition) -> tuple[str, Difference] | None:
-        """The model furthest above the baseline, preferring one that is clearly above it."""
-        gains = {
-            model: difference
-            for model in self.results.models
-            if (difference := self.tests.get((model, self.baseline, condition)))
+        """The model furthest above the baseline, preferring one that is clearly above it.
+
+        Another kind of classifier counts only if the baseline has no variant of its own kind.
+        """
+        kinds = {
+            model: self.results.model(model).recipe.classifier for model in self.results.models
         }
+        others = [model for model in kinds if (model, self.baseline, condition) in self.tests]
+        variants = [model for model in others if kinds[model] == kinds[self.baseline]]
+        gains = {model: self.tests[model, self.baseline, condition] for model in variants or others}
         clear = tuple(m for m, each in gains.items() if each.gain > 0 and not each.within_noise)
         best = best_model(self.results, condition, clear or tuple(gains)) if gains else None
         return (best, gains[best]) if best else None
@@ -94,6 +103,13 @@ class _Writer:
             return (
                 f"“{base}” falls from {percent(self.clean.value)} to {self.says(base, worst)} "
                 f"{situation(worst)}."
+            )
+        for reader in string_readers(self.results)[:1]:
+            longest = string_scores(self.results, reader)[-1]
+            return (
+                f"In turned strings of {longest.length}, “{reader}” reads "
+                f"{percent(longest.images_together.value)} of images with context and "
+                f"{percent(longest.images_alone.value)} without."
             )
         condition = CLEAN if self.clean else self.conditions[0]
         best = best_model(self.results, condition) or base
@@ -133,7 +149,7 @@ class _Writer:
             return
         model, difference = fix
         if difference.gain <= 0:
-            yield "No other model does better there."
+            yield "No fix that was tried does better there."
         elif difference.within_noise:
             yield f"“{model}” scores {self.says(model, condition)} there: {difference.noise}."
         else:
@@ -150,22 +166,19 @@ class _Writer:
         return f"; it {'gains' if cost.gain > 0 else 'costs'} {points(cost.gain)} on clean images"
 
     def on_denoiser(self) -> Iterator[str]:
-        """For the first model that is another one plus a denoiser, under the strongest noise."""
-        models = [self.results.model(name) for name in self.results.models]
+        """Under the strongest noise or, if only training images are denoised, on clean ones."""
         noise = robustness.sweeps(self.results).get(robustness.NOISE)
-        condition = list(noise.stated.values())[-1] if noise else CLEAN
-        for model in models:
-            for twin in models if model.recipe.denoiser else ():
-                bare = model.recipe.model_copy(update={"name": twin.recipe.name, "denoiser": None})
-                effect = self.tests.get((model.name, twin.name, condition))
-                if effect and bare == twin.recipe:
-                    change = f"it {'gains' if effect.gain > 0 else 'loses'} {points(effect.gain)}"
-                    yield (
-                        f"With PCA, “{model.name}” scores {self.says(model.name, condition)} "
-                        f"{situation(condition)}, against {self.says(twin.name, condition)} for "
-                        f"“{twin.name}”: {effect.noise if effect.within_noise else change}."
-                    )
-                    return
+        noisiest = list(noise.stated.values())[-1] if noise else CLEAN
+        for model, control in denoiser_controls(self.results).items():
+            denoiser = self.results.model(model).recipe.denoiser
+            condition = noisiest if denoiser and denoiser.apply_to == "all" else CLEAN
+            if effect := self.tests.get((model, control, condition)):
+                change = f"it {'gains' if effect.gain > 0 else 'loses'} {points(effect.gain)}"
+                yield (
+                    f"With PCA, “{model}” scores {self.says(model, condition)} "
+                    f"{situation(condition)}, against {self.says(control, condition)} for "
+                    f"“{control}”: {effect.noise if effect.within_noise else change}."
+                )
 
     def on_profile(self) -> Iterator[str]:
         results = self.results
@@ -205,13 +218,15 @@ class _Writer:
 
 
 def _on_strings(results: Results) -> Iterator[str]:
-    for model in string_readers(results)[:1]:
-        longest = string_scores(results, model)[-1]
+    parts = [(part, model) for part in results.by_source() for model in string_readers(part)[:1]]
+    for part, model in parts:
+        longest = string_scores(part, model)[-1]
+        source = "" if part.subset == ALL else f" from {part.subset}"
         alone, together = longest.images_alone, longest.images_together
         overlap = alone.low <= together.high and together.low <= alone.high
         caveat = "; the intervals overlap" if overlap else ""
         yield (
-            f"When strings of {counted(longest.length, 'image')} vote on their shared angle, "
+            f"When strings of {counted(longest.length, 'image')}{source} vote on their angle, "
             f"“{model}” misreads {percent(1 - together.value)} of the images, against "
             f"{percent(1 - alone.value)} one at a time{caveat}."
         )
@@ -225,11 +240,11 @@ def _on_published(results: Results) -> Iterator[str]:
         yield f"The published figures are reproduced ({len(compared)} compared)."
         return
     widest = max(differing, key=lambda each: abs(each.gap))
-    published = widest.published
-    subset = f" ({published.subset})" if published.subset != "all" else ""
+    published, higher = widest.published, sum(each.gap > 0 for each in differing)
+    subset = f" ({published.subset})" if published.subset != ALL else ""
     yield (
-        f"{len(differing)} of {counted(len(compared), 'published figure')} "
-        f"{'is' if len(differing) == 1 else 'are'} not reproduced. The widest gap is for "
+        f"Ours differ from {len(differing)} of {counted(len(compared), 'published figure')} "
+        f"({higher} higher here, {len(differing) - higher} lower). The widest gap is for "
         f"“{widest.model}” {situation(published.condition)}{subset}: "
         f"{percent(widest.ours.value)} here, {published.accuracy:g}% published."
     )

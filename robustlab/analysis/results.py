@@ -129,6 +129,11 @@ class Results:
     def within(self, subset: str) -> "Results":
         return self if subset == self.subset else Results(self.runs, subset)
 
+    def by_source(self) -> "list[Results]":
+        """One for each source that this covers."""
+        pooled = self.subset == ALL and len(self.subsets) > 1
+        return [self.within(source) for source in self.subsets[1:]] if pooled else [self]
+
     def model(self, name: str) -> ComparedModel:
         if name not in self._models:
             raise RobustLabError(f"There is no finished model called '{name}'.")

@@ -37,11 +37,12 @@ Points = Sequence[tuple[float, Condition]]
 
 
 def curve_corruptions(results: Results) -> list[str]:
-    """Those that earn a curve of their own. The profile shows the ones with severities alone."""
+    """Those with three levels or more, unless the profile shows them all."""
     return [
         name
         for name, sweep in sweeps(results).items()
-        if name not in profile(results) or sweep.stated is not sweep.conditions
+        if len(sweep.stated) > 2
+        and (name not in profile(results) or sweep.stated is not sweep.conditions)
     ]
 
 

@@ -1,8 +1,7 @@
 """A report as plain values, which the HTML and the PDF template both set without computing."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -15,13 +14,11 @@ from robustlab.report.figures import render, without_caption
 from robustlab.report.labelling import images_note
 from robustlab.report.lettering import printable
 from robustlab.report.sections import Section
+from robustlab.report.table_shapes import in_parts
 from robustlab.report.themes import PRINT, Marker
 
 # Inches between the margins of an A4 page.
 _FULL_WIDTH, _HALF_WIDTH = 6.7, 3.25
-# Lets three rows of confusion matrices share a page.
-_MATRIX_HEIGHT = 2.68
-_MOST_NUMBER_COLUMNS = 6
 _SIGNS: dict[Marker | None, str] = {
     None: "",
     "circle": "●",
@@ -79,9 +76,10 @@ def _items(chart: Chart, numbering: _Numbering) -> Iterator[Values]:
     caption = {"title": printable(chart.title), "note": printable(chart.note)}
     if isinstance(chart, Table):
         label = f"Table {next(numbering.tables)}"
-        for number, part in enumerate(_narrowed(chart)):
+        for number, part in enumerate(in_parts(chart)):
             yield caption | {
                 "label": f"{label}, continued" if number else label,
+                "note": "" if number else caption["note"],
                 "half": False,
                 "label_columns": part.label_columns,
                 "stacked": _is_crowded(part),
@@ -90,8 +88,7 @@ def _items(chart: Chart, numbering: _Numbering) -> Iterator[Values]:
             }
         return
     half = _fits_half(chart)
-    height = _MATRIX_HEIGHT if half and isinstance(chart, HeatMap) and chart.square else None
-    svg = render(without_caption(chart), "svg", _HALF_WIDTH if half else _FULL_WIDTH, height, 200)
+    svg = render(without_caption(chart), "svg", _HALF_WIDTH if half else _FULL_WIDTH, None, 200)
     drawing = svg[svg.index(b"<svg") :].decode()
     yield caption | {"label": f"Figure {next(numbering.figures)}", "half": half, "svg": drawing}
 
@@ -100,29 +97,15 @@ def _fits_half(chart: Curves | HeatMap | Bars | ImageGrid) -> bool:
     match chart:
         case HeatMap():
             longest = max(map(len, chart.rows), default=0)
-            return (
-                len(chart.columns) <= 12
-                and (longest <= 12 or len(chart.columns) <= 5)
-                and longest <= 24
-            )
+            if chart.square:
+                return len(chart.rows) <= 12 and longest <= 12
+            return len(chart.columns) <= 7 and longest <= 20 and max(map(len, chart.columns)) <= 4
         case Curves():
             return (
                 not chart.polar
                 and sum(len(curve.label) + 5 for curve in chart.curves if curve.label) <= 110
             )
     return False
-
-
-def _narrowed(table: Table) -> Iterator[Table]:
-    """In parts that fit a page, each with the label columns."""
-    labels = table.label_columns
-    numbers = max(len(table.header) - labels, 1)
-    step = math.ceil(numbers / math.ceil(numbers / _MOST_NUMBER_COLUMNS))
-    for start in range(labels, labels + numbers, step):
-        header, *rows = (
-            row[:labels] + row[start : start + step] for row in (table.header, *table.rows)
-        )
-        yield replace(table, header=header, rows=tuple(rows))
 
 
 def _is_crowded(table: Table) -> bool:

@@ -148,12 +148,12 @@ def _draw_cells(
             for row, column in np.ndindex(rows, columns)
         ]
         sheet.boxes(boxes, colours.reshape(-1, 3) / 255)
-    if min(width, height) < 7:
+    if min(width, height) < 8.5:
         return
     texts = {at: text for at in np.ndindex(rows, columns) if (text := chart.text(*at))}
-    widest = max((width_of(text, 1) for text in texts.values()), default=1)
-    if (size := min(SMALL, (width - 1.5) / widest, height - 2)) >= 4.5:
-        for (row, column), text in texts.items():
+    usual = min(SMALL, height - 2, (width - 1.5) / width_of("000", 1))
+    for (row, column), text in texts.items():
+        if (size := min(usual, (width - 1.5) / width_of(text, 1))) >= 3.5:
             x, y = left + (column + 0.5) * width - 0.3, top + (row + 0.5) * height - 0.3
             sheet.text(x, y, text, size, "center", colour=ink_on(colours[row, column]))
 

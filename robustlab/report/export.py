@@ -28,8 +28,8 @@ def formats_for(chart: Chart) -> tuple[str, ...]:
 
 def chart_stem(chart: Chart) -> str:
     """A file name, without suffix, made from the title."""
-    words = re.sub(r" ?\([^)]*\)$", "", chart.title).replace(" · ", " ")
-    return file_name("-".join((words[:1].lower() + words[1:]).split()))
+    words = re.sub(r"[·,']| \([^)]*\)$", "", chart.title)
+    return file_name("-".join(words.lower().split()))
 
 
 def save_chart(

@@ -92,8 +92,8 @@ def _lay_out(sheet: Sheet, chart: Chart, height: float | None) -> None:
         case Curves():
             draw_curves(sheet, chart, room or (min(sheet.width, 320) if chart.polar else usual))
         case Bars():
-            stacked = len(chart.categories) * (len(chart.series) + 1) * 9 + 40
-            draw_bars(sheet, chart, room or (stacked if chart.horizontal else usual))
+            stacked = len(chart.categories) * (9.5 * len(chart.series) + 2) + 40
+            draw_bars(sheet, chart, room or (min(stacked, 560) if chart.horizontal else usual))
         case HeatMap():
             draw_heat_map(sheet, chart, room)
         case ImageGrid():

@@ -14,7 +14,7 @@ from robustlab.analysis.wording import counted, percent
 from robustlab.corruptions import Condition, rotate
 from robustlab.images import Images
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
-from robustlab.report.labelling import pairing, seed_note, sentences, style_of
+from robustlab.report.labelling import from_source, pairing, seed_note, sentences, style_of
 from robustlab.report.themes import Style
 
 
@@ -116,7 +116,7 @@ def string_examples(results: Results, images: Images, model: str, limit: int = 6
         tiles.append(tile(turned, f"Turned {angle:.0f}°, read alone", reading.alone, at))
         tiles.append(tile(upright, f"Inferred {inferred:.0f}°, in context", reading.together, at))
     return ImageGrid(
-        title=f"Strings turned upright · {model}",
+        title=f"Strings turned upright · {model}{from_source(results)}",
         note=sentences(
             "Each pair is one string, as shown and as turned back by the inferred angle",
             f"Context changes the reading of {changed.sum():,} of "

@@ -40,6 +40,11 @@ def images_note(results: Results) -> str:
     return f"n = {counted(results.n, 'test image')}{source}"
 
 
+def from_source(results: Results) -> str:
+    """Ends a title."""
+    return f" · {results.subset}" if len(results.subsets) > 1 else ""
+
+
 def interval_note(results: Results, shown_as: str) -> str:
     """`shown_as` is a plural, such as "Bands"."""
     if all(len(results.model(model).repeats) == 1 for model in results.models):

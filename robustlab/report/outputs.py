@@ -39,11 +39,13 @@ def write_results(run: Run) -> None:
 def summary_table(run: Run) -> str:
     """The main scores and the findings, as plain text."""
     results = Results(run)
-    width = min(shutil.get_terminal_size().columns, 100)
+    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
     found = findings(results)
     tables = (overview_table(results), published_table(results))
     bullets = (
-        textwrap.fill(sentence, width, initial_indent="- ", subsequent_indent="  ")
+        textwrap.fill(
+            sentence, width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
+        )
         for sentence in found.sentences
     )
     said = "\n".join([textwrap.fill(found.headline, width), *bullets])

@@ -31,6 +31,7 @@ from robustlab.report.labelling import (
     sentences,
     share_cell,
 )
+from robustlab.report.table_shapes import upright
 from robustlab.report.themes import Scale
 
 
@@ -92,13 +93,15 @@ def corruption_error_table(results: Results) -> Table | None:
 
 
 def breaking_point_table(results: Results) -> Table | None:
-    if not sweeps(results) or CLEAN not in results.conditions:
+    """For the corruptions that were tested at two levels or more, besides clean."""
+    graded = [sweep for sweep in sweeps(results).values() if len(sweep.conditions) > 2]
+    if not graded or CLEAN not in results.conditions:
         return None
-    return Table(
+    table = Table(
         title="Breaking points",
         note=sentences(
             f"The level at which a model has lost {BREAKING_LOSS:.0%} of its clean accuracy, "
-            "interpolated between the two tested levels beside it",
+            "interpolated between two tested levels",
             "“Holds”: not reached at the strongest level tested",
             images_note(results),
         ),
@@ -108,9 +111,10 @@ def breaking_point_table(results: Results) -> Table | None:
                 Cell(level_title(sweep.corruption)),
                 *(_breaking_cell(results, model, sweep) for model in results.models),
             )
-            for sweep in sweeps(results).values()
+            for sweep in graded
         ),
     )
+    return upright(table)
 
 
 def _breaking_cell(results: Results, model: str, sweep: Sweep) -> Cell:
@@ -120,7 +124,7 @@ def _breaking_cell(results: Results, model: str, sweep: Sweep) -> Cell:
     nearest = sweep.conditions[min(scored, key=lambda level: abs(level - point.level))]
     selection = Selection(model, nearest)
     if point.between:
-        tested = "{:.3g} to {:.3g}".format(*point.between)
+        tested = "between {:.3g} and {:.3g}".format(*point.between)
         return Cell(
             rounded(point.level, sweep.corruption.neutral),
             tested,

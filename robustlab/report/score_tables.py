@@ -27,26 +27,29 @@ from robustlab.report.labelling import (
     share_cell,
     style_of,
 )
+from robustlab.report.table_shapes import MOST_ABREAST, upright
+from robustlab.report.themes import Style
 
 
 def accuracy_table(results: Results, conditions: Sequence[Condition] | None = None) -> Table:
-    """A row for each condition (by default, the main ones) and a column for each model."""
+    """Conditions (by default, the main ones) against models."""
     conditions = main_conditions(results) if conditions is None else tuple(conditions)
     tests = differences(results, conditions)
     left_out = len(results.conditions) - len(conditions)
-    return Table(
+    table = Table(
         title="Accuracy (%)",
         note=sentences(
             images_note(results),
             interval_note(results, "Ranges"),
             "± is the standard deviation over seeds" if seed_note(results) else "",
-            "Bold: the best in its row, or within noise of it" if tests else "",
+            "Bold: the best under its condition, or within noise of it" if tests else "",
             SEEN_NOTE,
             f"Not listed: {counted(left_out, 'more condition')}" if left_out > 0 else "",
         ),
         header=(Cell("Condition"), *(model_cell(results, model) for model in results.models)),
         rows=tuple((_condition_cell(each), *_ranked(results, each, tests)) for each in conditions),
     )
+    return upright(table)
 
 
 def overview_table(results: Results) -> Table:
@@ -81,7 +84,7 @@ def difference_table(results: Results) -> Table | None:
             value=100 * difference.gain,
         )
 
-    return Table(
+    table = Table(
         title=f"Gain over {baseline} (points)",
         note=sentences(
             f"Mid-p McNemar tests, Holm-corrected for {counted(len(tests) // 2, 'comparison')}",
@@ -95,6 +98,7 @@ def difference_table(results: Results) -> Table | None:
         header=(Cell("Condition"), *(model_cell(results, model) for model in others)),
         rows=tuple((_condition_cell(c), *(cell(model, c) for model in others)) for c in conditions),
     )
+    return upright(table)
 
 
 def condition_table(results: Results, condition: Condition) -> Table:
@@ -129,30 +133,36 @@ def accuracy_bars(results: Results, conditions: Sequence[Condition] | None = Non
     """Each model under the conditions given, or under a few telling ones."""
     shown = landmarks(results) if conditions is None else conditions
 
-    def series(model: str) -> BarSeries:
-        scores = [results.score(model, condition) for condition in shown]
+    def series(label: str, style: Style, pairs: list[tuple[str, Condition]]) -> BarSeries:
+        scores = [results.score(*pair) for pair in pairs]
         ends = [(s.value, s.low, s.high) if s else (np.nan,) * 3 for s in scores]
         values, low, high = 100 * np.array(ends).reshape(-1, 3).T
         return BarSeries(
-            label=model,
-            style=style_of(results, model),
+            label=label,
+            style=style,
             values=values,
             whiskers=(low, high),
             texts=tuple(
-                percent(score.value) + seen_mark(results, model, condition) if score else ""
-                for score, condition in zip(scores, shown, strict=True)
+                percent(score.value) + seen_mark(results, *pair) if score else ""
+                for score, pair in zip(scores, pairs, strict=True)
             ),
-            tooltips=tuple(score_tooltip(results, model, condition) for condition in shown),
-            selections=tuple(Selection(model, condition) for condition in shown),
+            tooltips=tuple(score_tooltip(results, *pair) for pair in pairs),
+            selections=tuple(Selection(*pair) for pair in pairs),
         )
 
+    # Many models are easier to find by name along the axis than by colour in a legend.
+    models = results.models
+    if by_model := len(models) > MOST_ABREAST:
+        bars = [series(str(c), Style(at), [(m, c) for m in models]) for at, c in enumerate(shown)]
+    else:
+        bars = [series(m, style_of(results, m), [(m, c) for c in shown]) for m in models]
     return Bars(
         title="Accuracy at a glance",
         note=sentences(images_note(results), interval_note(results, "Whiskers"), SEEN_NOTE),
-        category_title="Condition",
-        categories=tuple(map(str, shown)),
+        category_title="Model" if by_model else "Condition",
+        categories=models if by_model else tuple(map(str, shown)),
         axis=replace(axis_at("Accuracy (%)", 0, 114, range(0, 101, 20)), low=0),
-        series=tuple(map(series, results.models)),
+        series=tuple(bars),
         horizontal=True,
     )
 

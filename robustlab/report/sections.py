@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from robustlab.analysis import ALL, Results, findings
+from robustlab.analysis import Results, findings
 from robustlab.analysis.comparison import best_model
 from robustlab.analysis.experiments import string_readers, variance_sweeps
 from robustlab.analysis.robustness import landmarks, noise_by_angle, profile
@@ -188,8 +188,7 @@ def _accuracy(results: Results, curves: list[str]) -> Iterator[Chart]:
 
 
 def _strings(results: Results, images: Images | None) -> Iterator[Chart]:
-    for subset in results.subsets[1:] or [ALL] if results.subset == ALL else [results.subset]:
-        part = results.within(subset)
+    for part in results.by_source():
         for model in string_readers(part):
             yield study_charts.string_curves(part, model)
             yield study_charts.string_curves(part, model, whole=True)

@@ -18,6 +18,7 @@ from robustlab.report.accuracy_curves import ACCURACY, banded_curve
 from robustlab.report.axes import axis_over, percent_axis
 from robustlab.report.charts import Cell, Curve, Curves, Selection, Table
 from robustlab.report.labelling import (
+    from_source,
     headings,
     images_note,
     interval_note,
@@ -41,7 +42,7 @@ def published_table(results: Results) -> Table | None:
             about.credit,
             *about.remarks,
             interval_note(results, "Ranges"),
-            f"Bold: more than {100 * REPRODUCED_WITHIN:g} points apart and outside our interval",
+            f"Gaps count if over {100 * REPRODUCED_WITHIN:g} points and outside our interval",
         ),
         header=headings(
             "Model", "Condition", "Source", "Published (%)", "Ours (%)", "Gap (points)"
@@ -80,9 +81,9 @@ def string_curves(results: Results, model: str, *, whole: bool = False) -> Curve
         banded_curve(label, style, lengths, shares, [f"{label}\n{share_text(s)}" for s in shares])
         for label, style, shares in lines
     )
-    source = f" · {results.subset}" if len(results.subsets) > 1 else ""
+    what = "Whole strings" if whole else "Images in strings"
     return Curves(
-        title=f"{'Whole strings' if whole else 'Images in strings'} · {model}{source}",
+        title=f"{what} · {model}{from_source(results)}",
         note=sentences(
             "The images of a string share one unknown angle; with context, they vote on it",
             f"n = {counted(scores[-1].strings_alone.n, 'string')} at length {lengths[-1]}",

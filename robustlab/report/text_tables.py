@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable
 
 from robustlab.report.charts import Cell, Table
+from robustlab.report.table_shapes import in_parts
 
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|$&~#!]")
 _LATEX_SIGNS = str.maketrans(
@@ -61,7 +62,16 @@ def latex(table: Table) -> str:
 
 
 def plain_text(table: Table, width: int) -> str:
-    """Aligned for a terminal. Only the note is wrapped to `width`."""
+    """Aligned for a terminal, in several parts if one would be wider than `width`."""
+    for most in range(max(len(table.header), 1), 0, -1):
+        parts = [_aligned(part) for part in in_parts(table, most)]
+        if all(len(rule) <= width for _, rule, *_ in parts):
+            break
+    body = "\n\n".join("\n".join(lines) for lines in parts)
+    return "\n".join([table.title, body, textwrap.fill(table.note, width)])
+
+
+def _aligned(table: Table) -> list[str]:
     from rich.cells import cell_len
 
     def pad(text: str, at: int) -> str:
@@ -71,8 +81,7 @@ def plain_text(table: Table, width: int) -> str:
     header, *rows = _texts(table, _one_line, "{}", "{} ({})")
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * each for each in widths]
-    lines = ("  ".join(pad(text, at) for at, text in enumerate(r)) for r in (header, rule, *rows))
-    return "\n".join([table.title, *lines, textwrap.fill(table.note, width)])
+    return ["  ".join(pad(text, at) for at, text in enumerate(r)) for r in (header, rule, *rows)]
 
 
 def _texts(
