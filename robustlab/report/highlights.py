@@ -1,30 +1,12 @@
 """What is worth showing first, and where more training or scoring would help."""
 
-from dataclasses import replace
-
 from robustlab.analysis import Results
 from robustlab.analysis.comparison import best_model
 from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import CLEAN, Condition
-from robustlab.report.charts import Selection, Table
+from robustlab.report.charts import Selection
 from robustlab.study import SUITES, recipe_against
-
-# More lines than this cannot be told apart, nor more columns read.
-MANY_MODELS = 8
-
-
-def models_as_rows(results: Results, table: Table) -> Table:
-    """A table with a column for each model, turned on its side if that makes it narrower."""
-    if len(results.models) <= max(MANY_MODELS, len(table.rows)):
-        return table
-    header, *rows = zip(table.header, *table.rows, strict=True)
-    return replace(
-        table,
-        header=(replace(header[0], text="Model"), *header[1:]),
-        rows=tuple(rows),
-        note=table.note.replace("its row", "its column"),
-    )
 
 
 def telling_condition(results: Results) -> Condition:

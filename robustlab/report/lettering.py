@@ -48,7 +48,7 @@ def _fitting(text: str, width: float, size: float, bold: bool) -> int:
 @cache
 def _advance(character: str, bold: bool) -> float:
     family = _family_for(character)
-    font = get_font(findfont(FontProperties([family], weight="bold" if bold else "normal")))
+    font = get_font(findfont(FontProperties(family=[family], weight="bold" if bold else "normal")))
     if not font.get_char_index(ord(character)):
         return 1.2
     font.set_size(100, 72)
@@ -58,7 +58,7 @@ def _advance(character: str, bold: bool) -> float:
 @cache
 def _family_for(character: str) -> str:
     for name in _installed():
-        if get_font(findfont(FontProperties([name]))).get_char_index(ord(character)):
+        if get_font(findfont(FontProperties(family=[name]))).get_char_index(ord(character)):
             return name
     return FONT
 

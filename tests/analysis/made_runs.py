@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from robustlab.analysis import Results
 from robustlab.corruptions import Condition, covers
 from robustlab.data import Framing
 from robustlab.images import image_keys
@@ -96,6 +97,16 @@ def run_with_everything(**changes):
         "about": {"credit": "A published study", "remarks": ["It chose on the test images."]},
     }
     return made_run(**settings | changes)
+
+
+def scoring(percentages):
+    """Results on 100 images in which `percentages[model][condition]` are right."""
+
+    def answers(model, _, condition, labels):
+        return wrong_on(labels, slice(percentages[model][condition], None))
+
+    tests = [*next(iter(percentages.values()))]
+    return Results(made_run(n=100, models=[*percentages], tests=tests, answers=answers))
 
 
 def wrong_on(labels, indices, classes=10):

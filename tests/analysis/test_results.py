@@ -1,0 +1,140 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from robustlab.analysis import Results
+from robustlab.analysis.comparison import differences
+from robustlab.corruptions import CLEAN, Condition
+from robustlab.errors import RobustLabError
+from robustlab.models.recipe import ModelFile, Recipe
+from tests.analysis.made_runs import made_run, wrong_on
+
+
+def compared(errors, repeats=1, n=2000):
+    """`errors[model][seed]` are the images that it gets wrong."""
+    run = made_run(
+        n=n,
+        models=[Recipe(name=name) for name in errors],
+        tests=["clean"],
+        repeats=repeats,
+        answers=lambda model, seed, _, labels: wrong_on(labels, errors[model][seed]),
+    )
+    return Results(run)
+
+
+def difference(results, first="a", second="b"):
+    return differences(results, (CLEAN,))[first, second, CLEAN]
+
+
+def test_each_source_is_scored_alone():
+    run = made_run(
+        n=100, sources=("mnist", "usps"), answers=lambda *given: wrong_on(given[-1], slice(10))
+    )
+    results = Results(run)
+    scores = [results.within(subset).score("clean", CLEAN) for subset in results.subsets]
+    assert results.subsets == ("all", "mnist", "usps")
+    assert [(score.value, score.n) for score in scores] == [(0.9, 100), (0.8, 50), (1, 50)]
+
+
+def test_a_source_called_all_stays_apart_from_the_pool():
+    assert Results(made_run(sources=("all", "b")), "all (source)").n == 200
+
+
+def test_an_unknown_subset_is_refused():
+    with pytest.raises(RobustLabError, match="all, mnist, usps"):
+        Results(made_run(sources=("mnist", "usps")), "svhn")
+
+
+def test_repeats_give_a_mean_a_spread_and_an_interval_over_all_seeds():
+    score = compared({"a": [slice(10), slice(20), slice(30)]}, repeats=3, n=100).score("a", CLEAN)
+    assert (score.value, score.spread, score.n) == pytest.approx((0.8, 0.1, 100))
+    assert score.low < 0.7 and score.high > 0.9
+
+
+def test_a_model_keeps_its_position_while_earlier_ones_are_unfinished():
+    results = Results(
+        made_run(answers=lambda model, _, __, labels: labels if model == "rotated" else None)
+    )
+    assert results.models == ("rotated",)
+    assert results.model("rotated").position == 2
+    assert "not finished" in results.notes[0]
+
+
+def test_runs_on_the_same_images_are_joined_under_distinct_names():
+    results = Results(
+        [made_run(models=["clean"]), made_run(models=["clean", "mixed"], seed=1, tests=["fog@1"])]
+    )
+    assert results.models == ("clean", "clean (run 2)", "mixed")
+    assert results.conditions[-1] == Condition.parse("fog@1")
+    assert results.score("mixed", CLEAN) is None
+    assert "different seeds" in results.notes[0]
+
+
+def test_runs_on_other_images_are_refused():
+    run = made_run()
+    other = replace(run, test=replace(run.test, keys=run.test.keys + 1))
+    with pytest.raises(RobustLabError, match="different images"):
+        Results([run, other])
+
+
+def test_seen_marks_follow_the_recipe():
+    models = [
+        "mixed",
+        Recipe(name="reader", reads_angle=True),
+        Recipe(name="mine", file=ModelFile(path="m.onnx")),
+    ]
+    results = Results(made_run(models=models))
+    conditions = [Condition.parse(text) for text in ("clean", "gaussian-noise=50", "rotate=90")]
+    assert [[results.seen(model, each) for each in conditions] for model in results.models] == [
+        [True, True, False],
+        [True, False, True],
+        [False, False, False],
+    ]
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_two_copies_of_one_model_are_never_different(repeats):
+    run = made_run(models=["clean"], repeats=repeats)
+    results = Results([run, run])
+    tests = differences(results, results.conditions).values()
+    assert {(each.gain, each.p, each.within_noise) for each in tests} == {(0, 1, True)}
+
+
+def test_pairing_finds_a_gap_that_overlapping_intervals_hide():
+    results = compared({"a": [slice(200)], "b": [slice(215)]})
+    assert results.score("a", CLEAN).low < results.score("b", CLEAN).high
+    assert difference(results).p == pytest.approx(0.5**15)
+    assert difference(results, "b", "a").gain == pytest.approx(-15 / 2000)
+
+
+def test_every_pair_in_the_table_counts_toward_the_correction():
+    pair = {"a": [slice(0)], "b": [slice(5)]}
+    assert not difference(compared(pair)).within_noise
+    assert difference(compared(pair | {"c": [slice(2)]})).within_noise
+
+
+def test_a_gap_that_seeds_could_explain_is_not_called_real():
+    lucky = {"a": [slice(100), slice(900), slice(200)], "b": [slice(700), slice(300), slice(800)]}
+    steady = {"a": [slice(390), slice(400), slice(410)], "b": [slice(590), slice(600), slice(610)]}
+    uncertain, real = (difference(compared(errors, repeats=3)) for errors in (lucky, steady))
+    assert uncertain.gain == pytest.approx(real.gain)
+    assert (uncertain.within_noise, uncertain.noise) == (True, "within seed noise")
+    assert not real.within_noise
+
+
+def test_repeating_a_recipe_without_randomness_adds_no_evidence():
+    errors = {"a": [np.arange(10)] * 4, "b": [np.arange(6, 22)] * 4}
+    assert difference(compared(errors, repeats=4)).p == difference(compared(errors)).p
+
+
+def test_the_first_page_needs_no_heavy_library():
+    script = (
+        "import sys; from robustlab.analysis import Results; from robustlab import report;"
+        "from robustlab.study import example_folder, open_run;"
+        "[each.charts for each in report.report_sections(Results(open_run(example_folder())))];"
+        "print({'scipy', 'sklearn', 'matplotlib', 'keras', 'typst'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

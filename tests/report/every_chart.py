@@ -1,0 +1,126 @@
+"""Every chart builder, and the kinds of run that each must cope with."""
+
+from functools import cache
+
+import numpy as np
+
+from robustlab.analysis import Results
+from robustlab.analysis.experiments import string_readers
+from robustlab.report import (
+    accuracy_curves,
+    class_charts,
+    class_maps,
+    image_grids,
+    robustness_charts,
+    score_tables,
+    study_charts,
+    training_charts,
+)
+from robustlab.study import find_recipe
+from tests.analysis.made_runs import (
+    AWKWARD_NAMES,
+    LONG_NAME,
+    made_images,
+    made_run,
+    run_with_everything,
+)
+
+MODULES = (
+    accuracy_curves,
+    class_charts,
+    class_maps,
+    image_grids,
+    robustness_charts,
+    score_tables,
+    study_charts,
+    training_charts,
+)
+
+
+def _renamed(*names):
+    return [find_recipe("rotated").model_copy(update={"name": name}) for name in names]
+
+
+def _interrupted(model, seed, condition, labels):
+    unfinished = model == "rotated" or (model == "mixed" and (seed or "rotate" in condition))
+    return None if unfinished else labels
+
+
+RUNS = {
+    "everything": lambda: Results(run_with_everything(classes=AWKWARD_NAMES, repeats=2)),
+    "2 classes, 20 models": lambda: Results(
+        made_run(
+            classes=("ants", "x" * 60),
+            models=_renamed(*AWKWARD_NAMES, *"abcdefghijklm"),
+            tests=["clean", "rotate=90", "rotate=180"],
+        )
+    ),
+    "100 classes": lambda: Results(
+        made_run(classes=(*map(str, range(99)), LONG_NAME), models=["clean", "broad"])
+    ),
+    "one model, no clean": lambda: Results(
+        made_run(models=["mixed"], tests=["fog@2", "fog@4", "invert"])
+    ),
+    "interrupted": lambda: Results(made_run(repeats=2, answers=_interrupted)),
+    "absent classes": lambda: Results(
+        made_run(labels=[*range(10), *[1] * 10], sources=("a", "b")), "b"
+    ),
+    "two runs": lambda: Results(
+        [made_run(models=["clean"]), made_run(models=["clean"], tests=["clean", "fog@5"], seed=1)]
+    ),
+}
+
+
+@cache
+def results_of(kind):
+    return RUNS[kind]()
+
+
+@cache
+def charts_of(kind):
+    """By builder; None where the run has nothing for it."""
+    results = results_of(kind)
+    images = made_images(len(results.run.test))
+    model, other, condition = results.models[0], results.models[-1], results.conditions[0]
+    corruption = next(iter(accuracy_curves.sweeps(results)))
+    reader = next(iter(string_readers(results)), None)
+    counts = {
+        "train": np.arange(len(results.classes)) * 700,
+        "test": np.bincount(results.labels, minlength=len(results.classes)),
+    }
+    calls = {
+        accuracy_curves.accuracy_curves: (results, corruption),
+        accuracy_curves.confidence_curves: (results, corruption),
+        accuracy_curves.polar_curves: (results,),
+        class_charts.class_table: (results, model, condition),
+        class_charts.confused_pairs_table: (results, model, condition),
+        class_charts.error_bars: (results, condition),
+        class_charts.swaps_table: (results,),
+        class_maps.confusion_difference: (results, model, other, condition),
+        class_maps.confusion_map: (results, model, condition),
+        class_maps.error_grid: (results, other),
+        image_grids.answers_grid: (results, images, condition, 6),
+        image_grids.disagreement_grid: (results, images, model, other, condition, 6),
+        image_grids.image_grid: (results, images, model, condition),
+        image_grids.string_examples: reader and (results, images, reader, 2),
+        robustness_charts.breaking_point_table: (results,),
+        robustness_charts.corruption_error_table: (results,),
+        robustness_charts.noise_by_angle_map: (results, model),
+        robustness_charts.profile_map: (results, model),
+        score_tables.accuracy_bars: (results,),
+        score_tables.accuracy_table: (results,),
+        score_tables.condition_table: (results, condition),
+        score_tables.difference_table: (results,),
+        score_tables.overview_table: (results,),
+        score_tables.source_table: (results,),
+        study_charts.models_table: (results,),
+        study_charts.published_table: (results,),
+        study_charts.string_curves: reader and (results, reader),
+        training_charts.class_balance: (results.classes, counts),
+        training_charts.pca_variance_curve: ([0.5, 0.3, 0.1], 2),
+        training_charts.training_curves: (training_charts.histories(results), "accuracy"),
+    }
+    return {build.__name__: given and build(*given) for build, given in calls.items()} | {
+        "confusion_maps": class_maps.confusion_maps(results, condition, shares=True)[other],
+        "variance_curves": next(iter(study_charts.variance_curves(results)), None),
+    }

@@ -1,0 +1,130 @@
+"""One suite over every builder and every format."""
+
+import csv
+import inspect
+import io
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+from PIL import Image
+from pypdf import PdfReader
+
+from robustlab.report import formats_for, save_chart
+from robustlab.report.charts import Bars, Curves, HeatMap, ImageGrid, Table
+from robustlab.report.figures import draw, drawing
+from tests.report.every_chart import MODULES, RUNS, charts_of, results_of
+
+BUILDERS = sorted(
+    name
+    for module in MODULES
+    for name, function in inspect.getmembers(module, inspect.isfunction)
+    if function.__module__ == module.__name__
+    and not name.startswith("_")
+    and re.search("Curves|HeatMap|Bars|ImageGrid|Table", str(function.__annotations__["return"]))
+)
+
+
+def selections(chart):
+    match chart:
+        case Curves():
+            found = [each for curve in chart.curves for each in curve.selections]
+        case Bars():
+            found = [each for series in chart.series for each in series.selections]
+        case HeatMap():
+            found = [chart.selection(*at) for at in np.ndindex(chart.values.shape)]
+        case ImageGrid():
+            found = [tile.selection for tile in chart.tiles]
+        case Table():
+            found = [cell.selection for row in chart.rows for cell in row]
+    return filter(None, found)
+
+
+def assert_well_formed(chart):
+    assert chart.title
+    match chart:
+        case Curves():
+            assert chart.x.title and chart.y.title and chart.x.ticks and chart.y.ticks
+            for curve in chart.curves:
+                assert len(curve.x) == len(curve.y) == len(curve.tooltips)
+                assert chart.y.low <= curve.y.min() <= curve.y.max() <= chart.y.high
+                assert chart.polar or chart.x.low <= curve.x.min() <= curve.x.max() <= chart.x.high
+        case Bars():
+            assert chart.axis.title and chart.category_title
+            for series in chart.series:
+                assert len(series.values) == len(series.texts) == len(chart.categories)
+                assert np.nanmax(series.whiskers or series.values) <= chart.axis.high
+        case HeatMap():
+            assert chart.row_title and chart.column_title and chart.keys
+            assert chart.shades.shape == (len(chart.rows), len(chart.columns))
+            assert not ((chart.shades < 0) | (chart.shades > 1)).any()
+            assert all("nan" not in chart.tooltip(*at) for at in np.ndindex(chart.shades.shape))
+        case ImageGrid():
+            assert all(len(tile.captions) == len(chart.caption_titles) for tile in chart.tiles)
+        case Table():
+            assert all(len(row) == len(chart.header) for row in chart.rows)
+            assert all("nan" not in cell.text for row in chart.rows for cell in row)
+
+
+def misplaced_text(chart, *size):
+    """Text that leaves the figure or runs into other text, as matplotlib itself measures it."""
+    with drawing():
+        figure = draw(chart, *size)
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        texts = [each for each in figure.artists if isinstance(each, Text) and each.get_text()]
+        boxes = np.array([each.get_window_extent(renderer).extents for each in texts])
+    outside = (boxes[:, :2] < 0).any(axis=1) | (boxes[:, 2:] > figure.bbox.size).any(axis=1)
+    # A text's box includes the blank room above and below its letters.
+    slack = 0.15 * (boxes[:, 2:] - boxes[:, :2]).min(axis=1, keepdims=True)
+    starts, ends = boxes[:, :2] + slack, boxes[:, 2:] - slack
+    touching = ((starts[:, None] < ends) & (starts < ends[:, None])).all(axis=2).sum(axis=1) > 1
+    return [texts[at].get_text() for at in np.flatnonzero(outside | touching)]
+
+
+@pytest.mark.parametrize("kind", RUNS)
+def test_charts_are_whole_and_clicks_lead_to_what_exists(kind):
+    results = results_of(kind)
+    for chart in filter(None, charts_of(kind).values()):
+        assert_well_formed(chart)
+        for selection in selections(chart):
+            assert selection.model in (None, *results.models)
+            assert selection.condition in (None, *results.conditions)
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"),
+    [
+        ("everything", (6.5, None)),
+        ("everything", (3, 2)),
+        ("2 classes, 20 models", (6.5, 4)),
+        ("100 classes", (6.5, None)),
+    ],
+)
+def test_no_text_is_clipped_or_overlaps(kind, size):
+    charts = {name: chart for name, chart in charts_of(kind).items() if chart}
+    faults = {name: misplaced_text(chart, *size) for name, chart in charts.items()}
+    assert {name: texts[:4] for name, texts in faults.items() if texts} == {}
+
+
+@pytest.mark.parametrize("builder", BUILDERS)
+def test_every_format_holds_the_chart(builder, tmp_path):
+    chart = charts_of("everything")[builder]
+    files = {ending: tmp_path / f"chart.{ending}" for ending in formats_for(chart)}
+    for path in files.values():
+        save_chart(chart, path, (8, 5), dpi=50)
+    word = chart.title.split()[0]
+    with Image.open(files["png"]) as picture:
+        assert picture.size == (400, 250)
+        assert np.asarray(picture.convert("L")).min() < 128
+    assert word in "".join(ElementTree.parse(files["svg"]).getroot().itertext())
+    assert word in PdfReader(files["pdf"]).pages[0].extract_text()
+    rows = list(csv.reader(io.StringIO(files["csv"].read_text("utf-8-sig"))))
+    assert len({len(row) for row in rows}) == 1
+    assert not any(field.startswith("=") for row in rows for field in row)
+    if isinstance(chart, Table):
+        assert len(rows) == len(chart.rows) + 1
+        assert files["md"].read_text("utf-8").count("\n| ") == len(rows) + 1
+        assert files["tex"].read_text("utf-8").count(" \\\\\n") == len(rows)
