@@ -11,14 +11,22 @@ from robustlab.report.accuracy_curves import accuracy_curves, curve_corruptions
 from robustlab.report.charts import SEEN_MARK, Chart, Selection
 from robustlab.report.class_charts import error_bars
 from robustlab.report.class_maps import confusion_maps
-from robustlab.report.highlights import MANY_MODELS, models_as_rows
 from robustlab.report.image_grids import answers_grid
 from robustlab.report.labelling import score_tooltip, seen_mark, style_of
 from robustlab.report.score_tables import accuracy_bars, accuracy_table
+from robustlab.report.table_shapes import MOST_ABREAST
 
 from ..state import AppState
 from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, ChartCard, ChartShelf, ImagesCard, ModelCard, Shelf
+from ..widgets.chart_cards import (
+    CARD_GAP,
+    ChartCard,
+    ChartShelf,
+    ImagesCard,
+    ModelCard,
+    Shelf,
+    lay_out_now,
+)
 from ..widgets.chart_keys import Legend
 from ..widgets.chart_view import ChartView
 from ..widgets.frames import Card
@@ -74,19 +82,15 @@ class Overview(ResultsPanel):
 
     def draw(self, results: Results) -> None:
         curves: list[Chart] = [accuracy_curves(results, c) for c in curve_corruptions(results)]
-        self._is_crowded = len(results.models) > MANY_MODELS
+        self._is_crowded = len(results.models) > MOST_ABREAST
+        leading, rest = curves[:_LEADING_CURVES], curves[_LEADING_CURVES:]
         if self._is_crowded:
-            leading: list[Chart] = [
-                models_as_rows(results, accuracy_table(results, landmarks(results)))
-            ]
-        else:
-            leading, curves = (
-                curves[:_LEADING_CURVES] or [accuracy_bars(results)],
-                curves[_LEADING_CURVES:],
-            )
+            leading, rest = [accuracy_table(results, landmarks(results))], curves
+        elif not curves:
+            leading = [accuracy_bars(results)]
         for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):
             card.view.set_chart(chart)
-        self.more_curves.show_charts(curves)
+        self.more_curves.show_charts(rest)
         self.findings.set_paragraphs(findings(results).sentences)
         self._draw_models(results)
 
@@ -122,6 +126,7 @@ class Overview(ResultsPanel):
         limit = max(_MOST_BARS // len(maps), 2)
         self.errors.view.set_chart(error_bars(results, condition, limit=limit))
         self._fill_first_screen()
+        lay_out_now(self.models.cards[0].view)
 
     def _fill_first_screen(self) -> None:
         """The curves and one row of models end at the fold; a table of many takes it all."""

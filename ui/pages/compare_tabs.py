@@ -9,7 +9,7 @@ from robustlab.report import robustness_charts, score_tables, study_charts
 from robustlab.report.accuracy_curves import confidence_curves, polar_curves
 from robustlab.report.charts import ImageGrid
 from robustlab.report.class_charts import swaps_table
-from robustlab.report.highlights import models_as_rows, unscored
+from robustlab.report.highlights import unscored
 from robustlab.report.image_grids import string_examples
 
 from ..state import AppState, Message
@@ -77,12 +77,9 @@ class Scores(_Column):
     def draw(self, results: Results) -> None:
         self.rows.setVisible(main_conditions(results) != results.conditions)
         shown = results.conditions if self.rows.value else None
-        self.accuracy.view.set_chart(
-            models_as_rows(results, score_tables.accuracy_table(results, shown))
-        )
-        gains = score_tables.difference_table(results)
+        self.accuracy.view.set_chart(score_tables.accuracy_table(results, shown))
         self.tables.show_charts(
-            [score_tables.source_table(results), gains and models_as_rows(results, gains)]
+            [score_tables.source_table(results), score_tables.difference_table(results)]
         )
 
 

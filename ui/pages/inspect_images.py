@@ -12,7 +12,7 @@ from robustlab.report.highlights import answers_for, cell_of
 from robustlab.report.image_grids import image_grid
 
 from ..theme import GAP
-from ..widgets.chart_cards import ImagesCard
+from ..widgets.chart_cards import FIRST_IMAGES, ImagesCard
 from ..widgets.chart_view import ChartView
 from ..widgets.comparison import Comparison
 from ..widgets.controls import button, icon_button
@@ -29,18 +29,21 @@ class PickedImages(ImagesCard):
         super().__init__(comparison, ChartView(), links=False)
         self._comparison = comparison
         self._picked = Selection()
+        """With `image`, if one is being looked at closely."""
         self.all_mistakes = button("All mistakes", self._widen, role="flat")
         self.view.header.insertWidget(1, self.all_mistakes)
         self.closer = CloserLook(comparison)
         self.body.addWidget(self.closer)
         self.view.clicked.connect(self._look_closer)
+        self.closer.dismissed.connect(lambda: self._look_closer(Selection()))
         comparison.state.run_data.changed.connect(self._show_closer)
 
     def show_picked(self, results: Results, picked: Selection) -> Selection:
         """Returns what stays picked: one image stands for the cell that it falls in."""
         model, condition = picked.model, picked.condition
         assert model is not None and condition is not None
-        self._picked = picked
+        is_same = picked == replace(self._picked, image=None)
+        image = self._picked.image if is_same else picked.image
         if picked.image is not None:
             picked = cell_of(results, model, condition, picked.image)
 
@@ -57,9 +60,14 @@ class PickedImages(ImagesCard):
             )
 
         self.all_mistakes.setVisible(picked != Selection(model, condition, mistakes_only=True))
-        self.show_grid(build)
+        self._picked = replace(picked, image=image)
+        self.show_grid(build, first=self._limit if is_same else FIRST_IMAGES)
         self._show_closer()
         return picked
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._picked = Selection()
 
     def _widen(self) -> None:
         self.widened.emit(Selection(mistakes_only=True))
@@ -75,6 +83,8 @@ class PickedImages(ImagesCard):
 class CloserLook(QFrame):
     """One test image before and after its corruption, its origin, and every model's answer."""
 
+    dismissed = Signal()
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__()
         self.setProperty("role", "inset")
@@ -83,7 +93,7 @@ class CloserLook(QFrame):
         self.origin, self.answers = ElidedLabel(role="heading"), Label(role="caption", wrap=True)
         self.answers.setMaximumHeight(4 * self.fontMetrics().height())
         self.try_it = button("Try it", self._try, role="flat", tip="Turn it or add noise yourself.")
-        close = icon_button("close", "Close", self.hide)
+        close = icon_button("close", "Close", self.dismissed.emit)
         words = column(
             row(self.origin, self.try_it, close, gap=0, grow=self.origin),
             self.answers,
@@ -104,7 +114,9 @@ class CloserLook(QFrame):
         if not results or dataset is None or images is None or places is None or index is None:
             self.hide()
             return
-        assert model is not None and condition is not None
+        if condition is None or model not in results.models_under(condition):
+            self.hide()
+            return
         self.original.show_image(images[index])
         run = results.model(model).run
         self.tested.show_image(run.as_tested(images[index : index + 1], condition)[0])

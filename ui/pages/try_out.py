@@ -19,7 +19,7 @@ from ..widgets.message import InlineMessage
 from ..widgets.pictures import Picture
 from ..widgets.result_pages import GUTTER, ResultsPage, scrolled_in_gutter
 from ..widgets.text import Label, tooltip
-from ..worker import Job
+from ..worker import Job, Outcome
 from .try_input import TryInput, holds_image
 
 
@@ -113,10 +113,17 @@ class TryPage(ResultsPage):
         self._job = self.state.keras.submit(
             partial(self._answerers.answer, results, seen),
             partial(self._show_answers, results),
+            on_end=self._ask_again_if_dropped,
             key=self,
             live=True,
         )
         self._explain_wait()
+
+    def _ask_again_if_dropped(self) -> None:
+        # Cancelling all training empties the queue in which the latest question was waiting.
+        if self._job and self._job.outcome is Outcome.CANCELLED:
+            self._job = None
+            self._prepare()
 
     def _show_answers(self, results: Results, answers: dict[str, Answer]) -> None:
         if results is self.results:

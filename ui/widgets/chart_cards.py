@@ -24,7 +24,8 @@ from .text import Label
 CARD_GAP = GAP * 3 // 2
 FULL_WIDTH = 10_000
 """As a shelf's least width, it gives each card a row of its own."""
-_FIRST_IMAGES = 60
+FIRST_IMAGES = 60
+_MOST_IN_A_FIGURE = 120
 
 Shelved = TypeVar("Shelved", bound=QWidget)
 
@@ -105,12 +106,13 @@ class ImagesCard(ChartCard):
         self.view.hide()
         self.view.end_reached.connect(self._fetch_more)
         self._state.run_data.changed.connect(self._postpone)
+        self._state.runs.switched.connect(self._forget)
 
     def show_grid(
         self,
         build: Callable[[Images, int], ImageGrid],
         *,
-        first: int = _FIRST_IMAGES,
+        first: int = FIRST_IMAGES,
         grows: bool = True,
     ) -> None:
         """`build` is given the run's test images and a limit, off the GUI thread."""
@@ -122,6 +124,9 @@ class ImagesCard(ChartCard):
         if self._is_due:
             QTimer.singleShot(0, self, self._fetch)
 
+    def _forget(self) -> None:
+        self._build = None
+
     def _postpone(self) -> None:
         self._state.previews.cancel(self)
         self._is_due = True
@@ -131,19 +136,21 @@ class ImagesCard(ChartCard):
         self.update()
 
     def _fetch(self) -> None:
-        if not self._is_due or self._build is None:
+        if not self._is_due or self._build is None or self.visibleRegion().isEmpty():
             return
         self._state.run_data.request()
         self._is_due = False
         if (images := self._state.run_data.test_images) is not None:
             build, limit = partial(self._build, images), self._limit
-            whole = partial(build, len(images))
-            self._state.previews.submit(
-                lambda _: build(limit), partial(self._accept, whole), key=self
-            )
 
-    def _accept(self, whole: Callable[[], ImageGrid], grid: ImageGrid) -> None:
-        self.view.whole = whole
+            def in_format(file_format: str) -> ImageGrid:
+                return build(len(images) if file_format == "csv" else min(limit, _MOST_IN_A_FIGURE))
+
+            accept = partial(self._accept, in_format)
+            self._state.previews.submit(lambda _: build(limit), accept, key=self)
+
+    def _accept(self, in_format: Callable[[str], ImageGrid], grid: ImageGrid) -> None:
+        self.view.in_format = in_format
         self.missing.hide()
         self.view.show()
         self.view.set_chart(grid)

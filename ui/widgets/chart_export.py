@@ -32,11 +32,14 @@ FORMATS = {
 class ChartExport:
     """For the chart that `owner` shows now, even if another has replaced it by the time of saving.
 
-    `whole` builds all of a chart that is shown in part; its data is what a CSV gets.
+    `in_format`, if given, builds what a format gets in its place.
     """
 
-    def __init__(self, owner: QWidget, chart: Chart, whole: Callable[[], Chart] | None) -> None:
-        self._window, self._chart, self._whole = owner.window(), chart, whole
+    def __init__(
+        self, owner: QWidget, chart: Chart, in_format: Callable[[str], Chart] | None
+    ) -> None:
+        self._window, self._chart = owner.window(), chart
+        self._in_format = in_format or (lambda _: chart)
         self._state = _state_above(owner)
 
     def fill(self, menu: QMenu) -> None:
@@ -55,7 +58,9 @@ class ChartExport:
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
             self._state.messages.info("The figure is on the clipboard.")
 
-        self._state.files.submit(lambda _: chart_png(self._chart), accept, title="Copying")
+        self._state.files.submit(
+            lambda _: chart_png(self._in_format("png")), accept, title="Copying"
+        )
 
     def ask_size(self) -> None:
         FigureSize(self._window, partial(self.save, "png")).open()
@@ -66,9 +71,8 @@ class ChartExport:
             {f".{file_format}": FORMATS[file_format]},
         )
         if path := dialogs.save_file(self._window, f"Save as {FORMATS[file_format]}", name, kinds):
-            whole = self._whole if file_format == "csv" else None
             self._state.files.submit(
-                lambda _: save_chart(whole() if whole else self._chart, path, size, dpi),
+                lambda _: save_chart(self._in_format(file_format), path, size, dpi),
                 lambda _: _announce_saved(self._state, path),
                 title=f"Saving {path.name}",
             )

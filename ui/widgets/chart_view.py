@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence
+from PySide6.QtGui import QContextMenuEvent, QCursor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from robustlab.corruptions import Condition
@@ -41,8 +41,8 @@ class ChartView(QWidget):
         self.body: Plot | TableView | TileGrid | None = None
         self.is_weak: Callable[[Selection], bool] = lambda _: False
         """Where it holds, the view offers to train against the condition."""
-        self.whole: Callable[[], Chart] | None = None
-        """Builds all of a chart that is shown in part, for saving its data."""
+        self.in_format: Callable[[str], Chart] | None = None
+        """For a chart that is shown in part: builds what is saved in a file format."""
         self._weak: Condition | None = None
         self.title = ElidedLabel(role="heading")
         self.menu_button = icon_button("more", "Copy or save", self._drop_menu)
@@ -92,7 +92,7 @@ class ChartView(QWidget):
             )
             menu.addSeparator()
         if self.chart:
-            ChartExport(self, self.chart, self.whole).fill(menu)
+            ChartExport(self, self.chart, self.in_format).fill(menu)
         return menu
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -102,7 +102,7 @@ class ChartView(QWidget):
         if event.key() == Qt.Key.Key_T:
             self._train()
         elif event.matches(QKeySequence.StandardKey.Copy) and self.chart:
-            ChartExport(self, self.chart, self.whole).copy()
+            ChartExport(self, self.chart, self.in_format).copy()
         else:
             event.ignore()
 
@@ -136,7 +136,7 @@ class ChartView(QWidget):
             if isinstance(body, TileGrid):
                 body.end_reached.connect(self.end_reached)
             else:
-                body.pointed.connect(self._on_pointed)
+                body.pointed.connect(self._on_body_pointed)
             QWidget.setTabOrder(self.menu_button, body)
             body.viewport().installEventFilter(self)
             body.show()
@@ -148,9 +148,13 @@ class ChartView(QWidget):
         if self._fit and self.body:
             self.body.setMinimumHeight(self.body.natural_height())
 
+    def _on_body_pointed(self, spot: Spot | None) -> None:
+        # The pointer leaves the body when it moves on to the button that lies over it.
+        pointer = self.mapFromGlobal(QCursor.pos())
+        if spot or not self.train_button.geometry().contains(pointer):
+            self._on_pointed(spot)
+
     def _on_pointed(self, spot: Spot | None) -> None:
-        if spot is None and self.train_button.underMouse():
-            return
         chosen = spot.selection if spot else None
         self._weak = chosen.condition if chosen and self.is_weak(chosen) else None
         side = self.fontMetrics().height() + 6
