@@ -60,7 +60,7 @@ def error_bars(
             label=model,
             style=style_of(results, model),
             values=values if shares else values.round(),
-            whiskers=(low, high),
+            whiskers=(low, high) if shares else None,
             texts=tuple(
                 (percent(share.value) if shares else f"{count:,}") if count else ""
                 for count, share in zip(counts, wrong, strict=True)
@@ -74,13 +74,13 @@ def error_bars(
         )
 
     bars = tuple(map(series, models))
-    highest = max((np.nanmax(each.whiskers[1]) for each in bars if each.whiskers), default=1)
+    highest = max((np.nanmax(each.whiskers or each.values) for each in bars), default=1)
     return Bars(
         title=f"Errors per class · {condition}",
         note=sentences(
             f"The {len(shown)} classes with the most errors" if len(shown) < len(sizes) else "",
             images_note(results),
-            "Whiskers are 95% Wilson intervals",
+            "Whiskers are 95% Wilson intervals" if shares else "",
             seed_note(results),
         ),
         category_title="True class",

@@ -85,11 +85,8 @@ def draw_table(sheet: Sheet, table: Table) -> None:
     widths = np.array(_column_widths(table))
     edges = sheet.left + np.cumsum([0, *widths]) * sheet.width / widths.sum()
 
-    def rule(colour: str, width: float) -> None:
-        sheet.line([sheet.left, sheet.right], [sheet.y, sheet.y], colour, width)
-
     sheet.y += 2
-    rule(PRINT.text, 0.9)
+    rules = [sheet.y]
     for number, row in enumerate((table.header, *table.rows)):
         wrapped = [
             wrap(cell.text, room - _extras(cell), BODY, cell.strong or not number)
@@ -100,9 +97,7 @@ def draw_table(sheet: Sheet, table: Table) -> None:
         for column, (cell, lines) in enumerate(zip(row, wrapped, strict=True)):
             left, right, bold = edges[column], edges[column + 1], cell.strong or not number
             if cell.shade is not None:
-                sheet.boxes(
-                    [(left, sheet.y + 0.3, right - left, height - 0.3)], PRINT.tint(cell.shade)
-                )
+                sheet.boxes([(left, sheet.y, right - left, height)], PRINT.tint(cell.shade))
             wide = max((width_of(line, BODY, bold) for line in lines), default=0)
             x = left + _PADDING
             if column >= table.label_columns:
@@ -114,8 +109,10 @@ def draw_table(sheet: Sheet, table: Table) -> None:
             if cell.detail:
                 sheet.text(x + wide + 4, middle + 0.6, cell.detail, 6.5, colour=PRINT.muted)
         sheet.y += height
-        rule(PRINT.grid if number else PRINT.text, 0.5)
-    rule(PRINT.text, 0.9)
+        rules.append(sheet.y)
+    for y in rules:
+        colour = PRINT.text if y in (*rules[:2], rules[-1]) else PRINT.grid
+        sheet.line([sheet.left, sheet.right], [y, y], colour)
     sheet.y += 2
 
 

@@ -31,7 +31,7 @@ def wrap(text: str, width: float, size: float, bold: bool = False, limit: int = 
             head, tail = (_fitting(part, half, size, bold) for part in (rest, rest[::-1]))
             return [*lines, f"{rest[:head]}…{rest[len(rest) - tail :]}"]
         pause = max(rest.rfind(" ", 0, end + 1), rest.rfind("+", 0, end), rest.rfind("-", 0, end))
-        end = pause + 1 if pause > end // 3 else end
+        end = pause + 1 if pause > 0 else end
         lines.append(rest[:end].rstrip())
         rest = rest[end:]
     return [*lines, rest] if rest else lines

@@ -210,6 +210,7 @@ def _confusion(results: Results, models: list[str], conditions: list[Condition])
 def _classes(results: Results, models: list[str], conditions: list[Condition]) -> Iterator[Chart]:
     for condition in conditions:
         yield class_charts.error_bars(results, condition, models, limit=_MOST_BARS // len(models))
+    yield score_tables.condition_table(results, conditions[-1])
     for model in _rivals(results, conditions[-1])[:1]:
         yield class_maps.error_grid(results, model)
         yield class_charts.class_table(results, model, conditions[-1])

@@ -45,17 +45,18 @@ def latex(table: Table) -> str:
     )
     columns = ("l" * table.label_columns).ljust(len(table.header), "r")
     lines = [
-        r"% Needs \usepackage{booktabs}. Names in other scripts need XeLaTeX or LuaLaTeX.",
+        r"% Needs \usepackage{booktabs,graphicx}. Other scripts than Latin need XeLaTeX.",
         r"\begin{table}",
         r"  \centering\small",
         rf"  \caption{{{escape(table.title)}. {escape(table.note)}}}",
+        r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"  \begin{{tabular}}{{{columns}}}",
         r"    \toprule",
         header,
         r"    \midrule",
         *rows,
         r"    \bottomrule",
-        r"  \end{tabular}",
+        r"  \end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -122,5 +122,6 @@ def charts_of(kind):
     }
     return {build.__name__: given and build(*given) for build, given in calls.items()} | {
         "confusion_maps": class_maps.confusion_maps(results, condition, shares=True)[other],
+        "error_shares": class_charts.error_bars(results, condition, shares=True),
         "variance_curves": next(iter(study_charts.variance_curves(results)), None),
     }
