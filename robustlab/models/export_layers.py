@@ -70,4 +70,5 @@ def _sampling(length: int, count: int, direction: int, *, reflect: bool) -> NDAr
     positions = last / 2 + direction * (np.arange(count) - (count - 1) / 2)
     if reflect:
         positions = last - np.abs(positions % (2 * last) - last)
-    return np.maximum(0, 1 - np.abs(positions - np.arange(length)[:, None]))
+    distances: NDArray[np.float64] = np.abs(positions - np.arange(length)[:, None])
+    return (1 - distances).clip(min=0)

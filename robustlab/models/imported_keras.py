@@ -38,7 +38,7 @@ _LAYERS = r"""
     | (SimpleRNN|GRU|LSTM)(Cell)? | RNN | Bidirectional | TimeDistributed
 """
 # Each pair is a module and the names allowed from it. The ops stand for arithmetic on tensors.
-_BUILT_IN = (
+_BUILT_IN: tuple[tuple[str, str], ...] = (
     (r"keras\.layers", _LAYERS),
     (r"keras(\.models|\.src\.(models|engine)\.functional)?", "Sequential | Functional | Model"),
     (r"keras(\.dtype_policies|\.mixed_precision)?", r"\w*DTypePolicy"),
@@ -114,7 +114,7 @@ def _check_built_in(node: dict[str, Any]) -> None:
     allowed, registered = _BUILT_IN, (None, name)
     if name == "function":
         name = node["config"]
-        allowed = ((r"builtins|keras\.activations|keras\.ops(\.nn)?", _ACTIVATIONS),)  # type: ignore[assignment]
+        allowed = ((r"builtins|keras\.activations|keras\.ops(\.nn)?", _ACTIVATIONS),)
     if node.get("registered_name") not in (*registered, name) or not any(
         re.fullmatch(modules, module) and re.fullmatch(names, name, re.VERBOSE)
         for modules, names in allowed

@@ -6,7 +6,6 @@ from math import prod
 from typing import Any
 
 import onnx
-from google.protobuf.message import Message
 from numpy.typing import NDArray
 
 from robustlab.models.imported_signature import Length, Signature, Unusable
@@ -74,14 +73,14 @@ def _is_standard(node: onnx.NodeProto) -> bool:
     return node.domain in _STANDARD_DOMAINS and onnx.defs.has(node.op_type, domain)
 
 
-def _parts(message: Message) -> Iterator[Message]:
-    """Every message within, so that subgraphs, attributes and functions are all reached."""
+def _parts(message: Any) -> Iterator[object]:
+    """Every protobuf message within, subgraphs, attributes and functions included."""
     yield message
     for field in message.DESCRIPTOR.fields:
         if field.message_type is None:
             continue
         value = getattr(message, field.name)
-        if not isinstance(value, Message):
+        if field.is_repeated:
             for item in value:
                 yield from _parts(item)
         elif message.HasField(field.name):

@@ -37,14 +37,18 @@ class Model:
     def probabilities(self, images: Images, progress: Progress) -> Probabilities:
         """(N, classes), for images that match the task's framing."""
         if not self.recipe.average_turns:
-            return self.outputs(images, progress).sum(axis=2)
+            return self._by_class(images, progress)
         background = self.task.framing.background
         turned = (
             rotate(images, np.full(len(images), degrees, float), background)
             for degrees in (0, 90, 180, 270)
         )
-        mean: Probabilities = np.mean([self.outputs(t, progress).sum(axis=2) for t in turned], 0)
+        mean: Probabilities = np.mean([self._by_class(each, progress) for each in turned], 0)
         return mean
+
+    def _by_class(self, images: Images, progress: Progress) -> Probabilities:
+        summed: Probabilities = self.outputs(images, progress).sum(axis=2)
+        return summed
 
     def outputs(self, images: Images, progress: Progress) -> Probabilities:
         """(N, classes, angle bins), with a single bin unless the recipe reads angles."""

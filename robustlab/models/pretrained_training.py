@@ -45,7 +45,7 @@ def train_pretrained(
         parameters=backbone.network.count_params() + kernel.size + bias.size,
         history=history,
         notes=(
-            f"The backbone is frozen; only its last layer was trained, on {source}.",
+            f"The backbone is frozen; only a linear head was trained, on {source}.",
             *lesson.weighting_notes,
         ),
     )

@@ -14,6 +14,7 @@ from robustlab.cli.exporting import export
 from robustlab.data import DataRequest, open_dataset
 from robustlab.errors import RobustLabError
 from robustlab.models.export import export_model
+from robustlab.models.imported_file import check_model_file
 from robustlab.models.model import train_model
 from robustlab.models.recipe import Denoiser, Recipe
 from robustlab.progress import Progress
@@ -54,8 +55,10 @@ def digits():
 @pytest.fixture(scope="module")
 def models(digits, tmp_path_factory):
     backbone = str(save_tiny_resnet(tmp_path_factory.mktemp("backbone")))
-    training = {"epochs": 1, "batch_size": 32, "backbone": backbone}
-    lessons = [lesson_for(digits, recipe, **training) for recipe in RECIPES]
+    lessons = [
+        lesson_for(digits, recipe, epochs=1, batch_size=batch_size, backbone=backbone)
+        for recipe, batch_size in zip(RECIPES, (8, 128, 128, 128, 128), strict=True)
+    ]
     return {lesson.recipe.name: train_model(lesson, Progress())[0] for lesson in lessons}
 
 
@@ -65,6 +68,7 @@ def test_every_network_answers_the_same_without_robustlab(digits, models, tmp_pa
     Image.fromarray(images[0, ..., 0]).save(tmp_path / "image.png")
     for name, model in models.items():
         export_model(model, tmp_path / f"{name}.keras")
+        assert check_model_file(tmp_path / f"{name}.keras", len(CLASSES)).signature.size == (12, 12)
     command = [sys.executable, "-X", "utf8", "-c", WITHOUT_ROBUSTLAB]
     printed = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
     for name, model in models.items():
