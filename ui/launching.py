@@ -28,7 +28,6 @@ def train_draft(parent: QWidget, state: AppState) -> None:
     draft = state.draft
     state.go_to("train")
     if draft.dataset and not draft.is_loading and _has_backbone(parent, state):
-        state.messages.clear()
         state.trainer.start(draft.as_opened, draft.dataset)
 
 

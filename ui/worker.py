@@ -103,7 +103,7 @@ class Worker(QObject):
         return job
 
     def run_unseen(self, work: Callable[[], None]) -> Future[None]:
-        """Queue `work` on this thread, outside the jobs: it cannot be cancelled and reports nothing."""
+        """Queue `work` outside the jobs: it cannot be cancelled, and reports nothing."""
         return self._executor.submit(work)
 
     def cancel(self, key: Hashable, *, spare_started: bool = False) -> None:

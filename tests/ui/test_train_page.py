@@ -55,6 +55,21 @@ def test_the_controls_edit_the_study_and_the_saved_file_holds_it(
     assert models.advanced.summary.text() == "learning rate 0.002, repeats 3"
 
 
+def test_what_is_typed_but_not_entered_counts_when_train_is_clicked(
+    page, window, state, qtbot, monkeypatch
+):
+    started, models = [], page.tabs["Models"]
+    monkeypatch.setattr(state.trainer, "start", lambda study, _: started.append(study))
+    click(models.advanced.toggle)
+    window.activateWindow()
+    models.settings.seed.setFocus()
+    qtbot.waitUntil(models.settings.seed.hasFocus)
+    models.settings.seed.selectAll()
+    qtbot.keyClicks(models.settings.seed, "42")
+    click(page.train)
+    assert started[0].seed == 42
+
+
 def test_a_bad_setting_is_explained_and_undone(page, state, messages):
     settings = page.tabs["Models"].settings
     type_in(settings.learning_rate, "fast")

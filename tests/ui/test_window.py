@@ -143,6 +143,36 @@ def test_every_control_has_a_name_for_screen_readers(toured):
             )
 
 
+def test_tab_goes_through_a_page_in_reading_order(toured, qtbot):
+    page = toured.page
+    models = page.show_tab("Models")
+    toured.activateWindow()
+    page.train.setFocus()
+    qtbot.waitUntil(page.train.hasFocus)
+    reached = []
+    for _ in range(9):
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+        reached.append(QApplication.focusWidget())
+    assert reached[1:3] == [models.cards["clean"].tick, models.cards["mixed"].tick]
+    assert reached[-2:] == [models.more.toggle, models.tests.new_test]
+
+
+def test_no_page_traps_the_keyboard(window, qtbot, settle):
+    window.start()
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    for page in PAGES:
+        visit(window, page.name)
+        settle()
+        entry, reached = window.sidebar.buttons[page.name], []
+        entry.setFocus()
+        while entry not in reached:
+            QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+            assert QApplication.focusWidget() not in reached
+            reached.append(QApplication.focusWidget())
+        assert len(reached) > 4
+
+
 def test_a_bug_leaves_its_traceback_in_the_log(window, state, settle, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
     start_log()

@@ -81,6 +81,7 @@ class CorruptPage(Page):
         card = Card(
             "Condition", self.spelling, steps, self._strip_title, self.severities, grow=steps
         )
+        self.chain.grown.connect(lambda: steps.ensureWidgetVisible(self.chain.add_button))
         card.setFixedWidth(39 * GAP)
         return card
 

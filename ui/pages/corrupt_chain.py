@@ -4,7 +4,7 @@ import math
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QMenu, QSlider, QWidget
 
@@ -42,6 +42,8 @@ def opening_step(corruption: Corruption, shape: Shape) -> Step:
 class ChainEditor(QWidget):
     changed = Signal()
     """The condition, or which of its steps is active."""
+    grown = Signal()
+    """A step has been added at the end, and laid out."""
 
     def __init__(self, condition: Condition) -> None:
         super().__init__()
@@ -78,7 +80,6 @@ class ChainEditor(QWidget):
             editor.touched.connect(partial(self._activate, place))
             editor.removed.connect(partial(self._remove, place))
             editor.raised.connect(partial(self._move_up, place))
-        self._keep_tab_order()
         self._activate(min(active, len(self.editors) - 1))
 
     def replace_active(self, condition: Condition) -> None:
@@ -89,6 +90,7 @@ class ChainEditor(QWidget):
     def append(self, corruption: Corruption) -> None:
         steps = (*self.condition.steps, opening_step(corruption, self._shape))
         self.set_condition(Condition(steps), len(steps) - 1)
+        QTimer.singleShot(20, self, self.grown.emit)
 
     def _remove(self, place: int) -> None:
         steps = self.condition.steps
@@ -104,12 +106,6 @@ class ChainEditor(QWidget):
         for place, editor in enumerate(self.editors):
             restyle(editor, "chosen", len(self.editors) > 1 and place == active)
         self.changed.emit()
-
-    def _keep_tab_order(self) -> None:
-        before = self.add_button.previousInFocusChain() or self
-        for control in (control for editor in self.editors for control in editor.controls):
-            QWidget.setTabOrder(before, control)
-            before = control
 
     def _fill_menu(self, menu: QMenu) -> None:
         for family, members in groupby(CORRUPTIONS.values(), lambda each: each.family):
@@ -145,7 +141,6 @@ class StepEditor(QFrame):
         self.varied.setChecked(len(set(step.span(shape))) > 1)
         self.varied.setToolTip(tooltip("Give each image its own level, from none up to this one."))
         self.varied.setEnabled(corruption.graded)
-        self.controls = (self.earlier, self.remove, self.slider, self.level, self.varied)
         unit = ElidedLabel(corruption.unit, "caption")
         box = column(
             row(title, self.earlier, self.remove, gap=0, grow=title),

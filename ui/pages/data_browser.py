@@ -21,6 +21,7 @@ from ..widgets.text import ElidedLabel, Label
 from ..widgets.thumbnails import Thumbnails
 
 _MOST_LISTED = 2000
+_LETTERS_SHOWN = 13
 
 
 class Browser(Card):
@@ -60,7 +61,8 @@ class Browser(Card):
             choice.set_options([(everything, None), *((n, i) for i, n in enumerate(names))])
             choice.set_value(None)
         self.sources.setVisible(len(dataset.source_names) > 1)
-        self.grid.set_cells(56 if max(dataset.shape[:2]) <= 56 else 80)
+        side = 56 if max(dataset.shape[:2]) <= 56 else 80
+        self.grid.set_cells(side, [name[:_LETTERS_SHOWN] for name in dataset.classes])
         self._list_skipped(dataset)
         self._filter()
 

@@ -48,7 +48,7 @@ class TrainPage(Page):
         self.tabs: dict[str, QWidget] = {}
         """Those that have been visited."""
         self._bar = QTabBar(expanding=False)
-        self._bar.setAccessibleName("Train")
+        self._bar.setAccessibleName("Views")
         for title in self._builders:
             self._bar.addTab(title)
         self._stack = column()

@@ -35,7 +35,7 @@ class Activity(Page):
         self.body.addWidget(self.queue)
         self.body.addWidget(self.curves, 1)
         self.setFixedWidth(52 * GAP)
-        self._pace = QTimer(self, singleShot=True, interval=400)
+        self._pace = QTimer(self, singleShot=True, interval=500)
         self._pace.timeout.connect(self.invalidate)
         state.trainer.curves_changed.connect(self._redraw_soon)
         state.keras.jobs_changed.connect(self.invalidate)

@@ -145,10 +145,13 @@ def describe(recipe: Recipe) -> str:
     if recipe.file:
         return "Already trained, and read from its file."
     kind = recipe.classifier if recipe.classifier != "network" else recipe.network
-    parts = [f"{kind.capitalize()}."] if kind else []
+    parts = [f"Uses {kind}."] if kind else []
     for each in recipe.augment:
         conditions = " or ".join(map(str, each.one_of))
-        parts.append(f"{each.probability:.0%} of training images get {conditions}.")
+        share = "All" if each.probability == 1 else f"{each.probability:.0%} of"
+        parts.append(
+            f"{share} training images get {conditions}{'' if recipe.clip else ', unclipped'}."
+        )
     if recipe.denoiser:
         parts.append(f"PCA keeps {recipe.denoiser.variance:.0%} of the variance.")
     if recipe.average_turns:

@@ -22,7 +22,7 @@ from ..opening import choose_file, choose_folder, fill_recent, show_folder
 from ..preferences import Preferences
 from ..state import AppState
 from ..theme import Mode, theme
-from ..widgets.controls import refilled
+from ..widgets.controls import finish_editing, refilled
 from ..widgets.text import literal, tooltip
 from .log import LogDialog
 from .sidebar import PAGES
@@ -87,6 +87,7 @@ class Menus(QObject):
     ) -> QAction:
         action = menu.addAction(text)
         action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(finish_editing)
         action.triggered.connect(lambda: act())
         self.actions[text.replace("&", "")] = action
         return action

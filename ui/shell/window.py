@@ -22,6 +22,7 @@ from ..widgets.message import InlineMessage
 from .menus import Menus
 from .progress_strip import ProgressStrip
 from .sidebar import Sidebar, page_class
+from .tab_order import move_focus
 
 _INFO_SHOWN_MS = 12_000
 
@@ -103,6 +104,10 @@ class MainWindow(QMainWindow):
         # Qt reads [*] as the place for a modified mark, unless it is doubled.
         title = run.title.replace("[*]", "[*][*]") if run else ""
         self.setWindowTitle(" – ".join(filter(None, (title, "RobustLab"))))
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        move_focus(self, forwards=forwards)
+        return True
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths(event.mimeData()):

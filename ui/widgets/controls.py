@@ -6,9 +6,12 @@ from typing import Generic, Literal, TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
     QButtonGroup,
     QComboBox,
     QFrame,
+    QLineEdit,
     QMenu,
     QPushButton,
     QSizePolicy,
@@ -37,10 +40,19 @@ def button(
     made = QPushButton(literal(text))
     made.setProperty("role", role)
     made.setToolTip(tooltip(tip))
+    # A click leaves no focus ring, and so has to end an edit by itself.
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.pressed.connect(finish_editing)
     if on_click:
         made.clicked.connect(lambda: on_click())
     return made
+
+
+def finish_editing() -> None:
+    """Take in what has been typed but not yet entered, before anything acts on it."""
+    field = QApplication.focusWidget()
+    if isinstance(field, QLineEdit | QAbstractSpinBox):
+        field.clearFocus()
 
 
 def menu_button(text: str, fill: Callable[[QMenu], object], *, tip: str = "") -> QPushButton:

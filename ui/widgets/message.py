@@ -30,6 +30,7 @@ class InlineMessage(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._closable = closable
         close.setVisible(closable)
+        self.button.hide()
         self.hide()
 
     def show_message(self, message: Message | None) -> None:
