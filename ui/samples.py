@@ -37,7 +37,9 @@ def showpiece(dataset: Dataset, draw: int = 0) -> int:
 
 
 def pca_sample(dataset: Dataset) -> NDArray[np.intp]:
-    return samples(dataset, max(_FEWEST_PCA_IMAGES, _PCA_VALUES // math.prod(dataset.shape)))
+    count = max(_FEWEST_PCA_IMAGES, _PCA_VALUES // math.prod(dataset.shape))
+    # Not the draw that is on show: a small sample would rebuild its own images too well.
+    return samples(dataset, count, draw=2**20)
 
 
 def preview_pca(dataset: Dataset) -> Pca:

@@ -13,6 +13,7 @@ QLabel[role="badge"] {
     color: $accent; background: $accent_soft; font-size: $small_size;
     border-radius: 4px; padding: 1px 6px;
 }
+QAbstractScrollArea[role="small"] { font-size: $small_size; }
 QToolTip { color: $text; background: $surface; border: 1px solid $outline; padding: 4px; }
 
 QFrame[role="card"] { background: $surface; border: 1px solid $border; border-radius: 8px; }
@@ -146,6 +147,7 @@ QScrollBar:horizontal { height: 12px; }
 QScrollBar::handle { background: $outline; border-radius: 3px; margin: 3px; }
 QScrollBar::handle:vertical { min-height: 32px; }
 QScrollBar::handle:horizontal { min-width: 32px; }
+QScrollBar::handle:disabled { background: transparent; }
 QScrollBar::handle:hover { background: $muted; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }

@@ -95,5 +95,5 @@ def test_random_use_raises_nothing_even_during_training(window, state, dice, set
     QTimer.singleShot(0, step)
     loop.exec()
     state.stop()
-    assert state.is_idle
+    assert state.is_idle and len(window.pages) > len(PAGES) / 2
     assert not [record for record in caplog.records if record.name == "ui.worker"]

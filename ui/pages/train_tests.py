@@ -42,6 +42,7 @@ class TestsCard(Card):
         for control in (self.new_test, self.sets, self.remove):
             self.header.addWidget(control)
         self.grid = ConditionGrid("Test conditions", state.previews)
+        self.grid.setProperty("role", "small")
         self.grid.set_cells(_SIDE)
         self.grid.setMinimumHeight(self.grid.cell(0).height())
         self.grid.selected.connect(self._enable_remove)

@@ -30,7 +30,7 @@ def run(path: Path | None) -> int:
     window = MainWindow(state)
     window.start(path)
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: application.exit())
+        signal.signal(stop, lambda number, _: application.exit(128 + number))
     try:
         return application.exec()
     finally:

@@ -160,6 +160,7 @@ class Thumbnails(QAbstractScrollArea):
     def _fit_scroll_bar(self) -> None:
         bar, height = self.verticalScrollBar(), self.viewport().height()
         bar.setRange(0, max(0, -(-self.count // self._columns) * self._row_height - height))
+        bar.setEnabled(bar.maximum() > 0)
         bar.setPageStep(height)
         bar.setSingleStep(self._row_height // 3)
         self.viewport().update()
