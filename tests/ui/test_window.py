@@ -171,6 +171,7 @@ def test_no_page_traps_the_keyboard(window, qtbot, settle):
             assert QApplication.focusWidget() not in reached
             reached.append(QApplication.focusWidget())
         assert len(reached) > 4
+    assert window.close()
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(window, state, settle, monkeypatch):

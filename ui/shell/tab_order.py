@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
+
+_DIRECT = Qt.FindChildOption.FindDirectChildrenOnly
+_UNPLACED = 1_000_000
 
 
 def move_focus(root: QWidget, *, forwards: bool) -> None:
@@ -12,7 +15,8 @@ def move_focus(root: QWidget, *, forwards: bool) -> None:
     place = stops.index(current) if current in stops else -1
     reasons = Qt.FocusReason
     reason = reasons.TabFocusReason if forwards else reasons.BacktabFocusReason
-    stops[(place + (1 if forwards else -1)) % len(stops)].setFocus(reason)
+    if stops:
+        stops[(place + (1 if forwards else -1)) % len(stops)].setFocus(reason)
 
 
 def _is_stop(widget: QWidget) -> bool:
@@ -25,15 +29,17 @@ def _is_stop(widget: QWidget) -> bool:
 
 def _in_order(widget: QWidget) -> Iterator[QWidget]:
     yield widget
-    children = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    ordered = [*_laid_out(widget.layout()), *sorted(children, key=QWidget.y)]
-    for child in dict.fromkeys(ordered):
-        if child.isVisible() and not child.isWindow():
-            yield from _in_order(child)
+    children = widget.findChildren(QWidget, options=_DIRECT)
+    shown = [child for child in children if child.isVisible() and not child.isWindow()]
+    for child in sorted(shown, key=lambda child: _place(child, widget) or (_UNPLACED, child.y())):
+        yield from _in_order(child)
 
 
-def _laid_out(layout: QLayout | None) -> Iterator[QWidget]:
-    for place in range(layout.count() if layout else 0):
-        if layout and (item := layout.itemAt(place)):
-            widget = item.widget()
-            yield from [widget] if widget else _laid_out(item.layout())
+def _place(child: QWidget, owner: QObject) -> tuple[int, ...]:
+    """Its index in each of the layouts around it, from the outermost in."""
+    # Not through `itemAt`, whose Python wrappers outlive the items and then crash.
+    for layout in owner.findChildren(QLayout, options=_DIRECT):
+        own = (index,) if (index := layout.indexOf(child)) >= 0 else _place(child, layout)
+        if own:
+            return (owner.indexOf(layout), *own) if isinstance(owner, QLayout) else own
+    return ()
