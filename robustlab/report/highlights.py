@@ -1,12 +1,28 @@
 """What is worth showing first, and where more training or scoring would help."""
 
+from dataclasses import replace
+
 from robustlab.analysis import Results
 from robustlab.analysis.comparison import best_model
 from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import CLEAN, Condition
-from robustlab.report.charts import Selection
+from robustlab.report.charts import HeatMap, Selection
+from robustlab.report.class_maps import confusion_maps
 from robustlab.study import SUITES, recipe_against
+
+# With more test images than this, counts are too long for the cells of a small matrix.
+_MOST_COUNTED = 1500
+
+
+def small_confusion_maps(results: Results, condition: Condition) -> dict[str, HeatMap]:
+    """Shares that would round to nothing are left to their colour."""
+
+    def uncluttered(chart: HeatMap) -> HeatMap:
+        return replace(chart, text=lambda *at: chart.text(*at) if chart.values[at] > 0.5 else "")
+
+    maps = confusion_maps(results, condition, shares=results.n > _MOST_COUNTED)
+    return {model: uncluttered(chart) for model, chart in maps.items()}
 
 
 def telling_condition(results: Results) -> Condition:

@@ -2,6 +2,8 @@ import shutil
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from robustlab.corruptions import Condition
 from robustlab.data import DataRequest, open_dataset
@@ -144,3 +146,16 @@ def test_every_view_fits_the_smallest_window(
             assert not sticking_out(page), (name, at)
             assert (window.width(), window.height()) == (1280, 720)
     assert not messages
+
+
+def test_tab_goes_through_the_page_in_reading_order(window, settle):
+    page = opened(window, open_run(example_folder()), "compare", settle)
+    overview = page.panels["Overview"]
+    page.tabs.setFocus()
+    visited = []
+    for _ in range(8):
+        QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        visited.append(window.focusWidget())
+    views = [card.view for card in (*overview.curves.cards, overview.models.cards[0])]
+    stops = [stop for view in views for stop in (view.menu_button, view.body)]
+    assert visited == [*stops[:4], overview.condition, overview.train, *stops[4:]]

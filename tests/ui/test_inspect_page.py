@@ -4,9 +4,11 @@ import pytest
 from robustlab.corruptions import Condition
 from robustlab.report.charts import Selection
 from robustlab.study import example_folder, open_run
+from robustlab.study.run_folder import write_manifest
 from tests.ui.driving import choose, click, click_thumbnail, pick, saved_run
 from tests.ui.results import click_on, opened, painted
 from ui import dialogs
+from ui.state import DataStatus
 
 TURN = Condition.parse("rotate=90")
 
@@ -116,3 +118,12 @@ def test_moved_data_leaves_the_charts_and_can_be_located(
     assert {tile.image.shape for tile in page.images.view.chart.tiles} == {
         run.dataset.framing.shape
     }
+
+
+def test_images_that_need_a_download_are_offered_and_not_fetched(window, state, shapes, settle):
+    run = saved_run(shapes)
+    study = run.study.changed(data={"paths": ["usps"]})
+    write_manifest(run.folder, run.manifest.model_copy(update={"study": study}))
+    page = opened(window, run, "inspect", settle)
+    assert page.confusion.isVisible() and page.images.missing.button.text() == "Download"
+    assert state.run_data.status is DataStatus.NEEDS_DOWNLOAD

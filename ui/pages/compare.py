@@ -35,7 +35,7 @@ class ComparePage(ResultsPage):
         self.panels: dict[str, ResultsPanel] = {}
         """The tabs that have been visited."""
         self.headline = Label(role="lead", wrap=True)
-        self.tabs = QTabBar(expanding=False)
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Views")
         for title, (_, purpose) in _TABS.items():
             self.tabs.setTabToolTip(self.tabs.addTab(title), tooltip(purpose))

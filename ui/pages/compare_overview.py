@@ -10,7 +10,7 @@ from robustlab.analysis.wording import interval, percent
 from robustlab.report.accuracy_curves import accuracy_curves, curve_corruptions
 from robustlab.report.charts import SEEN_MARK, Chart, Selection
 from robustlab.report.class_charts import error_bars
-from robustlab.report.class_maps import confusion_maps
+from robustlab.report.highlights import small_confusion_maps
 from robustlab.report.image_grids import answers_grid
 from robustlab.report.labelling import score_tooltip, seen_mark, style_of
 from robustlab.report.score_tables import accuracy_bars, accuracy_table
@@ -43,8 +43,6 @@ from ..widgets.text import Label, tooltip
 _LEADING_CURVES = 2
 _MOST_BARS = 80
 _SAME_IMAGES = 32
-# With more test images than this, counts are too long for the small matrices' cells.
-_MOST_COUNTED = 1500
 
 
 class Overview(ResultsPanel):
@@ -103,7 +101,7 @@ class Overview(ResultsPanel):
 
     def _draw_models(self, results: Results) -> None:
         condition = self.condition.follow(results)
-        maps = confusion_maps(results, condition, shares=results.n > _MOST_COUNTED)
+        maps = small_confusion_maps(results, condition)
         longest = max(map(self.fontMetrics().horizontalAdvance, maps))
         self.models.least_width = min(max(25 * GAP, longest * 6 // 5 + 8 * GAP), 44 * GAP)
         for card, (model, chart) in zip(self.models.hold(len(maps)), maps.items(), strict=True):

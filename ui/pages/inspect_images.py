@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from robustlab.analysis import Results
-from robustlab.images import Image, Images
+from robustlab.images import Images
 from robustlab.report.charts import ImageGrid, Selection
 from robustlab.report.highlights import answers_for, cell_of
 from robustlab.report.image_grids import image_grid
@@ -127,6 +127,5 @@ class CloserLook(QFrame):
         self.show()
 
     def _try(self) -> None:
-        image: Image | None = self.original.image
-        if image is not None:
+        if (image := self.original.image) is not None:
             self._comparison.try_image(image)

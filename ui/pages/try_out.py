@@ -13,7 +13,7 @@ from robustlab.report.trying import Answer, Answerers, probability_bars, turned_
 
 from ..state import AppState, Message
 from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, ModelCard, Shelf
+from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ModelCard, Shelf
 from ..widgets.layout import column, panel, row
 from ..widgets.message import InlineMessage
 from ..widgets.pictures import Picture
@@ -59,7 +59,7 @@ class TryPage(ResultsPage):
         self._has_answers = False
         self.input = TryInput(state)
         self.waiting = InlineMessage(closable=False)
-        self.answers = Shelf(AnswerCard, 40 * GAP)
+        self.answers = Shelf(AnswerCard, FULL_WIDTH)
         notice = row(self.waiting)
         notice.setContentsMargins(0, 0, GUTTER, 0)
         right = column(scrolled_in_gutter(column(self.answers)), notice)
@@ -128,6 +128,7 @@ class TryPage(ResultsPage):
     def _show_answers(self, results: Results, answers: dict[str, Answer]) -> None:
         if results is self.results:
             self._has_answers = bool(answers)
+            self.answers.least_width = 40 * GAP if len(results.models) > 2 else FULL_WIDTH
             cards = self.answers.hold(len(results.models))
             for card, model in zip(cards, results.models, strict=True):
                 card.show_answer(results, model, answers.get(model))

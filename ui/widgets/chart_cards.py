@@ -222,7 +222,7 @@ class ChartShelf(Shelf[ChartCard]):
 def lay_out_now(widget: QWidget | None) -> None:
     """Qt passes a new size up one parent at a time, and would paint the steps in between."""
     while widget is not None:
-        QApplication.sendPostedEvents(widget, QEvent.Type.LayoutRequest)
+        QApplication.sendEvent(widget, QEvent(QEvent.Type.LayoutRequest))
         widget = widget.parentWidget()
 
 

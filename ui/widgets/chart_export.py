@@ -98,9 +98,9 @@ class FigureSize(QDialog):
         self.across.setValue(self._last[0])
         self.down.setValue(self._last[1])
         self.dpi.setValue(self._last[2])
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Save | kinds.Cancel)
-        buttons.button(kinds.Save).setProperty("role", "primary")
+        buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
+        buttons.addButton("Save…", roles.AcceptRole).setProperty("role", "primary")
+        buttons.addButton("Cancel", roles.RejectRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         fields = form(("Width", self.across), ("Height", self.down), ("Resolution", self.dpi))

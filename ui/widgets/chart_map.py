@@ -49,7 +49,11 @@ class MapDrawing(AxesDrawing):
     def _paint_numbers(self, painter: QPainter, cell: QRectF) -> None:
         texts = {at: text for at in np.ndindex(self.places) if (text := self.chart.text(*at))}
         widest = self.widest(sorted(texts.values(), key=len)[-3:]) or 1
-        fit = min((cell.width() - 3) / widest, cell.height() / self.line, 1.1)
+        fit = min(
+            (cell.width() - 3) / widest,
+            cell.height() / self.line,
+            1.1 if cell.height() > 1.5 * self.line else 0.95,
+        )
         if fit < _SMALLEST_TEXT:
             return
         painter.setFont(resized(self.font, fit))

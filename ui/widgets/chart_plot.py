@@ -104,8 +104,10 @@ class Plot(pg.GraphicsView):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, width in ((self.marked, 2.0), (self._place, 1.2)):
                 if spot := self.spot(place):
-                    painter.setPen(pen(palette().text, width))
-                    self.drawing.outline(painter, spot.box)
+                    # With a halo, which shows on cells of any colour.
+                    for colour, halo in ((palette().background, 2), (palette().text, 0)):
+                        painter.setPen(pen(colour, width + halo))
+                        self.drawing.outline(painter, spot.box)
 
     def _rendered(self) -> QPixmap:
         drawing, ratio = self.drawing, self.devicePixelRatioF()

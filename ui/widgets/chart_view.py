@@ -47,6 +47,7 @@ class ChartView(QWidget):
         self.title = ElidedLabel(role="heading")
         self.menu_button = icon_button("more", "Copy or save", self._drop_menu)
         self.menu_button.setStyleSheet("padding: 0")
+        self.menu_button.setFixedSize(21, 21)
         self.menu_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.header = row(self.title, self.menu_button, grow=self.title)
         self.legend = Legend()
