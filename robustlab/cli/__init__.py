@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -82,6 +83,8 @@ for command in (
 
 def main(open_window: OpenWindow, arguments: list[str] | None = None) -> None:
     """Run one command and exit. A user's mistake gives a message and no traceback."""
+    # NumPy's idle threads otherwise spin on the cores that TensorFlow needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "8")
     try:
         app(arguments, prog_name="robustlab", obj=open_window)
     except RobustLabError as error:

@@ -81,7 +81,8 @@ def run(
     colour: options.Colour = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
-    from robustlab.study import new_run_folder, run_study
+    from robustlab.models.imported_file import check_model_file
+    from robustlab.study import is_run, new_run_folder, run_study
     from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
     chosen = choose_study(
@@ -92,6 +93,10 @@ def run(
         **options.given(tests=_conditions(tests) or None, seed=seed, repeats=repeats),
     )
     dataset = open_data(chosen.data)
+    # A bad file is refused now, rather than after the models before it have trained.
+    for recipe in chosen.models:
+        if recipe.file and not (out and is_run(out)):
+            check_model_file(recipe.file.path, len(dataset.classes))
     if not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
     folder = out or new_run_folder(chosen.name)

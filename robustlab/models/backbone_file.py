@@ -20,7 +20,7 @@ MEGABYTES = {"timm/resnet18.a1_in1k": 47, "timm/mobilenetv3_small_100.lamb_in1k"
 """The backbones on offer. Other weights for the same architectures work too."""
 
 _FILE = "model.safetensors"
-_HUB_NAME = re.compile(r"\w[\w.-]*(?<!\.)/\w[\w.-]*(?<!\.)", re.ASCII)
+_HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?<!\.)/\w[\w.-]{0,95}(?<!\.)", re.ASCII)
 _SECONDS_BETWEEN_UPDATES = 0.1
 
 
@@ -29,8 +29,9 @@ def is_pretrained(recipe: Recipe, training: Training) -> bool:
     return is_trained_network and (recipe.network or training.network) == "pretrained"
 
 
-def is_hub_name(backbone: str) -> bool:
-    return bool(_HUB_NAME.fullmatch(backbone)) and not Path(backbone).exists()
+def is_hub_name(backbone: str, folder: Path = Path()) -> bool:
+    """A path that really exists, starting from `folder`, wins over the name."""
+    return bool(_HUB_NAME.fullmatch(backbone)) and not (folder / backbone).exists()
 
 
 def needs_download(backbone: str) -> bool:

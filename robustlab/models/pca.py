@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from robustlab.images import Images, Pixels
 
-# Up to this many values per image, the covariance matrix is the quickest exact route.
-_COVARIANCE_LIMIT = 1024
+# Decomposing a matrix of this side takes about half a second.
+_LARGEST_MATRIX = 1600
+_ROUNDING_ERROR = 1e-6
 # More than this many values in all would slow the fit down without changing it much.
 _SAMPLE_VALUES = 20_000_000
 _FEWEST_SAMPLES = 256
@@ -28,7 +29,7 @@ class Pca:
 
     def keeping(self, share: float) -> "Pca":
         """The fewest leading components that hold `share` of the variance."""
-        count = int(np.searchsorted(np.cumsum(self.variance), share)) + 1
+        count = _count_holding(self.variance, share)
         return Pca(self.mean, self.components[:count], self.variance[:count])
 
     def denoise(self, images: Pixels) -> NDArray[np.float32]:
@@ -46,35 +47,34 @@ class Pca:
 def pca_sample(count: int, shape: tuple[int, ...]) -> slice:
     """Which of `count` images a fit looks at: an even sample, if there are many."""
     wanted = max(_FEWEST_SAMPLES, _SAMPLE_VALUES // prod(shape))
+    if prod(shape) > _LARGEST_MATRIX:
+        wanted = min(wanted, _LARGEST_MATRIX)
     return slice(None, None, ceil(count / wanted))
 
 
 def fit_pca(images: Pixels, share: float) -> Pca:
-    """Fit the components that hold `share` of the variance of `images`."""
-    from sklearn.decomposition import PCA
+    """Fit the components that hold `share` of the variance of `images`.
 
+    It decomposes the smaller of the two product matrices. scikit-learn offers that only for tall
+    data, and on a few hundred photos its SVD takes seconds in which nothing can be cancelled.
+    """
     shape = images.shape[1:]
-    values = prod(shape)
-    samples = images[pca_sample(len(images), shape)].astype(np.float32).reshape(-1, values)
+    samples = images[pca_sample(len(images), shape)].astype(np.float32).reshape(-1, prod(shape))
     mean = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
     samples -= mean
+    is_tall = len(samples) >= samples.shape[1]
+    powers, vectors = np.linalg.eigh(samples.T @ samples if is_tall else samples @ samples.T)
+    powers, vectors = powers[::-1], vectors.T[::-1]
+    if powers[0] <= 0:
+        return Pca(mean.reshape(shape), np.zeros((1, *shape), np.float32), np.ones(1, np.float32))
+    powers = powers[powers > powers[0] * _ROUNDING_ERROR]
+    variance = powers / powers.sum()
+    count = min(len(powers), _count_holding(variance, share))
+    components = vectors[:count].copy()
+    if not is_tall:
+        components = components @ samples / np.sqrt(powers[:count, None])
+    return Pca(mean.reshape(shape), components.reshape(count, *shape), variance[:count])
 
-    def fit(count: int | None, solver: str) -> Pca:
-        # Identical images have no variance, and their shares come out as 0 / 0.
-        with np.errstate(invalid="ignore"):
-            fitted = PCA(count, svd_solver=solver, random_state=0).fit(samples)
-        return Pca(
-            mean.reshape(shape),
-            fitted.components_.reshape(-1, *shape),
-            np.nan_to_num(fitted.explained_variance_ratio_, nan=1.0),
-        )
 
-    if values <= _COVARIANCE_LIMIT:
-        return fit(None, "covariance_eigh").keeping(share)
-    count = 64
-    while 4 * count < min(samples.shape):
-        leading = fit(count, "randomized")
-        if leading.variance.sum() >= share:
-            return leading.keeping(share)
-        count *= 4
-    return fit(None, "full").keeping(share)
+def _count_holding(variance: NDArray[np.float32], share: float) -> int:
+    return int(np.searchsorted(np.cumsum(variance), share)) + 1

@@ -12,6 +12,7 @@ from robustlab.data import NAMED_DATASETS
 from robustlab.errors import RobustLabError
 from robustlab.files import write_text
 from robustlab.folders import shipped_folder
+from robustlab.models.backbone_file import is_hub_name
 from robustlab.models.recipe import Recipe
 from robustlab.study.definition import Study
 from robustlab.study.recipes import built_in_recipes, find_recipe
@@ -71,15 +72,15 @@ def anchored(study: Study, folder: Path) -> Study:
         except (OSError, RuntimeError, ValueError) as error:
             raise RobustLabError(f"{text!r} is not a usable path: {error}") from error
 
-    return _with_paths(study, anchor)
+    return _with_paths(study, anchor, folder)
 
 
 def without_folders(study: Study) -> Study:
     """`study` with bare file names, for showing to people who should not see the paths."""
-    return _with_paths(study, lambda text: Path(text).name)
+    return _with_paths(study, lambda text: Path(text).name, Path())
 
 
-def _with_paths(study: Study, change: Callable[[str], str]) -> Study:
+def _with_paths(study: Study, change: Callable[[str], str], folder: Path) -> Study:
     models = [
         recipe.model_copy(
             update={"file": recipe.file.model_copy(update={"path": change(recipe.file.path)})}
@@ -88,7 +89,12 @@ def _with_paths(study: Study, change: Callable[[str], str]) -> Study:
         else recipe
         for recipe in study.models
     ]
-    return study.changed(data={"paths": [change(path) for path in study.data.paths]}, models=models)
+    backbone = study.training.backbone
+    return study.changed(
+        data={"paths": [change(path) for path in study.data.paths]},
+        training={"backbone": backbone if is_hub_name(backbone, folder) else change(backbone)},
+        models=models,
+    )
 
 
 def study_toml(study: Study) -> str:

@@ -126,6 +126,7 @@ def test_search_ends_in_a_study_that_runs(robustlab, images, tmp_path):
         (["run", "--data", "empty"], "no images"),
         (["run", "--test", "rotat=90"], "Did you mean rotate"),
         (["run", "--models", "clean,mixd"], "Did you mean 'mixed'"),
+        (["run", "--models", "clean,absent.onnx"], "absent.onnx"),
         (["run", "--repeats", "0"], "repeats"),
         (["run", "--size", "big"], "--size"),
         (["run", "bad.toml"], "not valid TOML"),

@@ -187,3 +187,8 @@ def test_running_out_of_memory_halves_the_batch(monkeypatch, fitting):
             train_model(lesson_for(Recipe(name="m")), Progress(events.append))
     (notice,) = (event for event in events if isinstance(event, Notice))
     assert "batches of 6" in notice.text
+
+
+def test_pca_of_identical_images_gives_them_back():
+    images = np.full((5, 8, 8, 1), 7, np.uint8)
+    np.testing.assert_array_equal(fit_pca(images, 0.8).reconstruct(images), images)

@@ -42,10 +42,12 @@ def test_the_default_study_tests_noise_and_rotation():
 def test_paths_start_from_the_study_file(tmp_path):
     file = tmp_path / "mine.toml"
     file.write_text('models = ["clean", "net.onnx"]\n[data]\npaths = ["photos", "mnist"]')
+    file.write_text(file.read_text() + '\n[training]\nbackbone = "weights"')
     study = load_study(file)
     assert study.name == "mine"
     assert study.data.paths == (str(tmp_path / "photos"), "mnist")
     assert study.recipe("net").file.path == str(tmp_path / "net.onnx")
+    assert study.training.backbone == str(tmp_path / "weights")
     assert str(tmp_path) not in study_toml(without_folders(study))
 
 
