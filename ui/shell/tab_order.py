@@ -37,7 +37,7 @@ def _in_order(widget: QWidget) -> Iterator[QWidget]:
 
 def _place(child: QWidget, owner: QObject) -> tuple[int, ...]:
     """Its index in each of the layouts around it, from the outermost in."""
-    # Not through `itemAt`, whose Python wrappers outlive the items and then crash.
+    # Not through `itemAt`, whose Python wrappers can outlive the items.
     for layout in owner.findChildren(QLayout, options=_DIRECT):
         own = (index,) if (index := layout.indexOf(child)) >= 0 else _place(child, layout)
         if own:
