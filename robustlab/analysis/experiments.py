@@ -17,6 +17,7 @@ class Replication:
     model: str
     published: Published
     ours: Score
+    subset: str
 
     @property
     def gap(self) -> float:
@@ -45,7 +46,7 @@ def replications(results: Results) -> list[Replication]:
     if len(sources := results.run.dataset.source_names) == 1:
         subsets[sources[0].casefold()] = ALL
     return [
-        Replication(model.name, published, ours)
+        Replication(model.name, published, ours, subset)
         for run in results.runs
         for published in run.study.published
         for model in map(results.model, results.models)

@@ -46,7 +46,7 @@ def _restore_naive_bayes(arrays: Arrays) -> Answerer:
     estimator = GaussianNB()
     for name in ("theta_", "var_", "class_prior_", "classes_"):
         setattr(estimator, name, arrays[name].astype(np.float64))
-    return lambda features: estimator.predict_proba(features.astype(np.float64))  # type: ignore[no-any-return]
+    return lambda features: estimator.predict_proba(features.astype(np.float64))
 
 
 def _fit_neighbours(features: Features, lesson: Lesson, progress: Progress) -> Arrays:

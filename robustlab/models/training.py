@@ -1,6 +1,6 @@
 """The training loop of every network."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -121,7 +121,7 @@ def _reset(network: SharedNetwork, random: np.random.Generator, is_fast: bool) -
         )
 
 
-def _batches(lesson: Lesson, schedule: Schedule, random: np.random.Generator) -> Iterator[Batch]:
+def _batches(lesson: Lesson, schedule: Schedule, random: np.random.Generator) -> Generator[Batch]:
     """Full batches in a new order each epoch, drawn on a second thread just ahead of need."""
     size, count = schedule.batch_size, len(lesson.train)
     drawn = size * max(1, _DRAWN_VALUES // (size * prod(lesson.task.framing.shape)))

@@ -139,6 +139,13 @@ def banded_curve(
 def _model_curves(results: Results, models: Sequence[str], points: Points) -> Iterator[Curve]:
     for model in models:
         scored = [(x, c, score) for x, c in points if (score := results.score(model, c))]
+        # Joining 360 degrees to a far-off angle would claim scores that were never measured.
+        if (
+            len(points) > 1
+            and points[-1][1] == points[0][1]
+            and not results.score(model, points[-2][1])
+        ):
+            scored = [point for point in scored if point[0] != points[-1][0]]
         if scored:
             levels, conditions, scores = zip(*scored, strict=True)
             tooltips = [score_tooltip(results, model, condition) for condition in conditions]

@@ -31,6 +31,7 @@ class Selection:
     mistakes_only: bool = False
     image: int | None = None
     """An index into the run's test images."""
+    subset: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -113,5 +113,5 @@ def score_cell(results: Results, model: str, condition: Condition, *, strong: bo
         strong=strong,
         shade=1 - score.value,
         tooltip=score_tooltip(results, model, condition),
-        selection=Selection(model, condition),
+        selection=Selection(model, condition, subset=results.subset),
     )

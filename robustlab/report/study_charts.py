@@ -53,7 +53,10 @@ def published_table(results: Results) -> Table | None:
                 Cell(str(each.published.condition)),
                 Cell(each.published.subset),
                 Cell(f"{each.published.accuracy:g}", value=each.published.accuracy),
-                share_cell(each.ours, selection=Selection(each.model, each.published.condition)),
+                share_cell(
+                    each.ours,
+                    selection=Selection(each.model, each.published.condition, subset=each.subset),
+                ),
                 Cell(signed(100 * each.gap), strong=not each.agrees, value=100 * each.gap),
             )
             for each in compared

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from math import log, sqrt
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import xxhash
 
@@ -125,7 +125,7 @@ def descend(
     # Likely rates go first: a strong leader lets the others be dropped early.
     rates = sorted(grid.learning_rates, key=lambda rate: abs(log(rate / _LIKELY_RATE)))
     sizes, epochs = sorted(grid.batch_sizes, reverse=True), sorted(grid.epochs)
-    axes: dict[str, list[float] | list[int]] = {
+    axes: dict[str, list[Any]] = {
         "learning_rate": rates,
         "batch_size": sizes,
         "epochs": epochs,
@@ -136,8 +136,8 @@ def descend(
         before = leader
         for axis, values in axes.items():
             for value in values:
-                base = asdict(leader.schedule if leader else cheapest)
-                trial = attempt(Schedule(**base | {axis: value}), round, leader)
+                base = leader.schedule if leader else cheapest
+                trial = attempt(replace(base, **{axis: value}), round, leader)
                 if _beats(trial, leader, validation_size):
                     leader = trial
         if leader == before:
@@ -173,9 +173,9 @@ def _standard_error(accuracy: float, count: int) -> float:
 def _train(trial: Trial, lesson: Lesson, leader: Trial | None, progress: Progress) -> Trial:
     started = time.perf_counter()
 
-    def report(**changes: object) -> Trial:
+    def report(**changes: Any) -> Trial:
         nonlocal trial
-        trial = replace(trial, seconds=time.perf_counter() - started, **changes)  # type: ignore[arg-type]
+        trial = replace(trial, seconds=time.perf_counter() - started, **changes)
         progress.emit(trial)
         return trial
 

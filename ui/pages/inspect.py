@@ -124,6 +124,9 @@ class InspectPage(ResultsPage):
 
     def _follow_focus(self) -> None:
         if focus := self.state.focus:
+            if focus.subset is not None and self.comparison.results:
+                self.comparison.set_subset(focus.subset)
+            focus = replace(focus, subset=None)
             # A score leads to its mistakes, which is what there is to look at.
             is_score = (focus.true_class, focus.answer, focus.image) == (None, None, None)
             self.show_selection(replace(focus, mistakes_only=True) if is_score else focus)
