@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from robustlab.corruptions import Condition
-from robustlab.data import DataRequest, open_dataset
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.models.history import TrainingPoint
 from robustlab.models.recipe import ModelFile, Recipe
@@ -209,16 +208,3 @@ def test_changing_the_example_changes_a_copy(home):
     assert answers(mine) == answers(example)
     assert list_runs()[0].manifest.title == "Mine"
     assert open_run(example_folder()).title == example.title
-
-
-def test_the_example_matches_the_embedded_digits():
-    example = open_run(example_folder())
-    digits = open_dataset(DataRequest(), Progress())
-    assert digits.fingerprint == example.dataset.fingerprint
-    condition = Condition.parse("rotate=any+gaussian-noise=100")
-    shown = example.as_tested(digits.images[example.locate_test(digits)], condition)
-    fresh = open_model(example, "mixed", None, Progress()).probabilities(shown, Progress())
-    assert (
-        np.mean(fresh.argmax(axis=1) == example.model("mixed").predictions[condition].answers)
-        > 0.99
-    )

@@ -4,6 +4,7 @@ from functools import partial
 
 from robustlab.analysis import Results, main_conditions, sweeps
 from robustlab.analysis.experiments import replications, string_readers, variance_sweeps
+from robustlab.analysis.wording import counted
 from robustlab.images import Images
 from robustlab.report import robustness_charts, score_tables, study_charts
 from robustlab.report.accuracy_curves import confidence_curves, polar_curves
@@ -20,7 +21,7 @@ from ..widgets.controls import Choice, Segments
 from ..widgets.layout import STRETCH, Part, column, row
 from ..widgets.message import InlineMessage
 from ..widgets.result_pages import ResultsPanel, scrolled_in_gutter
-from ..widgets.text import Label, counted
+from ..widgets.text import Label
 
 _WEAK_CELLS = "Click a cell to see its mistakes, or point at a weak one to train against it."
 

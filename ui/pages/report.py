@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu
 
 from robustlab.analysis import Results
+from robustlab.analysis.wording import counted
 from robustlab.files import file_name
 from robustlab.report import Section, chart_files, report_sections, save_charts, save_report
 from robustlab.report.charts import Chart
@@ -23,7 +24,6 @@ from ..widgets.frames import Card
 from ..widgets.layout import panel, row
 from ..widgets.result_pages import ResultsPage
 from ..widgets.run_widgets import MissingImages
-from ..widgets.text import counted
 from .report_preview import Preview
 
 _TICKED = Qt.CheckState.Checked

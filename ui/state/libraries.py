@@ -6,7 +6,7 @@ of the imports. So the loading thread imports them all before any Keras work beg
 
 from importlib import import_module
 
-_SHARED = ("PIL.Image", "h5py", "matplotlib.figure", "requests", "sklearn.decomposition")
+_SHARED = ("PIL.Image", "h5py", "matplotlib.figure", "requests", "sklearn")
 
 
 def import_shared_libraries() -> None:

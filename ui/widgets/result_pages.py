@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLayout, QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from robustlab.analysis import ALL, Results
+from robustlab.analysis.wording import counted
 from robustlab.corruptions import Condition
 from robustlab.report.charts import Selection
 from robustlab.report.highlights import telling_condition
@@ -19,7 +20,7 @@ from .controls import Choice
 from .frames import EmptyState, Page, PageHeader
 from .layout import scrolled
 from .run_widgets import RunChooser
-from .text import counted, tooltip
+from .text import tooltip
 
 GUTTER = 12
 """The right margin in which a page's scroll bar stands, so that cards line up with the header."""

@@ -7,8 +7,6 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
-from robustlab.analysis.wording import counted as counted
-
 TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
 
 
