@@ -18,11 +18,13 @@ UNUSED_MODULES = (
     "grpc",
     "hf_xet",
     "readline",
+    "scipy.io",
     "setuptools",
     "tkinter",
 )
 
 _UNUSED_FILES = (
+    "*.dist-info/RECORD",
     "*.pyi",
     "*.pyx",
     "*.px[di]",
@@ -30,6 +32,7 @@ _UNUSED_FILES = (
     "matplotlib/mpl-data/sample_data/*",
     "onnxruntime/capi/libonnxruntime.*",
     "onnxruntime/capi/onnxruntime.dll",
+    "pyqtgraph/icons/peegee/*",
     "PySide6/*plugins/egldeviceintegrations/*",
     "PySide6/*plugins/generic/*",
     "PySide6/*plugins/imageformats/*qpdf*",
@@ -45,13 +48,13 @@ _UNUSED_FILES = (
     "sklearn/datasets/tests/*",
     "tensorflow/compiler/mlir/stablehlo/stablehlo_extension.*",
     "tensorflow/compiler/tf2xla/ops/_xla_ops.*",
+    "tensorflow/python/framework/lib_native_proto_caster.so",
     # Every Linux has these, and its graphics drivers need its own versions.
     "libgcc_s.so.1",
     "libstdc++.so.6",
 )
 
-# Not the rest: strip can break a library whose wheel was repaired with patchelf.
-_WORTH_STRIPPING = ("tensorflow/*", "typst/*")
+_LARGE_SYMBOL_TABLES = ("scipy/*", "sklearn/*", "tensorflow/*", "typst/*")
 
 
 def without_unused(entries: Iterable[Entry]) -> list[Entry]:
@@ -72,13 +75,21 @@ def without_unused(entries: Iterable[Entry]) -> list[Entry]:
 def stripped(entry: Entry, folder: Path) -> Entry:
     """The entry with its source replaced by a copy in `folder` that has no symbol table."""
     place, source, kind = entry
-    if sys.platform == "win32" or not (_is_library(entry) and _matches(place, _WORTH_STRIPPING)):
+    if sys.platform == "win32" or not _is_worth_stripping(entry):
         return entry
     copy = folder / place
     copy.parent.mkdir(parents=True, exist_ok=True)
     symbols = "-x" if sys.platform == "darwin" else "--strip-unneeded"
     subprocess.run(["strip", symbols, "-o", copy, source], check=True)
     return place, str(copy), kind
+
+
+def _is_worth_stripping(entry: Entry) -> bool:
+    """Not all: strip can break a wheel's renamed libraries, and uv's optimised Python."""
+    place, source, _ = entry
+    if not _is_library(entry) or _matches(place, ["*.libs/*"]):
+        return False
+    return _matches(place, _LARGE_SYMBOL_TABLES) or b".debug_info" in Path(source).read_bytes()
 
 
 def _needed_by(users: Iterable[Entry], among: Iterable[Entry]) -> set[Entry]:
