@@ -70,6 +70,8 @@ def _set_up_tensorflow() -> Device:
 def _why_no_gpu() -> str:
     if sys.platform != "linux":
         return "TensorFlow uses a GPU only on Linux and WSL2."
+    if getattr(sys, "frozen", False):
+        return "This app trains on the CPU. For a GPU, install the Python package's 'gpu' extra."
     if find_spec("nvidia") is None:
         return "The CUDA libraries are missing. With an NVIDIA card, install the 'gpu' extra."
     return "TensorFlow found no NVIDIA card with a working driver; check nvidia-smi."
