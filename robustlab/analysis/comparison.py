@@ -26,6 +26,10 @@ class Difference:
         return max(self.p, self.seeds_p or 0) >= SIGNIFICANCE
 
     @property
+    def is_clear_gain(self) -> bool:
+        return self.gain > 0 and not self.within_noise
+
+    @property
     def noise(self) -> str:
         """Which kind it is within, in words."""
         return "within noise" if self.p >= SIGNIFICANCE else "within seed noise"

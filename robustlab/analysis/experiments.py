@@ -72,15 +72,20 @@ def denoiser_controls(results: Results) -> dict[str, str]:
 
     A denoiser also clips, so a control that clips is preferred: PCA gets credit for the rest.
     """
-    recipes = {name: results.model(name).recipe for name in results.models}
     found: dict[str, tuple[str, str]] = {}
-    for name, recipe in recipes.items():
-        for clip in (True, recipe.clip) if recipe.denoiser else ():
-            for other, control in recipes.items():
-                changes = {"name": control.name, "denoiser": None, "clip": clip}
-                if recipe.model_copy(update=changes) == control:
-                    found.setdefault(recipe.classifier, (name, other))
+    for name in results.models:
+        controls = [other for other in results.models if is_control(results, other, name)]
+        if controls:
+            control = max(controls, key=lambda other: results.model(other).recipe.clip)
+            found.setdefault(results.model(name).recipe.classifier, (name, control))
     return dict(found.values())
+
+
+def is_control(results: Results, control: str, model: str) -> bool:
+    """Whether `control` is `model` without its denoiser, and perhaps with clipping in its place."""
+    plain, denoised = (results.model(name).recipe for name in (control, model))
+    changes = {"name": plain.name, "denoiser": None, "clip": plain.clip or denoised.clip}
+    return denoised.denoiser is not None and denoised.model_copy(update=changes) == plain
 
 
 def string_readers(results: Results) -> list[str]:

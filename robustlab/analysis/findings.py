@@ -8,6 +8,7 @@ from robustlab.analysis.classes import swapped_classes
 from robustlab.analysis.comparison import Difference, best_model, differences
 from robustlab.analysis.experiments import (
     denoiser_controls,
+    is_control,
     replications,
     string_readers,
     string_scores,
@@ -23,6 +24,9 @@ from robustlab.analysis.wording import (
     situation,
 )
 from robustlab.corruptions import CLEAN, Condition
+
+# Of what a corruption took. On many images, even 10% to 12% is more than noise, but it is no fix.
+_LEAST_WON_BACK = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +68,8 @@ class _Writer:
             and (not self.clean or self.score(baseline, condition).high < self.clean.low)
         ]
         # A chain is nearly always worse than its parts, which say more about the cause.
-        self.weak_spots = [each for each in weakest if len(each.steps) == 1][:2] or weakest[:1]
+        single = [each for each in weakest if len(each.steps) == 1]
+        self.weak_spots, self.lesser_spots = single[:2] or weakest[:1], single[2:]
 
     def score(self, model: str, condition: Condition) -> Score:
         score = self.results.score(model, condition)
@@ -74,28 +79,45 @@ class _Writer:
     def says(self, model: str, condition: Condition) -> str:
         return percent(self.score(model, condition).value)
 
+    def is_variant(self, model: str) -> bool:
+        """Whether it is the same kind of classifier as the baseline."""
+        ours, theirs = (self.results.model(name).recipe for name in (model, self.baseline))
+        return ours.classifier == theirs.classifier
+
     def fix(self, condition: Condition) -> tuple[str, Difference] | None:
         """The model furthest above the baseline, preferring one that is clearly above it.
 
         Another kind of classifier counts only if the baseline has no variant of its own kind.
         """
-        kinds = {
-            model: self.results.model(model).recipe.classifier for model in self.results.models
-        }
-        others = [model for model in kinds if (model, self.baseline, condition) in self.tests]
-        variants = [model for model in others if kinds[model] == kinds[self.baseline]]
+        others = [m for m in self.results.models if (m, self.baseline, condition) in self.tests]
+        variants = [model for model in others if self.is_variant(model)]
         gains = {model: self.tests[model, self.baseline, condition] for model in variants or others}
-        clear = tuple(m for m, each in gains.items() if each.gain > 0 and not each.within_noise)
+        clear = tuple(m for m, each in gains.items() if each.is_clear_gain)
         best = best_model(self.results, condition, clear or tuple(gains)) if gains else None
         return (best, gains[best]) if best else None
 
+    def remedy(self, condition: Condition) -> str | None:
+        """The fix, if it clearly wins back a fair part of the baseline's loss."""
+        if not (fix := self.fix(condition)):
+            return None
+        model, difference = fix
+        loss = self.clean.value - self.score(self.baseline, condition).value if self.clean else 0
+        is_enough = difference.is_clear_gain and difference.gain >= _LEAST_WON_BACK * loss
+        return model if is_enough else None
+
     def headline(self) -> str:
         base = self.baseline
+        if len(rescues := self._rescues()) > 1:
+            helped = sum(effect.is_clear_gain for effect in rescues)
+            return (
+                f"PCA fitted on a corrupted training set gives {helped or 'none'} of "
+                f"{len(rescues)} classifiers a clear gain over its control on clean images."
+            )
         for condition in self.weak_spots:
-            if (fix := self.fix(condition)) and fix[1].gain > 0 and not fix[1].within_noise:
+            if model := self.remedy(condition):
                 verb = "falls to" if self.clean else "scores"
                 return (
-                    f"“{fix[0]}” keeps {self.says(fix[0], condition)} {situation(condition)}, "
+                    f"“{model}” keeps {self.says(model, condition)} {situation(condition)}, "
                     f"where “{base}” {verb} {self.says(base, condition)}."
                 )
         if self.weak_spots and self.clean:
@@ -114,6 +136,16 @@ class _Writer:
         condition = CLEAN if self.clean else self.conditions[0]
         best = best_model(self.results, condition) or base
         return f"“{best}” scores {self.says(best, condition)} {situation(condition)}."
+
+    def _rescues(self) -> list[Difference]:
+        """What PCA gains where it has only a corrupted training set to learn from and repair."""
+        return [
+            effect
+            for model, control in denoiser_controls(self.results).items()
+            if (denoiser := self.results.model(model).recipe.denoiser)
+            and (denoiser.fit_on, denoiser.apply_to) == ("corrupted", "training")
+            and (effect := self.tests.get((model, control, CLEAN)))
+        ]
 
     def on_clean_images(self) -> Iterator[str]:
         best = best_model(self.results, CLEAN)
@@ -143,6 +175,10 @@ class _Writer:
             opening = "Next comes" if rank else f"The worst {kind} for “{base}” is"
             sentence = f"{opening} {described(condition)}, at {self.says(base, condition)}."
             yield " ".join([sentence, *self._on_fix(condition)])
+        named = set(map(self.remedy, self.weak_spots)) | {None}
+        for condition in [each for each in self.lesser_spots if self.remedy(each) not in named][:1]:
+            sentence = f"Under {described(condition)}, “{base}” has {self.says(base, condition)}."
+            yield " ".join([sentence, *self._on_fix(condition)])
 
     def _on_fix(self, condition: Condition) -> Iterator[str]:
         if not (fix := self.fix(condition)):
@@ -151,10 +187,18 @@ class _Writer:
         if difference.gain <= 0:
             yield "No fix that was tried does better there."
         elif difference.within_noise:
-            yield f"“{model}” scores {self.says(model, condition)} there: {difference.noise}."
-        else:
             yield (
-                f"The best fix is “{model}”, with {self.says(model, condition)}{self._cost(model)}."
+                f"No fix is clearly better there: “{model}” scores {self.says(model, condition)}, "
+                f"{difference.noise}."
+            )
+        elif not self.remedy(condition):
+            yield f"No fix wins back much: “{model}” does best, with {self.says(model, condition)}."
+        else:
+            rival = best_model(self.results, condition) or model
+            among = "" if self.is_variant(rival) or rival == model else " with the same classifier"
+            yield (
+                f"The best fix{among} is “{model}”, with "
+                f"{self.says(model, condition)}{self._cost(model)}."
             )
 
     def _cost(self, model: str) -> str:
@@ -170,8 +214,7 @@ class _Writer:
         noise = robustness.sweeps(self.results).get(robustness.NOISE)
         noisiest = list(noise.stated.values())[-1] if noise else CLEAN
         for model, control in denoiser_controls(self.results).items():
-            denoiser = self.results.model(model).recipe.denoiser
-            condition = noisiest if denoiser and denoiser.apply_to == "all" else CLEAN
+            condition = noisiest if self.results.model(model).recipe.denoises_input else CLEAN
             if effect := self.tests.get((model, control, condition)):
                 change = f"it {'gains' if effect.gain > 0 else 'loses'} {points(effect.gain)}"
                 yield (
@@ -179,6 +222,19 @@ class _Writer:
                     f"{situation(condition)}, against {self.says(control, condition)} for "
                     f"“{control}”: {effect.noise if effect.within_noise else change}."
                 )
+                if not effect.is_clear_gain:
+                    yield from self._on_other_denoisers(control, condition)
+
+    def _on_other_denoisers(self, control: str, condition: Condition) -> Iterator[str]:
+        """One setting that fails must not pass for PCA as a whole."""
+        better = tuple(
+            model
+            for model in self.results.models_under(condition)
+            if is_control(self.results, control, model)
+            and self.tests[model, control, condition].is_clear_gain
+        )
+        if better and (best := best_model(self.results, condition, better)):
+            yield f"“{best}” does beat “{control}” there, with {self.says(best, condition)}."
 
     def on_profile(self) -> Iterator[str]:
         results = self.results
@@ -242,9 +298,11 @@ def _on_published(results: Results) -> Iterator[str]:
     widest = max(differing, key=lambda each: abs(each.gap))
     published, higher = widest.published, sum(each.gap > 0 for each in differing)
     subset = f" ({published.subset})" if published.subset != ALL else ""
+    sides = {"higher": higher, "lower": len(differing) - higher}
+    split = listed([f"{count} {side}" for side, count in sides.items() if count])
     yield (
         f"Ours differ from {len(differing)} of {counted(len(compared), 'published figure')} "
-        f"({higher} higher here, {len(differing) - higher} lower). The widest gap is for "
+        f"({split} here). The widest gap is for "
         f"“{widest.model}” {situation(published.condition)}{subset}: "
         f"{percent(widest.ours.value)} here, {published.accuracy:g}% published."
     )

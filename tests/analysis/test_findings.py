@@ -1,5 +1,6 @@
 from robustlab.analysis import Results, findings
-from tests.analysis.made_runs import made_run, scoring
+from robustlab.models.recipe import Denoiser, Recipe
+from tests.analysis.made_runs import made_run, scoring, wrong_on
 
 NOISE = "gaussian-noise=100"
 
@@ -25,8 +26,25 @@ def test_the_worst_corruption_its_fix_and_the_cost_are_named():
 def test_a_gain_within_noise_is_no_fix():
     results = scoring({"clean": {"clean": 99, NOISE: 46}, "mixed": {"clean": 98, NOISE: 48}})
     assert findings(results).headline.startswith("“clean” falls from 99.0% to 46.0%")
-    assert "“mixed” scores 48.0% there: within noise" in said(results)
+    assert "No fix is clearly better there: “mixed” scores 48.0%, within noise" in said(results)
     assert "best fix" not in said(results)
+
+
+def test_a_real_gain_that_leaves_most_of_the_loss_is_no_fix():
+    results = scoring({"clean": {"clean": 99, NOISE: 10}, "mixed": {"clean": 99, NOISE: 22}})
+    assert findings(results).headline.startswith("“clean” falls from 99.0% to 10.0%")
+    assert "No fix wins back much: “mixed” does best, with 22.0%." in said(results)
+
+
+def test_a_lesser_weakness_is_named_if_another_model_fixes_it():
+    results = scoring(
+        {
+            "clean": {"clean": 99, "rotate=90": 10, "fog@3": 20, NOISE: 60},
+            "rotated": {"clean": 99, "rotate=90": 95, "fog@3": 20, NOISE: 50},
+            "mixed": {"clean": 99, "rotate=90": 10, "fog@3": 20, NOISE: 97},
+        }
+    )
+    assert "sigma 100, “clean” has 60.0%. The best fix is “mixed”, with 97.0%" in said(results)
 
 
 def test_a_harmless_corruption_is_not_called_the_worst():
@@ -36,6 +54,41 @@ def test_a_harmless_corruption_is_not_called_the_worst():
 def test_a_denoiser_that_hurts_is_said_to():
     results = scoring({"clean": {"clean": 99, NOISE: 60}, "pca-denoised": {"clean": 99, NOISE: 40}})
     assert "it loses 20.0 points" in said(results)
+
+
+def scoring_recipes(percentages):
+    """`percentages` maps recipes to their accuracy on clean and on noisy images."""
+    by_name = {recipe.name: scores for recipe, scores in percentages.items()}
+
+    def answers(model, _, condition, labels):
+        return wrong_on(labels, slice(by_name[model][condition == NOISE], None))
+
+    return Results(made_run(n=100, models=[*percentages], tests=["clean", NOISE], answers=answers))
+
+
+def test_a_study_of_denoised_training_sets_is_headed_by_their_effect():
+    pca = Denoiser(fit_on="corrupted", apply_to="training")
+    results = scoring_recipes(
+        {
+            Recipe(name="cnn"): (70, 30),
+            Recipe(name="cnn + pca", denoiser=pca): (95, 60),
+            Recipe(name="mlp", classifier="mlp"): (90, 85),
+            Recipe(name="mlp + pca", classifier="mlp", denoiser=pca): (91, 80),
+        }
+    )
+    assert "gives 1 of 2 classifiers a clear gain" in findings(results).headline
+    assert "The best fix with the same classifier is “cnn + pca”, with 60.0%" in said(results)
+
+
+def test_a_denoiser_that_works_is_named_beside_the_first_that_does_not():
+    results = scoring_recipes(
+        {
+            Recipe(name="plain"): (99, 40),
+            Recipe(name="pca 99", denoiser=Denoiser(variance=0.99)): (99, 41),
+            Recipe(name="pca 80", denoiser=Denoiser(variance=0.8)): (99, 80),
+        }
+    )
+    assert "within noise. “pca 80” does beat “plain” there, with 80.0%." in said(results)
 
 
 def test_findings_need_no_clean_condition():
