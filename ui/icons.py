@@ -8,6 +8,7 @@ from PySide6.QtSvg import QSvgRenderer
 
 from robustlab.folders import shipped_folder
 
+from .overrides import guarded
 from .theme import theme
 
 _FOLDER = shipped_folder("resources") / "icons"
@@ -29,6 +30,7 @@ def _renderer(name: str, colour: str) -> QSvgRenderer:
     return QSvgRenderer(drawing.replace(b"currentColor", colour.encode()))
 
 
+@guarded
 class _Tinted(QIconEngine):
     def __init__(self, name: str, colour: str) -> None:
         super().__init__()

@@ -17,7 +17,6 @@ from . import dialogs
 from .preferences import Preferences
 from .state import AppState
 from .state.run_data import downloads_of
-from .widgets.comparison import Comparison
 from .widgets.text import literal
 
 # An HDF5 file is far more often data, and the reader says so when it is a model.
@@ -84,7 +83,7 @@ def _open(parent: QWidget, state: AppState, path: Path) -> None:
         open_study(parent, state, load_study(path), remember)
         state.go_to("train")
     elif path.suffix.lower() in IMAGE_SUFFIXES and path.is_file() and (run := state.runs.current):
-        white, try_image = run.dataset.framing.white, Comparison.of(state).try_image
+        white, try_image = run.dataset.framing.white, state.comparison.try_image
         state.previews.submit(lambda _: read_image(path, white=white), try_image)
     else:
         request = absolute(DataRequest(paths=(str(path),)))

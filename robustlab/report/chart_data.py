@@ -50,7 +50,7 @@ def _curve_rows(chart: Curves) -> Iterator[Row]:
     for curve in chart.curves:
         for at, (x, y) in enumerate(zip(curve.x, curve.y, strict=True)):
             band = [ends[at] for ends in curve.band] if curve.band else [None, None]
-            yield [curve.label or curve.name, x, y, *band]
+            yield [curve.name or curve.label, x, y, *band]
 
 
 def _bar_rows(chart: Bars) -> Iterator[Row]:

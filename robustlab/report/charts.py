@@ -66,7 +66,7 @@ class Curve:
     x: Numbers
     y: Numbers
     name: str = ""
-    """What its data is saved under, if it has no label."""
+    """What its data is saved under, if not its label."""
     band: tuple[Numbers, Numbers] | None = None
     hollow: tuple[bool, ...] = ()
     """Markers are hollow where the model never met the condition in training."""

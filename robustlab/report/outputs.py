@@ -3,6 +3,8 @@
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from robustlab.analysis import Results, findings
 from robustlab.analysis.statistics import Share
@@ -20,6 +22,7 @@ from robustlab.study.run import Run
 from robustlab.study.run_folder import inside
 
 _COLUMNS = "model,seed,subset,condition,n,correct,accuracy,ci_low,ci_high,seen"
+_LISTING = ".drawn"
 
 
 def write_outputs(run: Run, dataset: Dataset | None, progress: Progress) -> None:
@@ -27,6 +30,7 @@ def write_outputs(run: Run, dataset: Dataset | None, progress: Progress) -> None
     write_results(run)
     images = None if dataset is None else dataset.images[run.locate_test(dataset)]
     charts = by_stem(key_charts(Results(run), images))
+    _replace_listing(run.folder, [f"{stem}.png" for stem in charts])
     for done, (stem, chart) in enumerate(charts.items()):
         progress.update("Drawing figures", done, len(charts))
         save_chart(chart, inside(run.folder, "figures", f"{stem}.png"), dpi=150)
@@ -62,6 +66,17 @@ def by_stem(charts: Iterable[Chart]) -> dict[str, Chart]:
             stem = f"{chart_stem(chart)}-{copy}"
         named[stem] = chart
     return named
+
+
+def _replace_listing(folder: Path, names: list[str]) -> None:
+    """Remove the figures drawn before that are not among `names`, and none of the user's files."""
+    listing = inside(folder, "figures", _LISTING)
+    with suppress(OSError):
+        stale = set(listing.read_text("utf-8", "replace").splitlines()) - set(names)
+        for file in inside(folder, "figures").glob("*.png"):
+            if file.name in stale:
+                file.unlink()
+    write_text(listing, "\n".join(names))
 
 
 def _result_rows(results: Results) -> Iterator[Row]:

@@ -132,7 +132,7 @@ def _breaking_cell(results: Results, model: str, sweep: Sweep) -> Cell:
             selection=selection,
             value=point.level,
         )
-    return Cell(f"holds to {point.level:.3g}", selection=selection)
+    return Cell("holds", f"to {point.level:.3g}", selection=selection)
 
 
 def _accuracy_map(

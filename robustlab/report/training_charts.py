@@ -34,11 +34,7 @@ def histories(results: Results) -> list[History]:
     ]
 
 
-def training_curves(
-    models: Sequence[History], measure: Literal["loss", "accuracy"], epochs: float = 0
-) -> Curves:
-    """`epochs` holds the axis open while a model is still training."""
-
+def training_curves(models: Sequence[History], measure: Literal["loss", "accuracy"]) -> Curves:
     def curve(label: str, style: Style, points: list[tuple[float, float]], name: str) -> Curve:
         x, y = np.array(points, float).reshape(-1, 2).T
         tooltips = tuple(f"{name}\nEpoch {epoch:.3g}: {value:.4g}" for epoch, value in points)
@@ -49,22 +45,24 @@ def training_curves(
         trained = [
             (p.epoch, p.loss if measure == "loss" else 100 * p.accuracy) for p in each.points
         ]
-        curves.append(curve(each.model, Style(each.style.colour), trained, each.model))
         validated = [
             (point.epoch, 100 * point.validation_accuracy)
             for point in each.points
             if measure == "accuracy" and point.validation_accuracy is not None
         ]
+        # The legend shows the marker, where there is one.
+        label = "" if validated else each.model
+        curves.append(curve(label, Style(each.style.colour), trained, each.model))
         if validated:
             markers = Style(each.style.colour, each.style.marker, line=None)
-            curves.append(curve("", markers, validated, f"{each.model}, validation"))
+            curves.append(curve(each.model, markers, validated, f"{each.model}, validation"))
     reached = [point.epoch for each in models for point in each.points]
     losses = [point.loss for each in models for point in each.points]
     is_loss = measure == "loss"
     return Curves(
         title=f"Training {measure}",
         note="" if is_loss else "Lines: training images. Markers: validation images.",
-        x=axis_over("Epoch", (0, epochs, *reached), whole=True),
+        x=axis_over("Epoch", (0, 1, *reached), whole=True),
         y=axis_over("Loss (cross-entropy)", (0, *losses))
         if is_loss
         else percent_axis("Accuracy (%)"),

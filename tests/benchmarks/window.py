@@ -178,6 +178,7 @@ def main(datasets):
     print(f"{'milliseconds':<44}{'median':>8}{'99%':>8}{'worst':>8}   target")
     measure_start()
     session = Session()
+    session.until(lambda: len(session.window.pages) == len(PAGES))
     report("the first visit to a page", session.tour())
     for data in datasets or ["digits"]:
         print(f"\n{data}")

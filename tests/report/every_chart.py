@@ -6,6 +6,7 @@ import numpy as np
 
 from robustlab.analysis import Results
 from robustlab.analysis.experiments import string_readers
+from robustlab.models.history import Schedule
 from robustlab.report import (
     accuracy_curves,
     class_charts,
@@ -15,8 +16,9 @@ from robustlab.report import (
     score_tables,
     study_charts,
     training_charts,
+    trials,
 )
-from robustlab.study import find_recipe
+from robustlab.study import Trial, find_recipe
 from tests.analysis.made_runs import (
     AWKWARD_NAMES,
     LONG_NAME,
@@ -34,7 +36,16 @@ MODULES = (
     score_tables,
     study_charts,
     training_charts,
+    trials,
 )
+
+
+_TRIALS = [
+    Trial(number, 1, Schedule(5, 32, 0.1**number), state, checks)
+    for number, (state, checks) in enumerate(
+        [("finished", (0.5, 0.9)), ("dropped", (0.2,)), ("running", ())], 1
+    )
+]
 
 
 def _renamed(*names):
@@ -119,6 +130,7 @@ def charts_of(kind):
         training_charts.class_balance: (results.classes, counts),
         training_charts.pca_variance_curve: ([0.5, 0.3, 0.1], 2),
         training_charts.training_curves: (training_charts.histories(results), "accuracy"),
+        trials.trial_chart: (_TRIALS, _TRIALS[0]),
     }
     return {build.__name__: given and build(*given) for build, given in calls.items()} | {
         "confusion_maps": class_maps.confusion_maps(results, condition, shares=True)[other],

@@ -127,8 +127,8 @@ def test_pictures_are_the_right_way_up():
 
 
 def test_curves_can_be_drawn_before_training_has_a_point():
-    chart = training_curves([History("clean", Style(), ())], "loss", epochs=8)
-    assert chart.x.high >= 8
+    chart = training_curves([History("clean", Style(), ())], "loss")
+    assert chart.x.high >= 1
     assert chart_png(chart).startswith(b"\x89PNG")
 
 

@@ -117,6 +117,19 @@ def test_a_run_gets_its_figures_and_a_summary(tmp_path):
     assert all(model.name in summary_table(run) for model in run.models)
 
 
+def test_figures_of_an_earlier_state_of_the_run_go_and_the_users_own_stay(tmp_path):
+    write_outputs(made_run(folder=tmp_path, models=["clean"]), None, Progress())
+    figures = tmp_path / "figures"
+    assert (figures / "accuracy-against-rotation.png").exists()
+    for kept in (figures / "mine.png", tmp_path / "outside.png"):
+        kept.touch()
+    with (figures / ".drawn").open("a") as listing:
+        listing.write("\n../outside.png")
+    write_outputs(made_run(folder=tmp_path, models=["clean"], tests=["clean"]), None, Progress())
+    assert not (figures / "accuracy-against-rotation.png").exists()
+    assert (figures / "mine.png").exists() and (tmp_path / "outside.png").exists()
+
+
 def test_the_summary_fits_a_narrow_terminal(monkeypatch):
     monkeypatch.setenv("COLUMNS", "70")
     assert max(map(len, summary_table(made_run()).splitlines())) <= 70

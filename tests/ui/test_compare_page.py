@@ -159,3 +159,11 @@ def test_tab_goes_through_the_page_in_reading_order(window, settle):
     views = [card.view for card in (*overview.curves.cards, overview.models.cards[0])]
     stops = [stop for view in views for stop in (view.menu_button, view.body)]
     assert visited == [*stops[:4], overview.condition, overview.train, *stops[4:]]
+
+
+def test_a_tab_that_comes_back_with_another_run_is_in_view(window, settle):
+    opened(window, open_run(example_folder()), "compare", settle)
+    published = open_run(example_folder().with_name("noise-and-rotation"))
+    tabs = opened(window, published, "compare", settle).tabs
+    study = tabs.count() - 1
+    assert tabs.isTabVisible(study) and tabs.rect().contains(tabs.tabRect(study))

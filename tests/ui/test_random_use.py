@@ -79,6 +79,8 @@ def test_random_use_raises_nothing_even_during_training(window, state, dice, set
     state.draft.ensure_data()
     settle()
     window.menus.actions["Start training"].trigger()
+    visited = set()
+    state.page_requested.connect(lambda name: visited.add(name))
     loop, left = QEventLoop(), iter(range(STEPS))
 
     def step():
@@ -95,5 +97,5 @@ def test_random_use_raises_nothing_even_during_training(window, state, dice, set
     QTimer.singleShot(0, step)
     loop.exec()
     state.stop()
-    assert state.is_idle and len(window.pages) > len(PAGES) / 2
+    assert state.is_idle and len(visited) > len(PAGES) / 2
     assert not [record for record in caplog.records if record.name == "ui.worker"]

@@ -1,5 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 from tests.ui.driving import click, pick, saved_run
 from tests.ui.results import TWO_MODELS, opened, painted
@@ -71,3 +72,11 @@ def test_without_its_data_a_report_says_so_and_still_exports(window, shapes, tmp
     page = opened(window, run, "report", settle)
     assert page.missing.button.isVisible() and page.pdf.isEnabled()
     assert "mistakes" not in [section.key for section in page.chosen]
+
+
+def test_the_study_is_shown_when_it_is_gone_to(page, window, settle):
+    place = page.list.row(item(page, "The study"))
+    page.list.setCurrentRow(place)
+    painted(window, settle)
+    texts = [label.text() for label in page.preview.parts[place].findChildren(QLabel)]
+    assert any("naive-bayes" in text for text in texts)

@@ -89,6 +89,26 @@ def test_a_download_is_offered_and_never_started_unasked(run, state, settle):
     assert "MNIST and USPS (20 MB)" in state.run_data.sentence
 
 
+def test_data_that_needs_a_download_can_be_located_instead(
+    state, shapes, tmp_path, settle, monkeypatch
+):
+    other = write_class_folders(tmp_path / "other", seed=1)
+    run = saved_run(shapes, other)
+    study = run.study.changed(data={"paths": ["mnist", "usps"]})
+    write_manifest(run.folder, run.manifest.model_copy(update={"study": study}))
+    state.runs.show(open_run(run.folder))
+    offer = MissingImages(state)
+    load(state, settle)
+    wrong = write_class_folders(tmp_path / "wrong", seed=2)
+    for name, folder in (("MNIST", shapes), ("USPS", wrong), ("MNIST", shapes), ("USPS", other)):
+        assert offer.button.text() == "Download" and offer.locate.isVisibleTo(offer)
+        assert offer.locate.text() == f"Locate {name}…"
+        monkeypatch.setattr(dialogs, "open_folder", lambda *_, folder=folder: folder)
+        offer.locate_folder()
+        settle()
+    assert np.array_equal(image_keys(state.run_data.test_images), run.test.keys)
+
+
 def test_images_of_a_run_that_was_left_meanwhile_are_dropped(run, state, settle):
     state.run_data.request()
     state.runs.show(open_run(example_folder()))
@@ -113,5 +133,5 @@ def test_extending_a_run_whose_data_is_gone_says_so(run, state, shapes, settle, 
     shutil.rmtree(shapes)
     state.extend(tests=["fog@1"])
     settle()
-    assert "no longer at" in messages[-1].text
+    assert "no longer at" in messages[-1].text and messages[-1].action == "Get the images"
     assert open_run(run.folder).study == run.study

@@ -31,11 +31,11 @@ HOSTILE = ("<b>x", "$5_$10", "_a", "=1+1", "a&b%", "猫", "a very long name " * 
 TABS = ("Models", "Ready-made studies", "Search", "Past runs")
 
 
-def test_the_first_launch_compares_the_example_and_builds_no_other_page(window, state, settle):
+def test_the_first_launch_compares_the_example_before_it_builds_another_page(window, state, settle):
     window.start()
+    assert list(window.pages) == ["compare"]
     settle()
     assert state.runs.current.folder == example_folder()
-    assert list(window.pages) == ["compare"]
 
 
 @pytest.mark.parametrize(
@@ -212,3 +212,11 @@ def test_a_question_is_declined_unless_its_action_is_clicked(window, key, answer
 
     QTimer.singleShot(0, respond)
     assert choose(window, "Delete", "Sure?", "Delete") == answer
+
+
+def test_pages_are_built_ahead_without_opening_any_data(window, state, qtbot, settle):
+    window.start()
+    qtbot.waitUntil(lambda: len(window.pages) == len(window.sidebar.buttons), timeout=60_000)
+    settle()
+    assert window.page is window.pages["compare"]
+    assert state.draft.dataset is None and state.run_data.dataset is None

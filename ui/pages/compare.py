@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTabBar
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
 from robustlab.analysis import Results, findings, sweeps
 
@@ -13,7 +13,7 @@ from ..theme import GAP
 from ..widgets.controls import button, menu_button
 from ..widgets.layout import column, panel, row
 from ..widgets.result_pages import GUTTER, ResultsPage, ResultsPanel
-from ..widgets.text import ElidedLabel, Label, tooltip
+from ..widgets.text import ElidedLabel, Label, literal, tooltip
 from .compare_overview import Overview
 from .compare_pair import HeadToHead
 from .compare_tabs import Angles, Confidence, Robustness, Scores, Study, has_study
@@ -42,7 +42,7 @@ class ComparePage(ResultsPage):
         self._panels = QStackedWidget()
         self.add_run = menu_button(
             "Add a run",
-            self.comparison.fill_run_menu,
+            self._fill_runs,
             tip="Bring in the models of another run that was tested on the same images.",
         )
         self.export = button("Export…", partial(state.go_to, "report"), role="primary")
@@ -71,7 +71,22 @@ class ComparePage(ResultsPage):
             # Qt forgets to close the gap if the last call changes nothing.
             if self.tabs.isTabVisible(at) != filled.get(title, True):
                 self.tabs.setTabVisible(at, filled.get(title, True))
+                # Nor does it ask for the room that a tab which has come back needs.
+                self.tabs.updateGeometry()
         self._show_current()
+
+    def _fill_runs(self, menu: QMenu) -> None:
+        comparison = self.comparison
+        added = [run.folder for run in comparison.others]
+        for folder, manifest in comparison.joinable_runs().items():
+            action = menu.addAction(
+                literal(f"{manifest.title} · {manifest.created:%d %b %H:%M}"),
+                partial(comparison.remove_run if folder in added else comparison.add_run, folder),
+            )
+            action.setCheckable(True)
+            action.setChecked(folder in added)
+        if menu.isEmpty():
+            menu.addAction("No other run was tested on these images").setEnabled(False)
 
     @property
     def _current(self) -> str:

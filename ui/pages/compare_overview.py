@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 
 from robustlab.analysis import Results, findings
+from robustlab.analysis.experiments import string_readers
 from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.wording import interval, percent
 from robustlab.report.accuracy_curves import accuracy_curves, curve_corruptions
@@ -14,8 +15,10 @@ from robustlab.report.highlights import small_confusion_maps
 from robustlab.report.image_grids import answers_grid
 from robustlab.report.labelling import score_tooltip, seen_mark, style_of
 from robustlab.report.score_tables import accuracy_bars, accuracy_table
+from robustlab.report.study_charts import string_curves
 from robustlab.report.table_shapes import MOST_ABREAST
 
+from ..overrides import guarded
 from ..state import AppState
 from ..theme import GAP
 from ..widgets.chart_cards import (
@@ -45,6 +48,7 @@ _MOST_BARS = 80
 _SAME_IMAGES = 32
 
 
+@guarded
 class Overview(ResultsPanel):
     hint = (
         f"Bands and ranges are 95% intervals. Filled markers and {SEEN_MARK} mean seen in training."
@@ -84,6 +88,9 @@ class Overview(ResultsPanel):
         leading, rest = curves[:_LEADING_CURVES], curves[_LEADING_CURVES:]
         if self._is_crowded:
             leading, rest = [accuracy_table(results, landmarks(results))], curves
+        elif readers := string_readers(results):
+            leading = [string_curves(results, readers[0], whole=whole) for whole in (False, True)]
+            rest = curves
         elif not curves:
             leading = [accuracy_bars(results)]
         for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):

@@ -3,6 +3,7 @@
 from functools import partial
 
 from robustlab.analysis import Results
+from robustlab.analysis.classes import only_right_in
 from robustlab.images import Images
 from robustlab.report.charts import ImageGrid
 from robustlab.report.class_maps import confusion_difference
@@ -29,11 +30,10 @@ class HeadToHead(ResultsPanel):
         self.losses = ImagesCard(self.comparison, ChartView())
         against, under = Label("against", "muted"), Label("under", "muted")
         self.body.addLayout(row(self.first, against, self.second, under, self.condition, STRETCH))
-        grids = column(self.wins, self.losses, gap=CARD_GAP)
-        cards = row(self.difference, grids, gap=CARD_GAP)
-        for box in (cards, grids):
-            box.setStretch(0, 1)
-            box.setStretch(1, 1)
+        self._grids = column(self.wins, self.losses, gap=CARD_GAP)
+        cards = row(self.difference, self._grids, gap=CARD_GAP)
+        cards.setStretch(0, 1)
+        cards.setStretch(1, 1)
         self.body.setContentsMargins(0, 0, GUTTER, 0)
         self.body.addLayout(cards, 1)
         for choice in (self.first, self.second, self.condition):
@@ -47,6 +47,10 @@ class HeadToHead(ResultsPanel):
         def only_right(model: str, other: str, images: Images, limit: int) -> ImageGrid:
             return disagreement_grid(results, images, model, other, condition, limit)
 
-        self.difference.view.set_chart(confusion_difference(results, first, second, condition))
+        difference = confusion_difference(results, first, second, condition)
+        self.difference.view.set_chart(difference, "Difference in confusion")
+        for place, names in enumerate(((first, second), (second, first))):
+            has_images = only_right_in(results, *names, condition).size > 0
+            self._grids.setStretch(place, 4 if has_images else 1)
         self.wins.show_grid(partial(only_right, first, second))
         self.losses.show_grid(partial(only_right, second, first))

@@ -108,7 +108,9 @@ class Angles(_Column):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.offer = _SuiteOffer(
-            self, "noise-by-angle", "A noise-by-angle map shows what the two do together."
+            self,
+            "noise-by-angle",
+            "A map can show what noise and rotation do together.",
         )
         self.circle, self.swaps = (ChartCard(self.comparison, ChartView()) for _ in range(2))
         top = row(gap=CARD_GAP)
@@ -128,7 +130,7 @@ class Angles(_Column):
 
 
 class Confidence(_Column):
-    hint = "Where the dashed line stays above the solid one, the model is sure and wrong."
+    hint = "Solid: accuracy. Dashed: confidence. Dashed above solid is overconfidence."
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)

@@ -66,7 +66,6 @@ class CorruptPage(Page):
         self.pca.changed.connect(self._preview)
         self.rows.resized.connect(self._preview)
         state.draft.data_changed.connect(self.invalidate)
-        state.draft.ensure_data()
 
     def _build_chain(self) -> Card:
         self.chain = ChainEditor(Condition.parse("rotate=15+gaussian-noise=60"))
@@ -109,6 +108,7 @@ class CorruptPage(Page):
         return Card("", top, self._views, grow=self._views)
 
     def refresh(self) -> None:
+        self._state.draft.ensure_data()
         dataset = self._state.draft.dataset
         self._stack.setCurrentWidget(self._content if dataset else self._empty)
         self._empty.setVisible(not dataset and not self._state.draft.is_loading)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QMenu, QSlider,
 from robustlab.corruptions import CORRUPTIONS, Condition, Corruption, Step
 from robustlab.images import Shape
 
+from ..overrides import guarded
 from ..theme import GAP
 from ..widgets.controls import icon_button, menu_button
 from ..widgets.frames import restyle
@@ -116,6 +117,7 @@ class ChainEditor(QWidget):
                 action.setToolTip(tooltip(corruption.description))
 
 
+@guarded
 class StepEditor(QFrame):
     touched = Signal()
     removed = Signal()

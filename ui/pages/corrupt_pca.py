@@ -14,6 +14,7 @@ from robustlab.models.recipe import Denoiser, Recipe
 from robustlab.report.training_charts import pca_variance_curve
 from robustlab.study import find_recipe
 
+from ..overrides import guarded
 from ..samples import MOST_VARIANCE, pca_sample, preview_pca
 from ..theme import GAP
 from ..widgets.chart_view import ChartView
@@ -24,6 +25,7 @@ from ..widgets.thumbnails import Thumbnails
 from ..worker import Worker
 
 
+@guarded
 class PcaPanel(QWidget):
     changed = Signal()
     recipe_chosen = Signal(object)

@@ -39,9 +39,9 @@ class DataPage(Page):
         self.body.addWidget(self.named)
         self.body.addWidget(self._stack, 1)
         state.draft.data_changed.connect(self.invalidate)
-        state.draft.ensure_data()
 
     def refresh(self) -> None:
+        self._draft.ensure_data()
         draft = self._draft
         self.named.refresh()
         if draft.dataset and draft.summary:

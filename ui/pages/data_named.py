@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from robustlab.data import NAMED_DATASETS, DataRequest, NamedDataset
 
+from ..overrides import guarded
 from ..state import AppState
 from ..theme import GAP
 from ..widgets.frames import Glyph
@@ -40,6 +41,7 @@ class NamedDatasets(QWidget):
         self._state.draft.open_data(DataRequest(paths=(name,)))
 
 
+@guarded
 class _Tile(QPushButton):
     def __init__(self, dataset: NamedDataset) -> None:
         super().__init__()

@@ -11,10 +11,10 @@ from robustlab.report.charts import ImageGrid, Selection
 from robustlab.report.highlights import answers_for, cell_of
 from robustlab.report.image_grids import image_grid
 
+from ..state import Comparison
 from ..theme import GAP
 from ..widgets.chart_cards import FIRST_IMAGES, ImagesCard
 from ..widgets.chart_view import ChartView
-from ..widgets.comparison import Comparison
 from ..widgets.controls import button, icon_button
 from ..widgets.layout import STRETCH, column, row
 from ..widgets.pictures import Picture
@@ -122,10 +122,15 @@ class CloserLook(QFrame):
         self.tested.show_image(run.as_tested(images[index : index + 1], condition)[0])
         self.origin.setText(dataset.origin(places[index]))
         lines = answers_for(results, condition, index)
-        self.answers.setText(" · ".join(lines))
+        self.answers.setText(" · ".join(map(_unbroken, lines)))
         self.answers.setToolTip(tooltip("\n".join(lines)))
         self.show()
 
     def _try(self) -> None:
         if (image := self.original.image) is not None:
             self._comparison.try_image(image)
+
+
+def _unbroken(line: str) -> str:
+    """An answer stays with its model and its confidence."""
+    return line.replace(": ", ":\N{NO-BREAK SPACE}").replace(" (", "\N{NO-BREAK SPACE}(")

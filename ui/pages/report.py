@@ -33,6 +33,7 @@ class ReportPage(ResultsPage):
     def __init__(self, state: AppState) -> None:
         super().__init__(state, "Report")
         self._sections: list[Section] = []
+        self._made_of: tuple[Results, bool] | None = None
         self._left_out: set[str] = set()
         self.list = QListWidget()
         self.list.setAccessibleName("Sections")
@@ -75,7 +76,13 @@ class ReportPage(ResultsPage):
         data = self.state.run_data
         data.request()
         self.missing.setVisible(data.test_images is None)
-        self._sections = report_sections(results, data.test_images)
+        if self._made_of != (made_of := (results, data.test_images is None)):
+            self._made_of = made_of
+            self._show_sections(report_sections(results, data.test_images))
+        self._follow_ticks()
+
+    def _show_sections(self, sections: list[Section]) -> None:
+        self._sections = sections
         self.list.clear()
         for section in self._sections:
             item = QListWidgetItem(section.title)
@@ -84,7 +91,6 @@ class ReportPage(ResultsPage):
             )
             self.list.addItem(item)
         self.preview.show_sections(self._sections, self._left_out)
-        self._follow_ticks()
 
     def _tick_all(self, tick: Qt.CheckState) -> None:
         for at in range(self.list.count()):

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QWidget
 from robustlab.report import Section
 from robustlab.report.charts import Chart, Curves, HeatMap
 
+from ..overrides import guarded
+from ..state import Comparison
 from ..theme import GAP
 from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ChartShelf, lay_out_now
 from ..widgets.chart_view import ChartView
-from ..widgets.comparison import Comparison
 from ..widgets.frames import Card
 from ..widgets.layout import STRETCH, clear, column, row
 from ..widgets.result_pages import Paragraphs, scrolled_in_gutter
@@ -59,18 +60,19 @@ class Preview(QWidget):
             self.area.verticalScrollBar().setValue(self._anchor.y())
 
 
+@guarded
 class SectionView(QWidget):
     def __init__(self, comparison: Comparison, section: Section) -> None:
         super().__init__()
         self.section, self._comparison, self._is_asked = section, comparison, False
         self._box = column(Label(section.title, "figure"), gap=GAP)
         self.setLayout(self._box)
-        if section.headline or section.bullets or section.paragraphs:
+        if section.headline:
             self._box.addWidget(_words(section))
-        self._charts = column(gap=CARD_GAP)
-        self._box.addLayout(self._charts)
-        if not section.headline and not section.code:
-            # About what its charts will take, so that only the sections in view are built.
+        self._content = column(gap=CARD_GAP)
+        self._box.addLayout(self._content)
+        if not section.headline:
+            # About what it will take, so that only the sections in view are built.
             self._box.addStretch()
             self.setMinimumHeight(48 * GAP)
 
@@ -87,9 +89,11 @@ class SectionView(QWidget):
             self._is_asked = False
 
     def _show_charts(self, charts: Sequence[Chart]) -> None:
+        if self.section.paragraphs:
+            self._content.addWidget(_words(self.section))
         for width, alike in groupby(charts, _least_width):
             shelf = ChartShelf(self._comparison, width)
-            self._charts.addWidget(shelf)
+            self._content.addWidget(shelf)
             shelf.show_charts(alike)
         self.setMinimumHeight(0)
         for view in self.findChildren(ChartView):

@@ -60,13 +60,13 @@ class TrainPage(Page):
         self._on_tab_changed(0)
         state.draft.study_changed.connect(self.invalidate)
         state.draft.data_changed.connect(self.invalidate)
-        state.draft.ensure_data()
 
     def show_tab(self, title: str) -> QWidget:
         self._bar.setCurrentIndex(list(self._builders).index(title))
         return self.tabs[title]
 
     def refresh(self) -> None:
+        self._state.draft.ensure_data()
         draft = self._state.draft
         study, dataset = draft.study, draft.dataset
         self.effort.set_value(study.training.effort)

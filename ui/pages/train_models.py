@@ -15,6 +15,7 @@ from robustlab.progress import Progress
 from robustlab.study import built_in_recipes
 from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
+from ..overrides import guarded
 from ..samples import preview_pca, showpiece
 from ..state import AppState, Message
 from ..theme import GAP
@@ -35,7 +36,7 @@ class ModelsTab(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(margin=0)
         self._state, self._draft = state, state.draft
-        self.cards: dict[str, ModelCard] = {}
+        self.cards: dict[str, RecipeCard] = {}
         self._pictured: Dataset | None = None
         self._usual, self._others = QGridLayout(), QGridLayout()
         for grid in (self._usual, self._others):
@@ -92,7 +93,7 @@ class ModelsTab(Page):
     def _lay_out_cards(self) -> None:
         clear(self._usual)
         clear(self._others)
-        self.cards = {name: ModelCard(recipe) for name, recipe in self._draft.recipes.items()}
+        self.cards = {name: RecipeCard(recipe) for name, recipe in self._draft.recipes.items()}
         self._pictured = None
         built_in = [entry.recipe for entry in built_in_recipes().values()]
         for name, card in self.cards.items():
@@ -114,7 +115,8 @@ class ModelsTab(Page):
                 card.picture.show_image(pictures[name])
 
 
-class ModelCard(Card):
+@guarded
+class RecipeCard(Card):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self.recipe = recipe

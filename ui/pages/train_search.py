@@ -8,6 +8,7 @@ from robustlab.analysis.wording import counted
 from robustlab.corruptions import Condition
 from robustlab.errors import RobustLabError
 from robustlab.models.history import Schedule
+from robustlab.report.trials import TRIAL_HEADER, trial_cells, trial_chart
 from robustlab.study import Trial
 
 from ..state import AppState
@@ -18,7 +19,6 @@ from ..widgets.frames import Card, EmptyState, Page
 from ..widgets.layout import STRETCH, column, form, panel, row
 from ..widgets.listing import Listing
 from ..widgets.text import ElidedLabel, Label, tooltip
-from .train_trials import TRIAL_HEADER, trial_cells, trial_chart
 
 _GRIDS = {"learning_rates": "Learning rates", "batch_sizes": "Batch sizes", "epochs": "Epochs"}
 _ABOUT = (

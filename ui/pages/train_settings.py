@@ -14,6 +14,7 @@ from robustlab.models.recipe import NetworkName, Training
 from robustlab.study.advice import uses_pretrained
 
 from ..launching import choose_backbone
+from ..overrides import guarded
 from ..state import AppState
 from ..theme import GAP
 from ..widgets.controls import Choice
@@ -24,6 +25,7 @@ from ..widgets.text import tooltip
 _AUTOMATIC = "Automatic"
 
 
+@guarded
 class _Number(QSpinBox):
     def __init__(self, lowest: int, highest: int, *, lowest_text: str = "", tip: str) -> None:
         super().__init__(minimum=lowest, maximum=highest)

@@ -11,6 +11,7 @@ from robustlab.images import Image
 from robustlab.report.labelling import style_of
 from robustlab.report.trying import Answer, Answerers, probability_bars, turned_and_noisy
 
+from ..overrides import guarded
 from ..state import AppState, Message
 from ..theme import GAP
 from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ModelCard, Shelf
@@ -51,6 +52,7 @@ class AnswerCard(ModelCard):
         self.problem.setVisible(bool(self.problem.text()))
 
 
+@guarded
 class TryPage(ResultsPage):
     def __init__(self, state: AppState) -> None:
         super().__init__(state, "Try", by_subset=False)

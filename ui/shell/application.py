@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
@@ -26,7 +27,10 @@ def run(path: Path | None) -> int:
     start_log()
     state = AppState()
     share_interpreter(state)
-    sys.excepthook = lambda _, error, __: state.messages.error(explained(error))
+    # Later, since the error may have come in the middle of a layout or a painting.
+    sys.excepthook = lambda _, error, __: QTimer.singleShot(
+        0, state, partial(state.messages.error, explained(error))
+    )
     window = MainWindow(state)
     window.start(path)
     for stop in (signal.SIGINT, signal.SIGTERM):

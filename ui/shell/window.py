@@ -14,6 +14,7 @@ from robustlab.study import Run
 from .. import dialogs
 from ..launching import ReadingDialog
 from ..opening import open_paths
+from ..overrides import guarded
 from ..preferences import Preferences
 from ..state import AppState, Message, PageName
 from ..theme import theme
@@ -21,19 +22,21 @@ from ..widgets.layout import column, panel, row
 from ..widgets.message import InlineMessage
 from .menus import Menus
 from .progress_strip import ProgressStrip
-from .sidebar import Sidebar, page_class
+from .sidebar import PAGES, Sidebar, page_class
 from .tab_order import move_focus
 
 _INFO_SHOWN_MS = 12_000
+_BUILD_PAUSE_MS = 250
 
 
+@guarded
 class MainWindow(QMainWindow):
     def __init__(self, state: AppState) -> None:
         super().__init__()
         theme().set_mode(Preferences().theme)
         self.state = state
         self.pages: dict[PageName, QWidget] = {}
-        """Those that have been visited."""
+        """Those that have been built."""
         self.sidebar = Sidebar(state)
         self.banner = InlineMessage()
         self._stack = QStackedWidget()
@@ -64,15 +67,29 @@ class MainWindow(QMainWindow):
             self.state.go_to("compare")
         self.show()
         self._stack.setFocus()
+        self._build_ahead()
 
     @property
     def page(self) -> QWidget | None:
         return self._stack.currentWidget()
 
-    def _show_page(self, name: PageName) -> None:
+    def _build_ahead(self, place: int = 0) -> None:
+        """One page at a time, so that neither the start nor a first visit waits for them."""
+
+        def build() -> None:
+            self._build(PAGES[place].name)
+            self._build_ahead(place + 1)
+
+        if place < len(PAGES):
+            QTimer.singleShot(_BUILD_PAUSE_MS, self, build)
+
+    def _build(self, name: PageName) -> None:
         if name not in self.pages:
             self.pages[name] = page_class(name)(self.state)
             self._stack.addWidget(self.pages[name])
+
+    def _show_page(self, name: PageName) -> None:
+        self._build(name)
         message = self.banner.message
         if message and message.kind == "info" and self.page is not self.pages[name]:
             self.state.messages.clear()

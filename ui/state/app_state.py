@@ -5,14 +5,16 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
+from robustlab.errors import RobustLabError
 from robustlab.report.charts import Selection
 from robustlab.study import Run
 
 from ..worker import Worker
+from .comparison import Comparison
 from .draft import Draft
 from .libraries import import_shared_libraries
-from .messages import Messages
-from .run_data import RunData
+from .messages import Message, Messages
+from .run_data import RunData, Unavailable
 from .runs import Runs
 from .searcher import Searcher
 from .trainer import Trainer
@@ -42,11 +44,12 @@ class AppState(QObject):
             self.runs, self.run_data, self.keras, self.files, self.messages, self
         )
         self.searcher = Searcher(self.draft, self.keras, self)
+        self.comparison = Comparison(self)
         self.extend = self.trainer.extend
         self.focus: Selection | None = None
         """What Inspect was last asked to show."""
         for worker in self.workers:
-            worker.failed.connect(self.messages.error)
+            worker.failed.connect(self._on_failed)
         self.runs.switched.connect(self._forget_focus)
 
     @property
@@ -75,6 +78,12 @@ class AppState(QObject):
         # Keras comes last, so that the end of its job queues nothing new on the others.
         for worker in reversed(self.workers):
             worker.stop()
+
+    def _on_failed(self, error: RobustLabError) -> None:
+        # Inspect is where a run's images can be downloaded or located.
+        remedy = "Get the images" if isinstance(error, Unavailable) else ""
+        inspect = partial(self.go_to, "inspect") if remedy else None
+        self.messages.posted.emit(Message(str(error), "error", remedy, inspect))
 
     def _forget_focus(self) -> None:
         self.focus = None

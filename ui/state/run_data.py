@@ -1,6 +1,5 @@
 """The images behind the current run. Scores never need them, so they load only on request."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from robustlab.data import NAMED_DATASETS, DataRequest, Dataset, needs_download, open_dataset
-from robustlab.data.named import is_name
+from robustlab.data.named import NamedDataset, is_name
 from robustlab.errors import RobustLabError
 from robustlab.images import Images
 from robustlab.progress import Progress
@@ -91,14 +90,25 @@ class RunData(QObject):
 
     def download(self) -> None:
         if run := self._runs.current:
-            self._load(run, run.study.data, may_download=True)
+            self._load(run, self._partly_located or run.study.data, may_download=True)
 
-    def locate(self, *paths: Path) -> None:
-        """Look at `paths` in place of those that are gone or, if none is, of all in turn."""
+    @property
+    def sought(self) -> str:
+        """The name of what `locate` takes next."""
+        run = self._runs.current
+        lacking = _lacking(self._partly_located or run.study.data) if run else []
+        if not lacking:
+            return "the run's data"
+        return _named(lacking[0]).title if is_name(lacking[0]) else Path(lacking[0]).name
+
+    def locate(self, path: Path) -> None:
+        """Look at `path` in place of the first source that is lacking or, if none is, changed."""
         if run := self._runs.current:
             request = self._partly_located or run.study.data
-            request = request.model_copy(update={"paths": _replaced(request, paths)})
-            self._partly_located = request if _gone(request) else None
+            stale = (_lacking(request) or request.paths)[0]
+            paths = tuple(str(path) if each == stale else each for each in request.paths)
+            request = request.model_copy(update={"paths": paths})
+            self._partly_located = request if _lacking(request) else None
             self._load(run, request, may_download=False)
 
     def at_hand(self, run: Run) -> Dataset | None:
@@ -128,8 +138,11 @@ class RunData(QObject):
                 self._runs.reread(run.folder)
 
         def refuse(error: RobustLabError) -> None:
-            other = DataStatus.NEEDS_DOWNLOAD if needs_download(request) else DataStatus.CHANGED
-            self._set(error.status if isinstance(error, Unavailable) else other, str(error))
+            status = error.status if isinstance(error, Unavailable) else DataStatus.CHANGED
+            # After a failed download, or a look in the wrong place, the download is still on offer.
+            if status is DataStatus.CHANGED and needs_download(run.study.data):
+                status = DataStatus.NEEDS_DOWNLOAD
+            self._set(status, str(error))
 
         self._cancel()
         self._recorded = run.study.data
@@ -185,7 +198,7 @@ def open_for_run(request: DataRequest, progress: Progress, *, may_download: bool
 
 def downloads_of(request: DataRequest) -> str:
     """What opening `request` would fetch, such as "MNIST and USPS (20 MB)"."""
-    named = [NAMED_DATASETS[path.lower()] for path in request.paths if is_name(path)]
+    named = [_named(path) for path in request.paths if is_name(path)]
     missing = [dataset for dataset in named if not dataset.is_available()]
     size = sum(dataset.download_size for dataset in missing)
     return f"{' and '.join(dataset.title for dataset in missing)} ({size / 1e6:.0f} MB)"
@@ -195,7 +208,11 @@ def _gone(request: DataRequest) -> list[str]:
     return [path for path in request.paths if not is_name(path) and not Path(path).exists()]
 
 
-def _replaced(request: DataRequest, paths: Sequence[Path]) -> tuple[str, ...]:
-    stale = request.paths if len(paths) == len(request.paths) else _gone(request) or request.paths
-    new = dict(zip(stale, map(str, paths), strict=False))
-    return tuple(new.get(path, path) for path in request.paths)
+def _lacking(request: DataRequest) -> list[str]:
+    """The sources that are gone, then those that were never downloaded."""
+    names = filter(is_name, request.paths)
+    return _gone(request) + [name for name in names if not _named(name).is_available()]
+
+
+def _named(name: str) -> NamedDataset:
+    return NAMED_DATASETS[name.lower()]

@@ -7,12 +7,14 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from robustlab.images import Background, Image
 
+from ..overrides import guarded
 from .pictures import draw_image
 
 _SIDE = 320
 _STROKE = 24
 
 
+@guarded
 class Canvas(QWidget):
     """The left button draws and the right one rubs out. Drawing replaces a given image."""
 

@@ -12,10 +12,11 @@ from robustlab.images import Images
 from robustlab.report.charts import Chart, ImageGrid
 from robustlab.report.themes import Style
 
+from ..overrides import guarded
+from ..state import Comparison
 from ..theme import GAP
 from .chart_marks import draw_marker
 from .chart_view import ChartView
-from .comparison import Comparison
 from .frames import Card
 from .layout import STRETCH, panel, row
 from .run_widgets import MissingImages
@@ -49,6 +50,7 @@ class ChartCard(Card):
         self.setVisible(chart is not None)
 
 
+@guarded
 class ModelCard(ChartCard):
     """Headed by a model's marker and name, and one figure of it."""
 
@@ -92,6 +94,7 @@ class ModelCard(ChartCard):
         self.wrap_below(self._header_width)
 
 
+@guarded
 class ImagesCard(ChartCard):
     """Test images, fetched when it comes into view and then as far as it is scrolled."""
 
@@ -163,6 +166,7 @@ class ImagesCard(ChartCard):
             self._postpone()
 
 
+@guarded
 class Shelf(QWidget, Generic[Shelved]):
     """Cards of one width, in as few and as even rows as `least_width` allows."""
 
@@ -226,6 +230,7 @@ def lay_out_now(widget: QWidget | None) -> None:
         widget = widget.parentWidget()
 
 
+@guarded
 class _Marker(QWidget):
     def __init__(self) -> None:
         super().__init__()

@@ -14,6 +14,7 @@ from robustlab.report.export import DEFAULT_DPI, DEFAULT_WIDTH, Size
 
 from .. import dialogs
 from ..opening import show_folder
+from ..overrides import guarded
 from ..state import AppState
 from ..theme import GAP
 from .layout import column, form
@@ -78,6 +79,7 @@ class ChartExport:
             )
 
 
+@guarded
 class FigureSize(QDialog):
     """Asks for the size and resolution of a PNG, starting from the last answer."""
 

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QWidget
 from robustlab.report.charts import Bars, Chart, ColourKey, Curves, HeatMap, ImageGrid
 from robustlab.report.themes import Style
 
+from ..overrides import guarded
 from ..theme import GAP, theme
 from .chart_marks import LEFT, MARKER_ROOM, around, draw_marker, palette, pen, resized, write
 
@@ -34,6 +35,7 @@ def entries_of(chart: Chart) -> Sequence[Entry]:
     return chart.legend if isinstance(chart, ImageGrid) else ()
 
 
+@guarded
 class Legend(QWidget):
     """Its entries flow on to as many lines as they need."""
 

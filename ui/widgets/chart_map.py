@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
 from robustlab.report.charts import HeatMap
@@ -14,8 +14,9 @@ from robustlab.report.themes import ink_on
 from .chart_drawing import AxesDrawing, Categories
 from .chart_marks import CENTRE, Place, Spot, resized
 
-# Numbers shrink to this share of the labels' size before they are left out.
+# Numbers shrink to this share of the labels' size, and then of their width, or are left out.
 _SMALLEST_TEXT = 0.75
+_NARROWEST_TEXT = 0.7
 
 
 class MapDrawing(AxesDrawing):
@@ -49,15 +50,19 @@ class MapDrawing(AxesDrawing):
     def _paint_numbers(self, painter: QPainter, cell: QRectF) -> None:
         texts = {at: text for at in np.ndindex(self.places) if (text := self.chart.text(*at))}
         widest = self.widest(sorted(texts.values(), key=len)[-3:]) or 1
+        room = cell.width() - 3
+        if room / widest < _SMALLEST_TEXT * _NARROWEST_TEXT:
+            return
         fit = min(
-            (cell.width() - 3) / widest,
+            max(room / widest, _SMALLEST_TEXT),
             cell.height() / self.line,
             1.1 if cell.height() > 1.5 * self.line else 0.95,
         )
-        if fit < _SMALLEST_TEXT:
-            return
-        painter.setFont(resized(self.font, fit))
+        font = resized(self.font, fit)
+        advance = QFontMetricsF(font).horizontalAdvance
         for (row, column), text in texts.items():
+            font.setStretch(min(round(100 * (room + 1) / advance(text)), 100))
+            painter.setFont(font)
             painter.setPen(QColor(ink_on(self._colours[row, column])))
             box = self._cell((row, column)).translated(0.5, 0.5)
             painter.drawText(box, CENTRE | Qt.TextFlag.TextDontClip, text)

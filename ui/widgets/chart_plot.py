@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QToolTip
 
 from robustlab.report.charts import Bars, Curves, HeatMap
 
+from ..overrides import guarded
 from .chart_bars import BarsDrawing
 from .chart_curves import CurvesDrawing, PolarDrawing
 from .chart_drawing import Drawing
@@ -35,6 +36,7 @@ _MOVES: dict[int, Place] = {
 PRESSES = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 
 
+@guarded
 class Plot(pg.GraphicsView):
     """Renders when it is next painted and keeps the picture, so hiding and hovering are free."""
 

@@ -30,6 +30,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from robustlab.report.charts import SEEN_MARK, Cell, Table
 
+from ..overrides import guarded
 from ..theme import GAP
 from .chart_marks import (
     LEFT,
@@ -53,6 +54,7 @@ _NARROWEST_NAME = 10
 _MOST_ROWS_UNSCROLLED = 40
 
 
+@guarded
 class TableView(QTableView):
     """When the columns would not fit side by side, intervals go under their numbers."""
 
@@ -248,6 +250,7 @@ def _draw_words(painter: QPainter, box: QRectF, cell: Cell, colour: str) -> None
     write(painter, box.adjusted(MARKER_ROOM * bool(cell.style), 0, 0, 0), cell.text, colour, LEFT)
 
 
+@guarded
 class _Cells(QAbstractTableModel):
     """What screen readers and tooltips see."""
 
@@ -273,6 +276,7 @@ def _shown(cell: Cell, role: int) -> str | None:
     return f"{cell.text} {cell.detail}".strip() if role == Qt.ItemDataRole.DisplayRole else None
 
 
+@guarded
 class _Delegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view = self.parent()
@@ -280,6 +284,7 @@ class _Delegate(QStyledItemDelegate):
         view.draw_cell(painter, QRectF(option.rect), (index.row(), index.column()))
 
 
+@guarded
 class _Header(QHeaderView):
     def __init__(self, view: TableView) -> None:
         super().__init__(Qt.Orientation.Horizontal, view)

@@ -5,6 +5,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 
 from robustlab.report.charts import Caption, ImageGrid, Tile
 
+from ..overrides import guarded
 from ..theme import GAP
 from .chart_marks import LEFT, MARKER_ROOM, draw_marker, palette, resized, write
 from .pictures import draw_image
@@ -14,6 +15,7 @@ _SMALL_SIDE, _LARGE_SIDE, _WIDEST_IMAGE = 56, 96, 240
 _WIDEST_CAPTION = 160
 
 
+@guarded
 class TileGrid(Thumbnails):
     chosen = Signal(object)
     end_reached = Signal()

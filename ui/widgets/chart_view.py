@@ -11,6 +11,7 @@ from robustlab.corruptions import Condition
 from robustlab.report.charts import Chart, ImageGrid, Selection, Table
 
 from ..icons import icon
+from ..overrides import guarded
 from ..theme import GAP, theme
 from .chart_export import ChartExport
 from .chart_keys import Legend, entries_of
@@ -25,6 +26,7 @@ from .text import ElidedLabel, Label, literal, tooltip
 Kind = TypeVar("Kind", Plot, TableView, TileGrid)
 
 
+@guarded
 class ChartView(QWidget):
     clicked = Signal(object)
     """The `Selection` of a cell, bar, point or image that was clicked, or entered by key."""

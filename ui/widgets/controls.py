@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from ..icons import icon
+from ..overrides import guarded
 from .layout import row
 from .text import literal, tooltip
 
@@ -85,6 +86,7 @@ def icon_button(name: str, purpose: str, on_click: Callable[[], object]) -> QToo
     return made
 
 
+@guarded
 class Choice(QComboBox, Generic[Value]):
     """A drop-down list of values. `chosen` is sent for the user's choices only."""
 

@@ -7,12 +7,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from ..icons import icon
+from ..overrides import guarded
 from ..theme import GAP, theme
 from .controls import button
 from .layout import STRETCH, Part, column, row
 from .text import ElidedLabel, Label, literal
 
 
+@guarded
 class Page(QWidget):
     """Lays its parts out under the usual margins, and redraws only while it is in view.
 
@@ -112,7 +114,7 @@ class Glyph(QLabel):
 
 
 class EmptyState(QWidget):
-    """One sentence and at most one button."""
+    """One sentence and at most one main button."""
 
     def __init__(
         self,
@@ -126,12 +128,17 @@ class EmptyState(QWidget):
         self.label = Label(role="muted", wrap=True)
         self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.button = button("", self._on_clicked, role="primary")
-        box = column(STRETCH, self.label, row(STRETCH, self.button, STRETCH), STRETCH, gap=2 * GAP)
+        self._buttons = column(row(STRETCH, self.button, STRETCH), gap=GAP // 2)
+        box = column(STRETCH, self.label, self._buttons, STRETCH, gap=2 * GAP)
         box.setContentsMargins(3 * GAP, GAP, 3 * GAP, GAP)
         if glyph:
             box.insertWidget(1, Glyph(glyph, 48, "disabled"), 0, Qt.AlignmentFlag.AlignHCenter)
         self.setLayout(box)
         self.say(sentence, action, on_click)
+
+    def add_below(self, lesser: QWidget) -> None:
+        """A second way forward, under the button."""
+        self._buttons.addWidget(lesser, 0, Qt.AlignmentFlag.AlignHCenter)
 
     def say(
         self, sentence: str, action: str = "", on_click: Callable[[], object] | None = None

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from robustlab.images import Image, Images
 
+from ..overrides import guarded
 from ..theme import GAP, theme
 
 _LARGEST_PITCH = 15 * GAP
@@ -39,6 +40,7 @@ def draw_text(
     painter.drawText(box, align, shown)
 
 
+@guarded
 class Picture(QWidget):
     """One image in a square."""
 
@@ -69,6 +71,7 @@ class PictureRow:
     images: Images | None
 
 
+@guarded
 class PictureRows(QWidget):
     """Titled rows of images that fill the width, and take the height that this needs."""
 

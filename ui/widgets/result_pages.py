@@ -13,9 +13,8 @@ from robustlab.report.charts import Selection
 from robustlab.report.highlights import telling_condition
 
 from ..icons import icon
-from ..state import AppState
+from ..state import AppState, Comparison
 from ..theme import GAP
-from .comparison import Comparison
 from .controls import Choice
 from .frames import EmptyState, Page, PageHeader
 from .layout import scrolled
@@ -44,7 +43,7 @@ class ResultsPanel(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(margin=0)
         self.body.setSpacing(GAP)
-        self.state, self.comparison = state, Comparison.of(state)
+        self.state, self.comparison = state, state.comparison
         self.comparison.changed.connect(self.invalidate)
 
     @property

@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QMenu
 
 from .. import dialogs
 from ..state import AppState, DataStatus
-from .controls import Choice
+from .controls import Choice, button
 from .frames import EmptyState
+from .text import literal
 
 
 class RunChooser(Choice[Path]):
@@ -46,19 +47,23 @@ class MissingImages(EmptyState):
         self._places = QMenu(self)
         self._places.addAction("Choose a folder…", self.locate_folder)
         self._places.addAction("Choose a file…", self.locate_file)
+        self.locate = button("", self._offer_places, role="flat")
+        self.add_below(self.locate)
         self._data.changed.connect(self._follow)
         self._follow()
 
     def locate_folder(self) -> None:
-        if path := dialogs.open_folder(self, "Locate the run's data"):
+        if path := dialogs.open_folder(self, f"Locate {self._data.sought}"):
             self._data.locate(path)
 
     def locate_file(self) -> None:
-        if path := dialogs.open_file(self, "Locate the run's data"):
+        if path := dialogs.open_file(self, f"Locate {self._data.sought}"):
             self._data.locate(path)
 
     def _follow(self) -> None:
         data = self._data
+        self.locate.setText(literal(f"Locate {data.sought}…"))
+        self.locate.setVisible(data.status is DataStatus.NEEDS_DOWNLOAD)
         if data.status is DataStatus.NEEDS_DOWNLOAD:
             self.say(data.sentence, "Download", data.download)
         elif data.status in (DataStatus.MOVED, DataStatus.CHANGED):
@@ -69,4 +74,5 @@ class MissingImages(EmptyState):
             self.say(data.sentence)
 
     def _offer_places(self) -> None:
-        self._places.popup(self.button.mapToGlobal(self.button.rect().bottomLeft()))
+        pressed = self.locate if self.locate.isVisible() else self.button
+        self._places.popup(pressed.mapToGlobal(pressed.rect().bottomLeft()))

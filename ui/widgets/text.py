@@ -7,6 +7,8 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
+from ..overrides import guarded
+
 TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
 
 
@@ -20,6 +22,7 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+@guarded
 class Label(QLabel):
     def __init__(self, text: str = "", role: TextRole = "", *, wrap: bool = False) -> None:
         super().__init__()
@@ -34,6 +37,7 @@ class Label(QLabel):
         return QSize(min(hint.width(), 48), hint.height()) if self.wordWrap() else hint
 
 
+@guarded
 class ElidedLabel(Label):
     """One line that gives way when there is no room, and then shows the rest as a tooltip."""
 

@@ -17,11 +17,13 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from robustlab.images import Image
 
+from ..overrides import guarded
 from ..theme import GAP, theme
 from .pictures import draw_image, draw_text
 from .text import tooltip
 
 
+@guarded
 class Thumbnails(QAbstractScrollArea):
     """Not a QListView, which would call into Python for every item whenever it is laid out."""
 

@@ -1,10 +1,9 @@
-"""What the result pages share: the runs and the subset being compared, and their pickers."""
+"""What the result pages share: the runs and the subset being compared."""
 
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMenu
 
 from robustlab.analysis import ALL, Results, findings, same_test_images
 from robustlab.corruptions import Condition
@@ -13,9 +12,10 @@ from robustlab.images import Image
 from robustlab.report.charts import Selection
 from robustlab.report.highlights import is_weak
 from robustlab.study import Run, open_run, recipe_against
+from robustlab.study.run import Manifest
 
-from ..state import AppState
-from .text import literal
+if TYPE_CHECKING:
+    from .app_state import AppState
 
 
 class Comparison(QObject):
@@ -24,21 +24,16 @@ class Comparison(QObject):
     image_offered = Signal(object)
     """An image for the Try page, which exists by then."""
 
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: "AppState") -> None:
         super().__init__(state)
         self.state = state
-        self.results = Results(state.runs.current) if state.runs.current else None
+        self.results: Results | None = None
         self._subset = ALL
         self.others: list[Run] = []
         """Runs on the same test images, whose models join the current run's."""
         self._queued: set[Condition] = set()
         state.runs.switched.connect(self._forget)
         state.runs.changed.connect(self._rebuild)
-
-    @classmethod
-    def of(cls, state: AppState) -> "Comparison":
-        """The one that all pages of a window share."""
-        return state.findChild(cls) or cls(state)
 
     def set_subset(self, subset: str) -> None:
         self._subset = subset
@@ -51,23 +46,18 @@ class Comparison(QObject):
         self.others = [run for run in self.others if run.folder != folder]
         self._rebuild()
 
-    def fill_run_menu(self, menu: QMenu) -> None:
-        current, added = self.state.runs.current, [run.folder for run in self.others]
-        for listed in self.state.runs.listed:
-            manifest = listed.manifest
-            if not current or not manifest or listed.folder == current.folder:
-                continue
-            ours, theirs = current.dataset, manifest.dataset
-            if (ours.classes, ours.counts["test"]) == (theirs.classes, theirs.counts["test"]):
-                is_added = listed.folder in added
-                action = menu.addAction(
-                    literal(f"{manifest.title} · {manifest.created:%d %b %H:%M}"),
-                    partial(self.remove_run if is_added else self.add_run, listed.folder),
-                )
-                action.setCheckable(True)
-                action.setChecked(is_added)
-        if menu.isEmpty():
-            menu.addAction("No other run was tested on these images").setEnabled(False)
+    def joinable_runs(self) -> dict[Path, Manifest]:
+        """The saved runs that may have been tested on the current run's images."""
+        if (current := self.state.runs.current) is None:
+            return {}
+        return {
+            listed.folder: manifest
+            for listed in self.state.runs.listed
+            if (manifest := listed.manifest)
+            and listed.folder != current.folder
+            and manifest.dataset.classes == current.dataset.classes
+            and manifest.dataset.counts["test"] == current.dataset.counts["test"]
+        }
 
     def is_weak(self, chosen: Selection) -> bool:
         results, model, condition = self.results, chosen.model, chosen.condition
