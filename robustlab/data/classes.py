@@ -37,17 +37,20 @@ def class_name(value: object) -> str:
     return text
 
 
-def common_spellings(groups: Iterable[Collection[str]]) -> dict[str, str]:
+def common_spellings(
+    groups: Iterable[Collection[str]], *, letters_differ: bool = True
+) -> dict[str, str]:
     """Maps each name in `groups` (splits or sources) to its class's one name.
 
     `Cat` in one group is `cat` in another, and `07` is `7`, unless some group has both.
+    With `letters_differ`, the single letters `A` and `a` are two classes even so.
     """
     spellings: dict[str, list[str]] = defaultdict(list)
     distinct = set()
     for group in groups:
         seen = set()
         for name in sorted(group):
-            loose = _loosely(name)
+            loose = _loosely(name, letters_differ)
             if loose in seen:
                 distinct.add(loose)
             seen.add(loose)
@@ -63,11 +66,11 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", printable(name))  # macOS stores accents decomposed
 
 
-def _loosely(name: str) -> str:
+def _loosely(name: str, letters_differ: bool) -> str:
     name = _tidy(name).strip()
     if name.isdecimal():
         return name.lstrip("0")
-    return name if len(name) == 1 else name.casefold()  # the letters A and a are two classes
+    return name if letters_differ and len(name) == 1 else name.casefold()
 
 
 def encode(names: Sequence[str], codes: dict[str, int]) -> NDArray[np.int64]:

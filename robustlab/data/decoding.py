@@ -5,6 +5,7 @@ import os
 import re
 import struct
 import warnings
+import zlib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,9 +34,10 @@ _SIGNATURE = re.compile(
     re.DOTALL,
 )
 _PNG_HEADER = struct.Struct(">IIBB")
+_PNG_CHUNK = struct.Struct(">I4s")
 _PNG_EXTRAS = re.compile(rb"tRNS|iCCP|acTL")
 _JPEG_DATA_LOST = re.compile("premature end|bad huffman|instead of RST", re.IGNORECASE)
-_ORIENTATION_TAG = 274
+_PHOTOMETRIC_TAG, _ORIENTATION_TAG = 262, 274
 _LIGHT_INK = 170
 _SMALL_FILE = 1 << 16
 _LARGEST_FILE = 1 << 31
@@ -89,7 +91,7 @@ def decode(data: bytes, white: float = 0, least_side: int = MOST_SIDE) -> tuple[
         if data.startswith(b"\xff\xd8\xff"):
             pixels = _jpeg(data, least_side)
         elif data.startswith(b"\x89PNG"):
-            pixels = _plain_png(data)
+            pixels = _png(data)
         elif looks_like_image(data):
             pixels = None
         else:
@@ -157,17 +159,29 @@ def _jpeg(data: bytes, least_side: int) -> Numbers | None:
     return _upright(pixels, _open(data)) if b"\xff\xe1" in data else pixels
 
 
-def _plain_png(data: bytes) -> Numbers | None:
+def _png(data: bytes) -> Numbers | None:
     """OpenCV is twice as fast as Pillow on small files, and keeps all 16 bits of a colour."""
     width, height, bits, colour_type = _PNG_HEADER.unpack_from(data, 16)
+    check_pixels(height, width)
+    _check_png_data(data)
     if not data.endswith(b"IEND\xaeB`\x82"):
         return None
-    check_pixels(height, width)
     plain = colour_type in (0, 2) and not _PNG_EXTRAS.search(data, 33, data.find(b"IDAT"))
     if not plain and (bits < 16 or colour_type == 0):
         return None
     pixels = _with_opencv(data)
     return _upright(pixels, _open(data)) if b"eXIf" in data else pixels
+
+
+def _check_png_data(data: bytes) -> None:
+    """Pillow may overlook such damage, and libpng prints a line about it."""
+    start, kind = 8, b""
+    while kind != b"IEND" and start + 8 <= len(data):
+        length, kind = _PNG_CHUNK.unpack_from(data, start)
+        end = start + 8 + length
+        if kind == b"IDAT" and zlib.crc32(data[start + 4 : end]).to_bytes(4) != data[end : end + 4]:
+            raise RobustLabError(_DAMAGED)
+        start = end + 4
 
 
 def _with_opencv(data: bytes) -> Numbers:
@@ -203,7 +217,10 @@ def _any_format(data: bytes) -> Numbers:
     check_pixels(picture.height, picture.width)
     picture.load()
     if picture.mode.startswith(("I", "F")):
-        return _upright(np.asarray(picture), picture)
+        deep = np.asarray(picture)
+        # Pillow inverts only shallow TIFFs in which zero stands for white.
+        is_negative = deep.dtype.kind == "u" and picture.getexif().get(_PHOTOMETRIC_TAG) == 0
+        return _upright(~deep if is_negative else deep, picture)
     mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
     flat = picture.convert(mode + "A" if picture.has_transparency_data else mode)
     return _upright(np.array(flat), picture)

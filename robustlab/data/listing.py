@@ -17,7 +17,7 @@ from robustlab.progress import Progress
 
 _CLUTTER = re.compile(
     r"\.|~\$|(__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN|(eh)?Thumbs\.db|desktop\.ini|Icon\r"
-    r"|(read_?me|licen[cs]e)(\.(txt|md|rst|html|pdf))?|readme\..*\.txt)$",
+    r"|(read_?me|licen[cs]e(?!/))(\.(txt|md|rst|html|pdf))?|readme\..*\.txt)/?$",
     re.IGNORECASE,
 )
 _DEEPEST = 64
@@ -53,9 +53,9 @@ class Listing:
         return ImageFiles(self.root, names, self.stamp)
 
 
-def typed_path(text: str | Path) -> Path:
+def typed_path(text: str | Path, folder: Path = Path()) -> Path:
     """Absolute, with ~ expanded. Unlike pathlib's, this takes ~draft for a plain name."""
-    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111
+    return (folder / os.path.expanduser(text)).absolute()  # noqa: PTH111
 
 
 def existing_path(text: str | Path, hint: str = "") -> Path:
@@ -70,8 +70,9 @@ def existing_path(text: str | Path, hint: str = "") -> Path:
     )
 
 
-def is_clutter(name: str) -> bool:
-    return _CLUTTER.match(name) is not None
+def is_clutter(name: str, *, is_folder: bool = False) -> bool:
+    """A folder called `license` may well be a class of documents."""
+    return _CLUTTER.match(name + "/" * is_folder) is not None
 
 
 def has_image_suffix(name: str) -> bool:
@@ -126,7 +127,7 @@ class _Walk:
             with os.scandir(path) as entries:
                 for entry in entries:
                     name = entry.name
-                    if _CLUTTER.match(name):
+                    if _CLUTTER.match(name) and is_clutter(name, is_folder=entry.is_dir()):
                         continue
                     self.count += 1
                     if not self.count % 4096:

@@ -14,6 +14,7 @@ from robustlab.data.listing import typed_path
 from robustlab.data.readers import read_path
 from robustlab.data.request import DataRequest
 from robustlab.data.stored import UNSPLIT, ImageArray, Positions, Stored
+from robustlab.errors import RobustLabError
 from robustlab.folders import cache_folder
 from robustlab.images import Images
 from robustlab.progress import Progress
@@ -158,9 +159,9 @@ _ALL = (
 NAMED_DATASETS: Mapping[str, NamedDataset] = {dataset.name: dataset for dataset in _ALL}
 
 
-def is_name(path: str) -> bool:
+def is_name(path: str, folder: Path = Path()) -> bool:
     """A file or folder that is really there wins over the dataset of the same name."""
-    return path.lower() in NAMED_DATASETS and not Path(path).exists()
+    return path.lower() in NAMED_DATASETS and not (folder / path).exists()
 
 
 def needs_download(request: DataRequest) -> bool:
@@ -169,10 +170,17 @@ def needs_download(request: DataRequest) -> bool:
     )
 
 
+def absolute_path(text: str, folder: Path = Path()) -> str:
+    """A path from `folder`, or a name as it is. A link keeps its own name, as that is shown."""
+    if is_name(text, folder) or not text.strip():
+        return text
+    try:
+        path = typed_path(text, folder)
+        return str(path.resolve() if path.name == ".." else path.parent.resolve() / path.name)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise RobustLabError(f"{text!r} is not a usable path: {error}") from error
+
+
 def absolute(request: DataRequest) -> DataRequest:
     """The same request, from any working folder."""
-    paths = tuple(
-        path if is_name(path) or not path.strip() else str(typed_path(path))
-        for path in request.paths
-    )
-    return request.model_copy(update={"paths": paths})
+    return request.model_copy(update={"paths": tuple(map(absolute_path, request.paths))})

@@ -1,7 +1,8 @@
 """From a request to a dataset: read each source, pool them at one size, and split them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,11 @@ from robustlab.data.listing import existing_path
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, is_name
 from robustlab.data.pooling import pool
 from robustlab.data.readers import read_path
+from robustlab.data.readers.siblings import home_of, set_name
 from robustlab.data.request import DataRequest
 from robustlab.data.source import Source, decode_source
 from robustlab.data.splitting import Splits, complete_splits, reunite_copies
-from robustlab.data.stored import Stored
+from robustlab.data.stored import UNSPLIT, ImageFiles, Stored, split_named
 from robustlab.errors import RobustLabError
 from robustlab.images import Keys
 from robustlab.progress import Progress
@@ -28,10 +30,12 @@ _PACKING = re.compile(r"(\.tar)?\.(gz|bz2|xz)$", re.IGNORECASE)
 def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
     places = list(map(_place, request.paths))  # a mistyped path is named before any long work
     _refuse_repeats(places)
-    size = request.size if len(request.paths) == 1 else None
+    _refuse_split_folders(places)
+    found = _read_each_once(places, progress)
+    size = request.size if len(found) == 1 else None
     sources = [
-        decode_source(name, _read(place, progress), size, request.colour == "grey", progress)
-        for place, name in zip(places, _unique(map(_stem, places)), strict=True)
+        decode_source(name, stored, size, request.colour == "grey", progress)
+        for name, stored in found.items()
     ]
     classes, labels = _match_classes(sources)
     skipped = _skipped(sources)
@@ -70,8 +74,36 @@ def _place(path: str) -> NamedDataset | Path:
     return existing_path(path, hint)
 
 
-def _read(place: NamedDataset | Path, progress: Progress) -> Stored:
-    return read_path(place, progress) if isinstance(place, Path) else place.read(progress)
+def _read_each_once(places: list[NamedDataset | Path], progress: Progress) -> dict[str, Stored]:
+    """By source name. train.csv and test.csv each bring the other, and so are one source."""
+    found: dict[Hashable, tuple[str, Stored]] = {}
+    for place in places:
+        stored = read_path(place, progress) if isinstance(place, Path) else place.read(progress)
+        identity = _files_read(place, stored) if len(places) > 1 else None
+        found.setdefault(identity, (_stem(place), stored))
+    names, sets = zip(*found.values(), strict=True)
+    return dict(zip(_unique(names), sets, strict=True))
+
+
+def _files_read(place: NamedDataset | Path, stored: Stored) -> Hashable:
+    images = stored.images
+    if isinstance(images, ImageFiles):
+        return images.root, frozenset(zip(images.names, stored.labels, strict=True))
+    if isinstance(place, NamedDataset):
+        return place.name
+    return home_of(place) if place.is_file() else place, images.names
+
+
+def _refuse_split_folders(places: list[NamedDataset | Path]) -> None:
+    """Pooled, each would be split afresh, and test images would be trained on."""
+    folders = [place for place in places if isinstance(place, Path) and place.is_dir()]
+    for one, other in combinations(folders, 2):
+        splits = {split_named(one.name), split_named(other.name)} - {UNSPLIT}
+        if (one.parent, set_name(one)) == (other.parent, set_name(other)) and len(splits) == 2:
+            raise RobustLabError(
+                f"{one.name} and {other.name} are splits of one dataset. "
+                f"Open the folder that holds them: {one.parent}"
+            )
 
 
 def _refuse_repeats(places: list[NamedDataset | Path]) -> None:

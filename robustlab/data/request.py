@@ -1,12 +1,13 @@
 """Which data to open, and how: the `[data]` table of a study."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from robustlab.settings import Settings
 
 Side = Annotated[int, Field(ge=8, le=1024)]
+_BRITISH = {"gray": "grey", "color": "colour", "center": "centre"}
 
 
 class DataRequest(Settings):
@@ -23,3 +24,13 @@ class DataRequest(Settings):
     """Of the training images, up to 5,000; used only where the data brings no validation set."""
     shuffle: bool = True
     """If false, the last images become the test set, as some published protocols have it."""
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _square_one_side(cls, size: Any) -> Any:
+        return (size, size) if isinstance(size, int) else size
+
+    @field_validator("colour", "fit", mode="before")
+    @classmethod
+    def _accept_either_spelling(cls, word: Any) -> Any:
+        return _BRITISH.get(word, word) if isinstance(word, str) else word

@@ -17,16 +17,20 @@ UNSPLIT = 255
 
 SPLIT_WORDS = {
     **dict.fromkeys(["train", "training"], Split.TRAIN),
-    **dict.fromkeys(["val", "valid", "validation", "dev"], Split.VALIDATION),
-    **dict.fromkeys(["test", "testing", "t10k"], Split.TEST),
+    **dict.fromkeys(["val", "valid", "validation", "dev", "eval"], Split.VALIDATION),
+    **dict.fromkeys(["test", "testing", "t10k", "evaluation", "holdout"], Split.TEST),
 }
-SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_WORDS)})(?:set|data)?(?![a-z])")
+SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_WORDS)})(?:set|data|images)?(?![a-z])")
+
+
+def in_words(name: str) -> str:
+    """`mnistVal` as `mnist val`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
 
 
 def split_named(name: str) -> int:
     """The split that a name such as `Train`, `seg_test` or `mnistVal.csv` stands for."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    splits = {SPLIT_WORDS[word] for word in SPLIT_WORD.findall(words)}
+    splits = {SPLIT_WORDS[word] for word in SPLIT_WORD.findall(in_words(name))}
     return splits.pop() if len(splits) == 1 else UNSPLIT
 
 

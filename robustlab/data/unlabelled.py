@@ -1,5 +1,6 @@
 """Reading images that need no labels, for a trained model to answer."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,7 @@ def _matched(data: bytes, framing: Framing) -> Image:
 
 
 def _from_parts(parts: list[Part], framing: Framing, progress: Progress) -> Unlabelled:
-    array, _ = join_images(parts, progress)
+    array, _ = join_images([_as_stack(part, framing) for part in parts], progress)
     stored = array.pixels
     names = [array.names[index] for index in range(len(stored))]
     if stored.shape[1:] == framing.shape:
@@ -94,6 +95,14 @@ def _from_parts(parts: list[Part], framing: Framing, progress: Progress) -> Unla
             progress.update("Matching images", index, len(stored))
         images[index] = match(image, framing)
     return names, images, ()
+
+
+def _as_stack(part: Part, framing: Framing) -> Part:
+    """An array of one image is not a stack of its rows."""
+    shape = part.shape
+    if shape != framing.shape[:2] and not (len(shape) == 3 and shape[2] in (1, 3, 4)):
+        return replace(part, labels=None)
+    return Part(part.name, (1, *shape), lambda: [np.concatenate([*part.chunks()])[None]], None)
 
 
 def _room_for(count: int, framing: Framing) -> Images:

@@ -119,6 +119,8 @@ def test_rows_of_colour_pixels_are_read_in_their_own_order(tmp_path, order):
         ({"x": noise(20) * np.nan, "y": Y}, "not numbers"),
         ({"x": noise(20, (13,)), "y": Y}, "not a stack of images"),
         ({"x": noise(0), "y": Y[:0]}, "no images"),
+        ({"arr_0": noise(20), "arr_1": Y, "arr_2": noise(20), "arr_3": Y}, "have no names"),
+        ({"x_a": noise(20), "x_b": noise(20), "y": Y}, "several sets of images: x_a, x_b"),
     ],
 )
 def test_arrays_that_are_no_dataset_name_the_cause(tmp_path, arrays, cause):
@@ -176,9 +178,62 @@ def test_libsvm_usps_labels_are_one_more_than_the_digit(tmp_path):
         ("a.csv", b"", "is empty"),
         ("a.pdf", b"%PDF-1.4", "not a dataset in a known format"),
         ("a.zip", b"<html>Not found</html>", "damaged"),
+        ("a.xlsx", b"PK\5\6" + bytes(18), "CSV UTF-8"),
+        ("a.7z", b"7z\xbc\xaf", "unpack it"),
+        ("a.npz", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         ("a.png", encoded(noise(1)[0]), "single image"),
     ],
 )
 def test_other_files_name_the_cause(tmp_path, name, data, cause):
     with pytest.raises(RobustLabError, match=cause):
         opened(put(tmp_path / name, data))
+
+
+SPLITS = {"train": noise(20), "test": noise(20, seed=1)}
+
+
+@pytest.fixture
+def plain(tmp_path_factory):
+    file = tmp_path_factory.mktemp("plain") / "d.npz"
+    np.savez(file, x_train=SPLITS["train"], y_train=Y, x_test=SPLITS["test"], y_test=Y)
+    return opened(file).fingerprint
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"{}X": "x", "{}Y": Y},
+        {"X{}": "x", "y{}": Y},
+        {"{}_dataset": "x", "{}_labels": Y},
+        {"{}_set_x": "x", "{}_set_y": Y[None], "classes": 2},
+        {"x_{}_noisy": noise(20, seed=2), "x_{}": "x", "y_{}": Y},
+    ],
+)
+def test_arrays_as_courses_name_them(tmp_path, arrays, plain):
+    named = {
+        key.format(split): x if isinstance(array, str) else array
+        for split, x in SPLITS.items()
+        for key, array in arrays.items()
+    }
+    np.savez(tmp_path / "d.npz", **named)
+    assert opened(tmp_path / "d.npz").fingerprint == plain
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "k-{0}-imgs.npz k-{0}-labels.npz",
+        "{0}/images.npy {0}/labels.npy",
+        "{0}.p",
+        "signs_{0}/signs_{0}.p",
+        "signs_{0}.p signs_{0}/signs_{0}.p",
+        "{0}.p again/{0}.p",
+    ],
+)
+def test_a_set_spread_over_files_and_folders(tmp_path, names, plain):
+    for split, x in SPLITS.items():
+        for name in names.format(split).split():
+            file = put(tmp_path / name, pickle.dumps({"features": x, "labels": Y}))
+            if save := {".npz": np.savez, ".npy": np.save}.get(file.suffix):
+                save(file, Y if "labels" in name else x)
+    assert opened(tmp_path).fingerprint == opened(file).fingerprint == plain

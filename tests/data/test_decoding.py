@@ -150,3 +150,19 @@ def test_other_files_name_the_cause(tmp_path, data, cause):
     file = tmp_path / "a.png" if data is None else put(tmp_path / "a.png", data)
     with pytest.raises(RobustLabError, match=f"a.png.*{cause}"):
         read_image(file)
+
+
+@pytest.mark.parametrize("place", [-90, -30, -14])
+@pytest.mark.parametrize("mode", ["L", "P"])
+def test_a_png_damaged_within_is_refused_in_silence(mode, place, capfd):
+    data = bytearray(encoded(PIL.Image.fromarray(noise(1)[0]).convert(mode)))
+    data[place] ^= 0xFF
+    with pytest.raises(RobustLabError, match="damaged"):
+        read_image(bytes(data))
+    assert not capfd.readouterr().err
+
+
+def test_a_deep_tiff_in_which_zero_is_white():
+    ramp = np.arange(256, dtype=np.uint16).reshape(16, 16)
+    image = read_image(encoded(ramp * 257, "TIFF", tiffinfo={262: 0}))
+    assert np.array_equal(image[..., 0], 255 - ramp)

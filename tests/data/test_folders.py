@@ -23,6 +23,14 @@ from tests.data.making import encoded, fill, labels_of, noise, opened, put
         "seg_train/seg_train/a seg_train/seg_train/b seg_test/seg_test/a seg_test/seg_test/b",
         "a/train b/train a/test b/test",
         "train/a/day1 train/b/day1 test/a/day2 test/b",
+        "train/a train/b test/A test/B",
+        "train/a train/b eval/a eval/b",
+        "trainimages/a trainimages/b testimages/a testimages/b",
+        "a b test/a test/b",
+        "photos/a photos/b test/a test/b",
+        "train/a train/b test/a test/b copy/train/a copy/train/b",
+        "set/set/train/a set/set/train/b set/set/valid/a set/set/valid/b test/test",
+        "train/a/images train/b/images test/a/images test/b/images train/a/masks",
     ],
 )
 def test_layouts_give_the_same_dataset(tmp_path, layout):
@@ -34,6 +42,44 @@ def test_layouts_give_the_same_dataset(tmp_path, layout):
 @pytest.mark.parametrize("layout", ["val/a val/b test/a test/b", "train/a train/b to_predict"])
 def test_a_split_folder_is_never_taken_for_a_class(tmp_path, layout):
     assert opened(fill(tmp_path, *layout.split())).classes == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "a b flowers/a flowers/b",
+        "a/images b/images a/masks b/masks",
+        "images/a images/b docs",
+        "a b test/unknown",
+        "train/a train/b augmented/a augmented/b",
+    ],
+)
+def test_copies_masks_and_figures_are_listed_and_left_out(tmp_path, layout):
+    dataset = opened(fill(tmp_path / "other", *layout.split()))
+    assert dataset.fingerprint == opened(fill(tmp_path / "plain", "a", "b")).fingerprint
+    assert len(dataset.skipped) == 5 * (len(layout.split()) - 2)
+
+
+@pytest.mark.parametrize(
+    ("layout", "classes"),
+    [
+        ("valid/mon valid/tue invalid/mon invalid/tue", ("invalid", "valid")),
+        ("car/train car/test train/train train/test", ("car", "train")),
+    ],
+)
+def test_a_class_with_subfolders_may_be_called_like_a_split(tmp_path, layout, classes):
+    assert opened(fill(tmp_path, *layout.split())).classes == classes
+
+
+def test_inner_folders_that_may_be_the_classes_are_pointed_out(tmp_path):
+    notes = opened(fill(tmp_path, "colour/a", "colour/b", "grey/a", "grey/b")).notes
+    assert 'Every class has a folder called "a"' in notes[0]
+
+
+def test_split_folders_are_not_pooled_and_split_afresh(tmp_path):
+    fill(tmp_path, "train/a", "train/b", "test/a", "test/b")
+    with pytest.raises(RobustLabError, match="splits of one dataset"):
+        opened(tmp_path / "train", tmp_path / "test")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -251,3 +297,10 @@ def test_a_cut_or_oversized_archive_is_refused(tmp_path, kind, monkeypatch):
     archive.write_bytes(archive.read_bytes()[: archive.stat().st_size // 2048 * 1024])
     with pytest.raises(RobustLabError, match="damaged or cut short"):
         opened(archive)
+
+
+def test_license_is_clutter_as_a_file_but_a_class_as_a_folder(tmp_path):
+    folder = fill(tmp_path / "papers", "license", "passport")
+    put(folder / "passport" / "LICENSE", "text")
+    for dataset in opened(folder), opened(shutil.make_archive(folder, "zip", folder)):
+        assert (dataset.classes, dataset.skipped) == (("license", "passport"), ())

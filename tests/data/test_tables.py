@@ -1,9 +1,12 @@
 """Label and pixel tables as spreadsheets save them."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
 from robustlab.data import Split
+from robustlab.data.readers.parts import compact
 from robustlab.errors import RobustLabError
 from tests.data.making import encoded, fill, labels_of, noise, opened, put
 
@@ -206,3 +209,67 @@ def test_an_unlabelled_test_table_is_left_out(tmp_path, clean):
 def test_a_bad_pixel_table_names_the_cause(tmp_path, rows, cause):
     with pytest.raises(RobustLabError, match=cause):
         opened(put(tmp_path / "p.csv", text(rows)))
+
+
+def test_the_column_headed_as_files_outranks_a_row_number(flat, clean):
+    rows = ([11 - n, n, label] for n, label in enumerate(LABELS))
+    put(flat / "l.csv", text([["id", "image", "label"], *rows]))
+    assert opened(flat).fingerprint == clean
+
+
+def test_a_constant_column_or_a_position_is_not_the_label(flat, clean):
+    put(flat / "l.csv", text([["file", "animal", "width"], *([*r, 8] for r in LABEL_ROWS[1:])]))
+    assert opened(flat).fingerprint == clean
+    rows = ([*row, n % 2, n % 4] for n, row in enumerate(LABEL_ROWS[1:]))
+    put(flat / "l.csv", text([["file", "animal", "x", "y"], *rows]))
+    with pytest.raises(RobustLabError, match="which column"):
+        opened(flat)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "cell", "count"),
+    [
+        ("test.csv", [["file", "width"]], 8, 9),
+        ("sample_solution.csv", [["file", "label"]], "cat", 9),
+        ("test.csv", [], "cat", 12),
+    ],
+)
+def test_a_second_table_counts_only_if_it_holds_labels(flat, name, header, cell, count):
+    table = put(flat / "train.csv", text(LABEL_ROWS[:10]))
+    put(flat / name, text([*header, *([file, cell] for file in NAMES[9:])]))
+    assert len(opened(flat)) == len(opened(table)) == count
+
+
+def test_a_headed_split_column_is_never_ignored(flat):
+    def with_last(word):
+        splits = ["Usage", *["Training"] * 9, *[word] * 3]
+        return put(flat / "l.csv", text([*r, s] for r, s in zip(LABEL_ROWS, splits, strict=True)))
+
+    assert opened(with_last("PublicTest")).indices(Split.TEST).tolist() == [9, 10, 11]
+    with pytest.raises(RobustLabError, match='"Usage" says "tset"'):
+        opened(with_last("tset"))
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_all_pixels_in_one_cell(tmp_path, quote, clean):
+    rows = ([label, quote + " ".join(map(str, row)) + quote] for label, *row in PIXEL_ROWS[1:])
+    assert (
+        opened(put(tmp_path / "p.csv", text([["emotion", "pixels"], *rows]))).fingerprint == clean
+    )
+
+
+@pytest.mark.parametrize("rows", [LABEL_ROWS, PIXEL_ROWS], ids=["labels", "pixels"])
+def test_naming_both_files_of_a_set_opens_it_once(flat, rows):
+    train = put(flat / "train.csv", text(rows[:10]))
+    test = put(flat / "test.csv", text([rows[0], *rows[10:]]))
+    assert opened(train, test).fingerprint == opened(train).fingerprint
+
+
+def test_decimal_pixels_wait_in_a_byte_each():
+    values = (noise(1000, (100,)) / 255).astype(np.float32)
+    tracemalloc.start()
+    kept = compact(values.copy())
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 2 * values.size
+    assert np.array_equal(kept(), values)

@@ -21,6 +21,11 @@ _EXPECTED = (
     "RobustLab opens folders, zips and tars of images, CSV files, IDX, .npz, .npy, HDF5, LIBSVM "
     "and CIFAR batches."
 )
+_ADVICE = {
+    **dict.fromkeys([".xlsx", ".xls", ".ods", ".numbers"], 'save it as "CSV UTF-8"'),
+    **dict.fromkeys([".7z", ".rar"], "unpack it and open the folder"),
+    **dict.fromkeys([".mat", ".parquet", ".pt"], "save its arrays with numpy.savez as x and y"),
+}
 
 
 def read_path(path: Path, progress: Progress) -> Stored:
@@ -35,6 +40,10 @@ def read_path(path: Path, progress: Progress) -> Stored:
         raise RobustLabError(f"{path} is empty.")
     if reader := reader_for(path):
         return read_set(path, reader, progress)
+    if advice := _advice([path.name]):
+        raise RobustLabError(advice)
+    if head.startswith(b"version https://git-lfs"):
+        raise RobustLabError(f"{path.name} only points to its data. Fetch that with git lfs pull.")
     if is_archive(head):
         return _read_folder(unpack([path], progress), str(path), progress, may_unpack=False)
     if has_archive_suffix(path.name):
@@ -62,14 +71,24 @@ def _read_folder(folder: Path, name: str, progress: Progress, may_unpack: bool =
     if listing.top.has_images:
         raise RobustLabError(
             f"The images in {name} have no classes. Put each class in a folder of its own, "
-            "or add a CSV file with a column of file names and a column of labels."
+            "or add a CSV file with a column of file names and a column of labels. "
+            f"{_advice(files)}".strip()
         )
     if archives:
         raise RobustLabError(f"{name} holds several archives. Open one of them.")
     if listing.unreadable:
         first = listing.unreadable[0]
         raise RobustLabError(f"There are no images in {name}. {first.path}: {first.reason}.")
-    raise RobustLabError(f"There are no images in {name}. {_EXPECTED if files else 'It is empty.'}")
+    cause = (_advice(files) or _EXPECTED) if files else "It is empty."
+    raise RobustLabError(f"There are no images in {name}. {cause}")
+
+
+def _advice(files: list[str]) -> str:
+    """What to do about the first of `files` that is in a common format with no reader."""
+    for file in files:
+        if advice := _ADVICE.get(Path(file).suffix.lower()):
+            return f"RobustLab cannot read {file}: {advice}."
+    return ""
 
 
 def _are_splits(archives: list[Path]) -> bool:

@@ -71,7 +71,9 @@ class _Unpacker:
                     raise RobustLabError(
                         f"{archive.name} holds {name}, which points outside the archive."
                     )
-                if not parts or any(is_clutter(p) for p in parts if p != CLASS_NAMES_FILE):
+                if not parts or any(
+                    is_clutter(part, is_folder=True) for part in parts if part != CLASS_NAMES_FILE
+                ):
                     continue
                 self.size, self.count = self.size + size, self.count + 1
                 _check(archive, self.size, self.count)

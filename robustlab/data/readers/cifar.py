@@ -1,9 +1,10 @@
-"""CIFAR's binary and Python batches, and MNIST as the pickle that many courses hand out."""
+"""CIFAR's binary and Python batches, and the pickles of arrays that many courses hand out."""
 
 import pickle
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from robustlab.data import limits
 from robustlab.data.classes import class_name
 from robustlab.data.dataset import Split
 from robustlab.data.depth import Numbers
+from robustlab.data.readers.array_names import LABEL_HINT, Array, named_parts
 from robustlab.data.readers.parts import Part, Reader, label_names, unpacked
 from robustlab.data.readers.siblings import file_split
 from robustlab.data.readers.tables import lines_of
@@ -107,6 +109,11 @@ def _in_chunks(rows: Numbers) -> Iterator[Numbers]:
     return (rows[start : start + 256] for start in range(0, len(rows), 256))
 
 
+def _arrays(content: dict[str, Any]) -> dict[str, Array]:
+    plain = {k: _values(item) for k, item in content.items() if isinstance(item, _PlainArray)}
+    return {k: Array(v.shape, v.dtype, partial(_in_chunks, v)) for k, v in plain.items()}
+
+
 def _read_pickle(path: Path, progress: Progress) -> list[Part]:
     content = _unpickle(path)
     try:
@@ -120,6 +127,8 @@ def _read_pickle(path: Path, progress: Progress) -> list[Part]:
                 )
                 for split, (images, labels) in zip(splits, content, strict=True)
             ]
+        if "data" not in content:
+            return named_parts(path, _arrays(content))
         kind = "fine_label" if "fine_labels" in content else "label"
         meta = path.with_name("meta" if kind == "fine_label" else "batches.meta")
         classes = list(map(class_name, _unpickle(meta)[f"{kind}_names"])) if meta.is_file() else []
@@ -153,5 +162,5 @@ def _is_binary(path: Path, head: bytes) -> bool:
     return re.fullmatch(r"(.*_batch(_\d+)?|train|test)\.bin", path.name.lower()) is not None
 
 
-PICKLE = Reader("CIFAR Python batch", _is_pickle, _read_pickle)
+PICKLE = Reader("CIFAR Python batch", _is_pickle, _read_pickle, LABEL_HINT)
 CIFAR_BINARY = Reader("CIFAR binary batch", _is_binary, _read_binary)

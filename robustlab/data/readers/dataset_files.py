@@ -1,5 +1,6 @@
 """The registry of dataset file formats, and reading all the files of one set."""
 
+import filecmp
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -124,10 +125,15 @@ def find_set(
         return None
     reader = min(sets, key=READERS.index)
     first, *rivals = sets.pop(reader).values()
-    if rivals:
+    if rivals := [path for path in rivals if not _is_inner_copy(path, first)]:
         listed = ", ".join(path.relative_to(root).as_posix() for path in [first, *rivals][:6])
         raise RobustLabError(f"{name} holds several datasets: {listed}. Open one of them.")
     return first, reader, [path for others in sets.values() for path in others.values()]
+
+
+def _is_inner_copy(path: Path, of: Path) -> bool:
+    with reading(path.name):
+        return home_of(of) in home_of(path).parents and filecmp.cmp(path, of, shallow=False)
 
 
 def read_folder_of_files(

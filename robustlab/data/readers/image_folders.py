@@ -1,5 +1,6 @@
 """Deciding where a folder's labels are: in a table, or in the names of its subfolders."""
 
+import re
 from pathlib import Path
 
 from robustlab.data.listing import Listing, has_image_suffix, list_folder
@@ -12,6 +13,7 @@ from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_SAMPLE_ANSWERS = re.compile(r"submission|sample.?(sub|solution|answer|prediction)")
 _MOST_TABLES = 30
 
 
@@ -24,21 +26,44 @@ def read_image_folder(listing: Listing, progress: Progress) -> Stored | None:
     if not tables:
         return by_folder
     index = FileIndex(listing.root, files)
-    rows: list[Row] = []
-    faults = []
-    for table in tables:
-        try:
-            rows += read_rows(listing.root / table, index, progress, headed_only=has_classes)
-        except RobustLabError as error:
-            faults.append((table, error))
-    # Beside class folders or a good table, a stray text file need not make sense.
-    for table, fault in faults:
-        if not table.lower().endswith(".txt") or not rows:
-            raise fault
+    rows = _read_tables([listing.root / table for table in tables], index, progress, has_classes)
     images = list(filter(has_image_suffix, files))
     if not rows or (has_classes and by_folder and _folders_suffice(by_folder, rows)):
         return by_folder
     return from_rows(listing, rows, images)
+
+
+def _read_tables(
+    tables: list[Path], index: FileIndex, progress: Progress, headed_only: bool = False
+) -> list[Row]:
+    """Where some table heads its labels, one that does not must hold the same labels.
+
+    So the widths in an unlabelled test.csv are not taken for classes.
+    """
+    faults: dict[Path, RobustLabError] = {}
+
+    def read(table: Path, headed_only: bool) -> list[Row]:
+        try:
+            return read_rows(table, index, progress, headed_only=headed_only)
+        except RobustLabError as error:
+            faults[table] = error
+            return []
+
+    found = {table: read(table, True) for table in tables}
+    labels = {row.label for rows in found.values() for row in rows} - {""}
+    for table in tables:
+        if not (headed_only or found[table] or table in faults):
+            guessed = read(table, False)
+            if not labels or any(row.label in labels for row in guessed):
+                found[table] = guessed
+            elif table in faults:
+                del faults[table]
+    rows = [row for rows in found.values() for row in rows]
+    # Beside a good table, a stray text file need not make sense.
+    for table, fault in faults.items():
+        if table.suffix.lower() != ".txt" or not rows:
+            raise fault
+    return rows
 
 
 def read_label_file(table: Path, progress: Progress) -> Stored | None:
@@ -48,17 +73,17 @@ def read_label_file(table: Path, progress: Progress) -> Stored | None:
     listing = list_folder(table.parent, progress)
     files = listing.top.all_files()
     index = FileIndex(listing.root, files)
-    rows = read_rows(table, index, progress)
-    if not rows:
-        raise RobustLabError(
-            f"{table.name} has neither rows of pixels nor labels for images in {table.parent}. "
-            "If the images are elsewhere, open a folder that holds both them and the table."
-        )
+    tables = [table]
     for name in _tables(listing.top.files, (table.suffix.lower(),)):
         other = table.with_name(name)
         splits = {file_split(table), file_split(other)}
         if set_name(other) == set_name(table) and len(splits - {UNSPLIT}) == 2:
-            rows += read_rows(other, index, progress)
+            tables.append(other)
+    if not (rows := _read_tables(tables, index, progress)):
+        raise RobustLabError(
+            f"{table.name} has neither rows of pixels nor labels for images in {table.parent}. "
+            "If the images are elsewhere, open a folder that holds both them and the table."
+        )
     homes = {row.file.rpartition("/")[0] for row in rows if row.file}
     beside = [file for file in files if has_image_suffix(file) and file.rpartition("/")[0] in homes]
     return from_rows(listing, rows, beside)
@@ -67,7 +92,7 @@ def read_label_file(table: Path, progress: Progress) -> Stored | None:
 def _tables(files: list[str], suffixes: tuple[str, ...]) -> list[str]:
     """A sample submission has the look of labels, but its answers are made up."""
     tables = [file for file in files if file[-4:].lower() in suffixes]
-    tables = [table for table in tables if "submission" not in table.lower()]
+    tables = [table for table in tables if not _SAMPLE_ANSWERS.search(table.lower())]
     return sorted(tables, key=lambda table: table.lower().endswith(".txt"))[:_MOST_TABLES]
 
 

@@ -1,5 +1,6 @@
 """Images whose labels are in a table of file names."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _SAMPLE_LINES = 200
+_FILE_HEADING = re.compile(r"(file|image|img|photo)(name|id|path|file)?|path")
+_SPLIT_HEADINGS = ("split", "set", "subset", "dataset", "partition", "usage")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,13 +76,13 @@ def read_rows(
         data.append((number, row + [""] * (width - len(row))))
     listed = [row for _, row in data if _names_file(row[at : at + 1], index)]
     columns = {n: [row[n] for row in listed] for n in range(width) if n != at}
-    split_at = next((n for n, cells in columns.items() if _are_splits(cells)), None)
+    split_at, splits = _split_column(table, dict(enumerate(header)), columns)
     columns = {n: cells for n, cells in columns.items() if n != split_at}
     label_of = _labeller(table, dict(enumerate(header)), columns)
     result = []
     for number, row in data:
         progress.check()
-        split = file_split(table) if split_at is None else split_named(row[split_at])
+        split = file_split(table) if split_at is None else splits.get(row[split_at], UNSPLIT)
         place = f"{table.name}, line {number:,}"
         file = index.find(row[at], table, split)
         result.append(Row(place, row[at], file, label_of(row), split))
@@ -97,7 +100,8 @@ def _file_column(sample: list[tuple[int, str]], index: FileIndex) -> tuple[str, 
             whole = sum(map(has_image_suffix, known))
             if whole or 2 * len(known) > len(cells):
                 is_row_count = not cells[0]  # pandas leaves its index unheaded
-                scores[delimiter, at] = (whole, not is_row_count, len(known), -rank, -at)
+                is_headed = any(_FILE_HEADING.fullmatch(heading(cell)) for cell in cells[:5])
+                scores[delimiter, at] = (whole, is_headed, not is_row_count, len(known), -rank, -at)
     return max(scores, key=scores.__getitem__, default=None)
 
 
@@ -109,9 +113,24 @@ def _is_header(row: list[str], at: int) -> bool:
     return at < len(row) and sum(map(bool, row)) > 1 and not row[at].isdecimal()
 
 
-def _are_splits(cells: list[str]) -> bool:
-    words = {cell.lower() for cell in cells} - {""}
-    return bool(words) and words <= set(SPLIT_WORDS)
+def _split_column(
+    table: Path, header: dict[int, str], columns: dict[int, list[str]]
+) -> tuple[int | None, dict[str, int]]:
+    """The column that gives the splits, if any, and what its cells stand for."""
+    for at, cells in columns.items():
+        splits = {cell: split_named(cell) for cell in set(cells) - {""}}
+        unknown = sorted(cell for cell, split in splits.items() if split == UNSPLIT)
+        is_headed = heading(header.get(at, "")) in _SPLIT_HEADINGS
+        if len(unknown) == len(splits):
+            continue
+        if is_headed and unknown:
+            raise RobustLabError(
+                f'In {table.name}, the column "{header[at]}" says "{unknown[0]}". '
+                "It must say train, validation or test."
+            )
+        if is_headed or all(cell.lower() in SPLIT_WORDS for cell in splits):
+            return at, splits
+    return None, {}
 
 
 def _labeller(
@@ -125,8 +144,9 @@ def _labeller(
             raise RobustLabError(f'{table.name} has two columns headed "{header[at]}". Keep one.')
     # A column that never repeats itself is a row number or a remark.
     rivals = [n for n, cells in columns.items() if any(cells) and len(set(cells)) < len(cells)]
-    if at is None and len(rivals) == 1:
-        at = rivals[0]
+    varied = [n for n in rivals if len(set(columns[n])) > 1] or rivals
+    if at is None and len(varied) == 1:
+        at = varied[0]
     if at is not None:
         return lambda row: label_in(row[at])
     if header and rivals and all({*map(class_name, columns[n])} <= {"0", "1"} for n in rivals):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from operator import call
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,8 @@ def _read(path: Path, progress: Progress) -> list[Part]:
         for pixels, (_, pairs) in zip(chunk, rows, strict=True):
             pixels[pairs[:, 0].astype(np.intp)] = pairs[:, 1]
         chunks.append(compact(chunk))
-    return [Part(path.name, (len(labels), width), lambda: chunks, labels, file_split(path))]
+    shape = len(labels), width
+    return [Part(path.name, shape, lambda: map(call, chunks), labels, file_split(path))]
 
 
 def _row(line: str, place: str) -> tuple[str, Numbers]:

@@ -108,10 +108,16 @@ def rows_a_chunk(shape: tuple[int, ...]) -> int:
     return max(1, CHUNK_VALUES // max(1, math.prod(shape[1:])))
 
 
-def compact(values: Numbers) -> Numbers:
-    """As bytes if that loses nothing, so that a table waits in a quarter of the memory."""
+def compact(values: Numbers) -> Callable[[], Numbers]:
+    """Gives `values` back. Pixels take few values, so a table waits in a byte or two for each."""
     small = values.clip(0, 255).astype(np.uint8)
-    return small if np.array_equal(small, values) else values
+    if np.array_equal(small, values):
+        return lambda: small
+    levels = np.unique(values)
+    if len(levels) > 1 << 16:
+        return lambda: values
+    codes = levels.searchsorted(values).astype(np.min_scalar_type(len(levels) - 1))
+    return lambda: levels[codes]
 
 
 def square_shape(values: int) -> tuple[int, ...] | None:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from operator import call
 from pathlib import Path
 
 import numpy as np
@@ -71,8 +72,24 @@ def _is_data(cells: list[str]) -> bool:
     return len(numbers) >= max(_FEWEST_COLUMNS, sum(map(bool, cells)) / 2) and not counts_up
 
 
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """One cell headed `pixels`, with spaces between its values, is spread over columns."""
+    lines = lines_of(path)
+    start = list(islice(lines, 2))
+    header, first = (cells_of(line, ",") for _, line in [*start, (0, " "), (0, " ")][:2])
+    at = next((at for at, text in enumerate(header) if heading(text) == "pixels"), None)
+    if at is None or len(header) != len(first):
+        yield from chain(start, lines)
+        return
+    header[at : at + 1] = (f"pixel{n}" for n in range(len(first[at].split())))
+    yield start[0][0], ",".join(header)
+    for number, line in chain(start[1:], lines):
+        cells = enumerate(cells_of(line, ","))
+        yield number, ",".join(",".join(c.split()) if n == at else f'"{c}"' for n, c in cells)
+
+
 def _layout(path: Path) -> _Layout:
-    sample = list(islice(lines_of(path), _SAMPLE_LINES))
+    sample = list(islice(_lines(path), _SAMPLE_LINES))
     for delimiter in DELIMITERS:
         rows = [cells_of(line, delimiter) for _, line in sample]
         first = next((index for index, row in enumerate(rows) if _is_data(row)), None)
@@ -145,19 +162,20 @@ def _read(path: Path, progress: Progress) -> list[Part]:
     if labels and "" in labels:
         raise RobustLabError(f"In {path.name}, image {labels.index('') + 1:,} has no label.")
     if layout.unheaded_label:
-        is_first = _is_label_first(chunks, path.name)
-        ends = np.concatenate([chunk[:, 0 if is_first else -1] for chunk in chunks])
-        labels = [str(int(value)) for value in ends.tolist()]
+        ends = np.concatenate([chunk()[:, [0, 1, -2, -1]] for chunk in chunks])
+        is_first = _is_label_first(ends.astype(np.float64), path.name)
+        labels = [str(int(value)) for value in ends[:, 0 if is_first else -1].tolist()]
         for index, chunk in enumerate(chunks):
-            chunks[index] = compact(chunk[:, 1:] if is_first else chunk[:, :-1])
+            chunks[index] = compact(chunk()[:, 1:] if is_first else chunk()[:, :-1])
     splits = (
         file_split(path) if layout.split is None else list(map(split_named, texts[layout.split]))
     )
-    return [Part(path.name, (count, chunks[0].shape[1]), lambda: chunks, labels, splits)]
+    shape = count, len(layout.numbers) - layout.unheaded_label
+    return [Part(path.name, shape, lambda: map(call, chunks), labels, splits)]
 
 
 def _data_lines(path: Path, layout: _Layout) -> Iterator[tuple[int, str]]:
-    for number, line in lines_of(path):
+    for number, line in _lines(path):
         is_remark = line.startswith("#") and len(line) < 2 * len(layout.numbers)
         if number < layout.first_line or line == layout.header or is_remark:
             continue
@@ -209,8 +227,8 @@ def _first_fault(batch: list[tuple[int, str]], layout: _Layout) -> str:
     return f"the lines from {batch[0][0]:,} on are not rows of pixels"
 
 
-def _is_label_first(chunks: list[Numbers], name: str) -> bool:
-    ends = np.concatenate([chunk[:, [0, 1, -2, -1]] for chunk in chunks]).astype(np.float64)
+def _is_label_first(ends: Numbers, name: str) -> bool:
+    """`ends` are the first two columns and the last two."""
     first, last = _label_likeness(ends[:, 0], ends[:, 1]), _label_likeness(ends[:, 3], ends[:, 2])
     if max(first, last) <= 2 * min(first, last):
         raise RobustLabError(

@@ -5,18 +5,19 @@ from pathlib import Path
 
 from robustlab.data.classes import natural_key
 from robustlab.data.dataset import Split
-from robustlab.data.listing import is_clutter
-from robustlab.data.stored import SPLIT_WORD, UNSPLIT, split_named
+from robustlab.data.listing import has_image_suffix, is_clutter
+from robustlab.data.stored import SPLIT_WORD, UNSPLIT, in_words, split_named
 
 _COPY = re.compile(r" ?\(\d+\)")
 _SUFFIXES = re.compile(r"(\.(gz|bz2|xz|csv|tsv|txt|dat|npz|npy|h5|hdf5|bin|libsvm|svm|pkl))+$")
-_ROLE = re.compile(r"(?<![a-z])(images?|labels?|idx\d?|ubyte|(data.)?batch(.\d+)?|[xy])(?![a-z])")
+_ROLE = re.compile(
+    r"(?<![a-z])(images?|imgs|labels?|idx\d?|ubyte|(data.)?batch(.\d+)?|[xy])(?![a-z])"
+)
 _LIBSVM_TEST = re.compile(r"\.t$")
 
 
 def _bare(path: Path) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path.name).lower()
-    return _SUFFIXES.sub("", _COPY.sub("", words))
+    return _SUFFIXES.sub("", _COPY.sub("", in_words(path.name)))
 
 
 def set_name(path: Path) -> str:
@@ -29,7 +30,11 @@ def file_split(path: Path) -> int:
     if _LIBSVM_TEST.search(_bare(path)):
         return Split.TEST
     split = split_named(path.name)
-    return Split.TRAIN if split == UNSPLIT and "data_batch" in path.name else split
+    if split != UNSPLIT:
+        return split
+    if "data_batch" in path.name:
+        return Split.TRAIN
+    return split_named(path.parent.name) if _holds_a_piece(path.parent) else UNSPLIT
 
 
 def piece(path: Path) -> tuple[int, tuple[str, ...]]:
@@ -38,13 +43,25 @@ def piece(path: Path) -> tuple[int, tuple[str, ...]]:
 
 
 def home_of(path: Path) -> Path:
-    """The set's folder. Some unpackers put each IDX file in a folder of its own name."""
-    return path.parent.parent if "ubyte" in path.parent.name else path.parent
+    """The set's folder."""
+    return path.parent.parent if _holds_a_piece(path.parent) else path.parent
+
+
+def _holds_a_piece(folder: Path) -> bool:
+    """A folder for one split, beside another; or for one IDX file, as some unpackers make."""
+    if "ubyte" in folder.name:
+        return True
+    if split_named(folder.name) == UNSPLIT:
+        return False
+    alike = (other for other in folder.parent.glob("*") if set_name(other) == set_name(folder))
+    return len({split_named(other.name) for other in alike if other.is_dir()} - {UNSPLIT}) > 1
 
 
 def neighbours(path: Path) -> list[Path]:
-    files = []
+    """The files that could belong with `path`, those in its own folder first."""
+    files: list[Path] = []
     for entry in sorted(home_of(path).iterdir(), key=lambda entry: natural_key(entry.name)):
-        inside = list(entry.iterdir()) if "ubyte" in entry.name and entry.is_dir() else [entry]
-        files += [file for file in inside if file.is_file() and not is_clutter(file.name)]
-    return files
+        inside = sorted(entry.glob("*")) if entry.is_dir() and _holds_a_piece(entry) else [entry]
+        named = (f for f in inside if not is_clutter(f.name) and not has_image_suffix(f.name))
+        files += filter(Path.is_file, named)
+    return sorted(files, key=lambda file: file.parent != path.parent)

@@ -78,4 +78,6 @@ def heading(cell: str) -> str:
 def label_heading(headings: dict[int, str]) -> int | None:
     """The column whose heading says most plainly that it holds the labels."""
     named = {heading(text): column for column, text in headings.items()}
+    if "x" in named:  # a position
+        named.pop("y", None)
     return next((named[name] for name in _LABEL_HEADINGS if name in named), None)
