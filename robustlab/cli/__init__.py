@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -85,10 +86,17 @@ def main(open_window: OpenWindow, arguments: list[str] | None = None) -> None:
     """Run one command and exit. A user's mistake gives a message and no traceback."""
     # NumPy's idle threads otherwise spin on the cores that TensorFlow needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "8")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # By lines, so that a closed pipe is met where typer handles it and not at exit.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:
         app(arguments, prog_name="robustlab", obj=open_window)
     except RobustLabError as error:
         typer.echo(f"Error: {error}", err=True)
+        sys.exit(USER_ERROR)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        typer.echo(f"Error: {place}{error.strerror or error}.", err=True)
         sys.exit(USER_ERROR)
     except MemoryError:
         typer.echo("Error: Out of memory. Try a smaller --size, or --colour grey.", err=True)

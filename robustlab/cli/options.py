@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,8 +18,13 @@ Size = Annotated[
     ),
 ]
 Colour = Annotated[
-    Literal["auto", "grey", "colour"] | None,
-    typer.Option("--colour", "--color", help="Work in grey or in colour. [default: auto]"),
+    str | None,
+    typer.Option(
+        "--colour",
+        "--color",
+        metavar="auto|grey|colour",
+        help="Work in grey or in colour. [default: auto]",
+    ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]

@@ -117,22 +117,26 @@ def extend(
 ) -> None:
     """Add models or conditions to a run, or finish it. Nothing is trained twice."""
     from robustlab.corruptions import Condition
-    from robustlab.data import absolute
     from robustlab.study import extend_run, open_run, recipe_against, relocate_data
     from robustlab.study.study_file import anchored, choose_recipes
 
     opened = open_run(run)
     weak = [Condition.parse(text) for text in against or []]
-    added = [*choose_recipes(opened.study, _split(models)), *map(recipe_against, weak)]
-    wider = anchored(opened.study.extended(added, [*_conditions(tests), *weak]), Path.cwd())
-    request = absolute(wider.changed(data=options.data_changes(data, None, None)).data)
-    dataset = open_data(request)
+    chosen = choose_recipes(opened.study, _split(models, opened.study))
+    added = list(dict.fromkeys([*chosen, *map(recipe_against, weak)]))
+    if added:
+        added = list(anchored(opened.study.changed(models=added), Path.cwd()).models)
+    wider = opened.study.extended(added, [*_conditions(tests), *weak])
+    request = anchored(wider.changed(data=options.data_changes(data, None, None)), Path.cwd()).data
+    try:
+        dataset = open_data(request)
+    except RobustLabError as error:
+        hint = "" if data else " If the run's data has moved, give --data."
+        raise RobustLabError(f"{error}{hint}") from error
     if data:
         opened = relocate_data(opened, request, dataset)
     _carry_out(
-        lambda progress: extend_run(
-            opened, dataset, progress, models=wider.models, tests=wider.tests
-        ),
+        lambda progress: extend_run(opened, dataset, progress, models=added, tests=wider.tests),
         dataset,
     )
 
@@ -145,7 +149,7 @@ def choose_study(name: str, models: list[str] | None, **changes: object) -> "Stu
 
     study = load_study(name)
     if models:
-        changes["models"] = choose_recipes(study, _split(models))
+        changes["models"] = choose_recipes(study, _split(models, study))
     study = anchored(study.changed(**changes), Path.cwd())
     return study.changed(data=working_request(study))
 
@@ -159,14 +163,22 @@ def open_data(request: "DataRequest") -> "Dataset":
     return dataset
 
 
-def _split(models: list[str] | None) -> list[str]:
-    """Names apart by commas, except that a comma may be part of a file's name."""
-    names = (
-        name
-        for text in models or []
-        for name in ([text] if Path(text).is_file() else text.split(","))
-    )
-    return [name.strip() for name in names if name.strip()]
+def _split(models: list[str] | None, study: "Study") -> list[str]:
+    """Names apart by commas, except a comma within a file's name or one of the study's own."""
+    own = {_tight(recipe.name.casefold()): recipe.name for recipe in study.models}
+    names = []
+    for text in models or []:
+        rest = [text] if Path(text).is_file() else _tight(text).split(",")
+        while rest:
+            starts = (",".join(rest[:count]).casefold() for count in range(len(rest), 1, -1))
+            longest = next((start for start in starts if start in own), None)
+            names.append(own[longest] if longest else rest[0])
+            del rest[: longest.count(",") + 1 if longest else 1]
+    return list(filter(None, names))
+
+
+def _tight(text: str) -> str:
+    return ",".join(part.strip() for part in text.split(","))
 
 
 def _conditions(tests: list[str] | None) -> list[str]:

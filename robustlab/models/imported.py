@@ -1,5 +1,6 @@
 """A classifier that was trained elsewhere, fed its images the way it expects them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -125,3 +126,10 @@ class ImportedClassifier:
         # A run may have come from anyone, so its copy is trusted no more than a new file.
         file = check_model_file(folder / f"model.{stored.format}", len(task.classes))
         return cls(RunningFile(file, task, file.start(progress)), stored.feeding, stored.reading)
+
+
+def differs_from_copy(file: Path, folder: Path) -> bool:
+    """Whether the model saved in `folder` was another file. False if either is missing."""
+    with suppress(OSError):
+        return any(copy.read_bytes() != file.read_bytes() for copy in folder.glob("model.*"))
+    return False

@@ -11,7 +11,7 @@ from robustlab.data.request import DataRequest
 from robustlab.errors import RobustLabError
 from robustlab.models.recipe import BatchSize, Epochs, LearningRate, Name, Recipe, Training
 from robustlab.settings import Settings
-from robustlab.study.recipes import find_recipe
+from robustlab.study.recipes import built_in_named, find_recipe
 from robustlab.study.suites import SUITES, default_tests
 
 FOUR_MODELS = ("clean", "mixed", "rotated", "pca-denoised")
@@ -75,7 +75,7 @@ class Study(Settings):
 
     def recipe(self, name: str) -> Recipe:
         for recipe in self.models:
-            if recipe.name == name:
+            if recipe.name.casefold() == name.casefold():
                 return recipe
         names = ", ".join(recipe.name for recipe in self.models)
         raise RobustLabError(f"There is no model called '{name}'. The models are: {names}.")
@@ -96,6 +96,8 @@ class Study(Settings):
     @field_validator("data", mode="before")
     @classmethod
     def _list_one_path(cls, data: Any) -> Any:
+        if isinstance(data, str | list):
+            data = {"paths": data}
         if isinstance(data, dict) and "paths" in data:
             return data | {"paths": _listed(data["paths"])}
         return data
@@ -124,7 +126,7 @@ class Study(Settings):
         if not isinstance(models, list | tuple):
             return models
         try:
-            return [find_recipe(model) if isinstance(model, str) else model for model in models]
+            return list(map(_with_built_in, models))
         except RobustLabError as error:
             raise ValueError(str(error)) from error
 
@@ -136,6 +138,15 @@ class Study(Settings):
         if count > 1:
             raise ValueError(f"{count} models are called '{name}'; give each its own name")
         return models
+
+
+def _with_built_in(model: Any) -> Any:
+    """A table called `mixed` starts from that recipe, rather than from a clean one."""
+    if isinstance(model, str):
+        return find_recipe(model)
+    if isinstance(model, dict) and not model.get("file"):
+        return dict(built_in_named(str(model.get("name"))) or {}) | model
+    return model
 
 
 def _listed(value: Any) -> Any:

@@ -86,16 +86,20 @@ def built_in_recipes() -> dict[str, BuiltIn]:
     return {entry.recipe.name: entry for entry in entries}
 
 
+def built_in_named(text: str) -> Recipe | None:
+    entry = built_in_recipes().get(text.strip().lower().replace("_", "-").replace(" ", "-"))
+    return entry.recipe if entry else None
+
+
 def find_recipe(text: str) -> Recipe:
     """The built-in recipe of that name, or a recipe for the model file at that path."""
-    recipes = built_in_recipes()
-    name = text.strip().lower().replace("_", "-").replace(" ", "-")
-    if name in recipes:
-        return recipes[name].recipe
+    if recipe := built_in_named(text):
+        return recipe
     path = Path(text.strip())
     if path.suffix or len(path.parts) > 1:
-        return Recipe(name=path.stem, file=ModelFile(path=str(path)))
-    close = difflib.get_close_matches(name, recipes, n=1)
+        return Recipe.checked({"name": path.stem[:200], "file": ModelFile(path=str(path))})
+    recipes = built_in_recipes()
+    close = difflib.get_close_matches(text.strip().lower(), recipes, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else f"The recipes are: {', '.join(recipes)}."
     raise RobustLabError(f"There is no recipe called '{text}'. {hint}")
 

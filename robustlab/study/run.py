@@ -126,7 +126,7 @@ class Run:
 
     def model(self, name: str, seed: int | None = None) -> TrainedModel:
         """The model of that name; with no seed, its first repeat."""
-        self.study.recipe(name)
+        name = self.study.recipe(name).name
         for model in self.models:
             if model.name == name and seed in (None, model.seed):
                 return model

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset, Split
 from robustlab.errors import RobustLabError
 from robustlab.models.examples import Examples, Task
+from robustlab.models.imported import differs_from_copy
 from robustlab.models.lesson import Lesson
 from robustlab.models.model import Model, load_model, train_model
 from robustlab.models.recipe import Recipe
@@ -16,9 +18,11 @@ from robustlab.progress import Event, Progress
 from robustlab.study import run_folder
 from robustlab.study.definition import Study
 from robustlab.study.library import own_copy
+from robustlab.study.published import with_published_for
 from robustlab.study.run import DatasetRecord, Manifest, Run, ScoredImages
 from robustlab.study.scoring import Scorer
 from robustlab.study.strings import read_strings
+from robustlab.study.study_file import without_folders
 from robustlab.study.versions import library_versions
 
 
@@ -42,10 +46,12 @@ class ModelFinished(Event):
 def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Run:
     """Train and score whatever `folder` still lacks. It must be new, empty or this study's."""
     run_folder.refuse_foreign_folder(folder, run_folder.MANIFEST)
+    study = with_published_for(study, dataset)
     with run_folder.locked(folder):
         if (folder / run_folder.MANIFEST).exists():
             manifest = run_folder.read_manifest(folder)
             _refuse_other_study(folder, manifest, study, dataset)
+            _refuse_changed_files(folder, study.models, study.seeds)
             manifest = manifest.model_copy(update={"study": study})
         else:
             manifest = _new_manifest(study, dataset)
@@ -70,6 +76,7 @@ def extend_run(
     models, tests = tuple(models), tuple(tests)
     run.study.extended(models, tests)
     _refuse_other_data(run.folder, run.manifest, dataset)
+    _refuse_changed_files(run.folder, models, run.study.seeds)
     folder = own_copy(run).folder
     with run_folder.locked(folder):
         before = run_folder.read_manifest(folder)
@@ -156,11 +163,14 @@ def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Mod
 
 
 def _refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
-    # The data may have moved; its fingerprint, not its path, says whether it is the same.
+    # Files may have moved; their content, not their path, says whether they are the same.
+    new, old = (
+        without_folders(each).changed(training=each.training) for each in (study, manifest.study)
+    )
     differing = [
         name
         for name in ("seed", "repeats", "tests", "training", "models")
-        if getattr(study, name) != getattr(manifest.study, name)
+        if getattr(new, name) != getattr(old, name)
     ]
     if differing:
         raise RobustLabError(
@@ -168,6 +178,18 @@ def _refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset:
             "Choose another folder, or add to that run with 'robustlab extend'."
         )
     _refuse_other_data(folder, manifest, dataset)
+
+
+def _refuse_changed_files(folder: Path, recipes: Iterable[Recipe], seeds: range) -> None:
+    """A model that was retrained under its old name would be shown with the old one's scores."""
+    for recipe, seed in product(recipes, seeds):
+        if recipe.file and differs_from_copy(
+            Path(recipe.file.path), run_folder.model_folder(folder, recipe.name, seed)
+        ):
+            raise RobustLabError(
+                f"{recipe.file.path} has changed since the run in {folder} tested it. "
+                "Choose another folder, or add it under another name with 'robustlab extend'."
+            )
 
 
 def _refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> None:

@@ -8,14 +8,15 @@ from typing import Any
 
 import tomli_w
 
-from robustlab.data import NAMED_DATASETS
+from robustlab.data.listing import typed_path
+from robustlab.data.named import absolute_path, is_name
 from robustlab.errors import RobustLabError
 from robustlab.files import write_text
 from robustlab.folders import shipped_folder
 from robustlab.models.backbone_file import is_hub_name
 from robustlab.models.recipe import Recipe
 from robustlab.study.definition import Study
-from robustlab.study.recipes import built_in_recipes, find_recipe
+from robustlab.study.recipes import built_in_named, built_in_recipes, find_recipe
 
 DEFAULT_PRESET = "four-models"
 _LARGEST_FILE_BYTES = 1_000_000
@@ -29,21 +30,24 @@ def presets() -> dict[str, Path]:
 
 def load_study(name_or_path: str | Path) -> Study:
     """Read a preset or a study file. A file's relative paths start from its own folder."""
-    path = Path(name_or_path).expanduser()
+    path = typed_path(name_or_path)
     if not path.is_file():
-        path = presets().get(str(name_or_path).lower()) or _refuse_missing(path)
+        path = presets().get(str(name_or_path).lower()) or _refuse_missing(Path(name_or_path))
     try:
         with path.open("rb") as file:
             content = file.read(_LARGEST_FILE_BYTES + 1)
         study = parse_study(content, name=path.stem)
     except (OSError, RobustLabError) as error:
-        raise RobustLabError(f"Cannot read the study {path}: {error}") from error
+        hint = "" if path.suffix.lower() == ".toml" else ". If it is data, use --data."
+        raise RobustLabError(f"Cannot read the study {path}: {error}{hint}") from error
     return anchored(study, path.parent)
 
 
 def _refuse_missing(path: Path) -> Path:
     if path.is_dir():
         raise RobustLabError(f"{path} is a folder, not a study file. For images, use --data.")
+    if is_name(str(path)):
+        raise RobustLabError(f"{path} is a dataset, not a study. Use --data {path}.")
     close = difflib.get_close_matches(str(path), presets(), n=1)
     hint = f"Did you mean '{close[0]}'?" if close else f"The presets are: {', '.join(presets())}."
     raise RobustLabError(f"There is no study file or preset called '{path}'. {hint}")
@@ -63,16 +67,7 @@ def parse_study(content: bytes, name: str = "study") -> Study:
 
 def anchored(study: Study, folder: Path) -> Study:
     """`study` with its relative paths made absolute, starting from `folder`."""
-
-    def anchor(text: str) -> str:
-        try:
-            path = folder / Path(text).expanduser()
-            is_name = text.lower() in NAMED_DATASETS and not path.exists()
-            return text if is_name else str(path.resolve())
-        except (OSError, RuntimeError, ValueError) as error:
-            raise RobustLabError(f"{text!r} is not a usable path: {error}") from error
-
-    return _with_paths(study, anchor, folder)
+    return _with_paths(study, lambda text: absolute_path(text, folder), folder)
 
 
 def without_folders(study: Study) -> Study:
@@ -105,7 +100,15 @@ def study_toml(study: Study) -> str:
     built_in = [entry.recipe for entry in built_in_recipes().values()]
     if all(recipe in built_in for recipe in study.models):
         table["models"] = [recipe.name for recipe in study.models]
+    else:
+        table["models"] = list(map(_recipe_table, study.models))
     return tomli_w.dumps({"name": study.name} | table)
+
+
+def _recipe_table(recipe: Recipe) -> dict[str, Any]:
+    """A table starts from the built-in recipe of its name, so it must spell out any difference."""
+    is_altered = built_in_named(recipe.name) not in (None, recipe) and not recipe.file
+    return recipe.model_dump(mode="json", exclude_defaults=not is_altered, exclude_none=True)
 
 
 def save_study(study: Study, path: Path) -> None:
@@ -114,5 +117,5 @@ def save_study(study: Study, path: Path) -> None:
 
 def choose_recipes(study: Study, names: Iterable[str]) -> list[Recipe]:
     """Each name's recipe: the study's own if it has one, else a built-in one or a file."""
-    own = {recipe.name: recipe for recipe in study.models}
-    return [own.get(name) or find_recipe(name) for name in dict.fromkeys(names)]
+    own = {recipe.name.casefold(): recipe for recipe in study.models}
+    return list(dict.fromkeys(own.get(name.casefold()) or find_recipe(name) for name in names))

@@ -124,6 +124,11 @@ def test_search_ends_in_a_study_that_runs(robustlab, images, tmp_path):
     [
         (["run", "--data", "nowhere"], "nowhere"),
         (["run", "--data", "empty"], "no images"),
+        (["run", "--data", ""], "empty path"),
+        (["run", "digits"], "--data digits"),
+        (["run", "kept.npz"], "use --data"),
+        (["run", "~nobody-here/x.toml"], "no study file"),
+        (["inspect", "digits", "--save", "x" * 300 + ".npz"], "x" * 300),
         (["run", "--test", "rotat=90"], "Did you mean rotate"),
         (["run", "--models", "clean,mixd"], "Did you mean 'mixed'"),
         (["run", "--models", "clean,absent.onnx"], "absent.onnx"),

@@ -8,6 +8,7 @@ from robustlab.corruptions import CORRUPTIONS, Condition, covers
 from robustlab.errors import RobustLabError
 from robustlab.study import (
     Study,
+    find_recipe,
     load_study,
     presets,
     recipe_against,
@@ -15,7 +16,7 @@ from robustlab.study import (
     study_toml,
     without_folders,
 )
-from robustlab.study.study_file import parse_study
+from robustlab.study.study_file import choose_recipes, parse_study
 
 
 @pytest.mark.parametrize("name", presets())
@@ -122,3 +123,25 @@ def test_any_bytes_give_a_study_or_our_error(tmp_path_factory, content):
 def test_training_against_a_condition_covers_it(spelling):
     condition = Condition.parse(spelling)
     assert covers(recipe_against(condition).augment, condition, (28, 28, 1))
+
+
+def test_a_table_starts_from_the_built_in_recipe_of_its_name():
+    tables = (
+        b'[[models]]\nname = "Mixed"\nnetwork = "deep"\n[[models]]\nname = "rotated"\naugment = []'
+    )
+    study = parse_study(tables)
+    assert [recipe.augment for recipe in study.models] == [find_recipe("mixed").augment, ()]
+    assert parse_study(study_toml(study).encode()) == study
+    assert choose_recipes(study, ["mixed", "MIXED"]) == [study.models[0]]
+
+
+def test_a_link_keeps_its_own_name(tmp_path):
+    (tmp_path / "usps.h5").symlink_to("blob")
+    (tmp_path / "s.toml").write_text('data.paths = "x/../usps.h5"')
+    assert load_study(tmp_path / "s.toml").data.paths == (str(tmp_path / "usps.h5"),)
+
+
+def test_data_as_people_type_it():
+    typed = parse_study(b'[data]\nsize = 32\ncolour = "gray"\nfit = "center"')
+    assert typed == parse_study(b'[data]\nsize = [32, 32]\ncolour = "grey"')
+    assert parse_study(b'data = "photos"').data.paths == ("photos",)
