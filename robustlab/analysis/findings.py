@@ -168,8 +168,13 @@ class _Writer:
 
     def on_weak_spots(self) -> Iterator[str]:
         base = self.baseline
-        if not self.weak_spots and self.clean and robustness.weakest_conditions(self.results, base):
-            yield f"No corruption tested lowers the accuracy of “{base}” by more than noise."
+        tested = robustness.weakest_conditions(self.results, base)
+        if not self.weak_spots and self.clean and tested:
+            yield (
+                f"No corruption tested clearly hurts “{base}”: its lowest score is "
+                f"{self.says(base, tested[0])} {situation(tested[0])}, and that interval "
+                "overlaps the clean one."
+            )
         for rank, condition in enumerate(self.weak_spots):
             kind = "corruption" if len(condition.steps) == 1 else "condition"
             opening = "Next comes" if rank else f"The worst {kind} for “{base}” is"
