@@ -22,7 +22,7 @@ def complete_splits(
     splits, notes = _usable(given), []
     if Split.VALIDATION in splits and Split.TEST not in splits:
         splits[splits == Split.VALIDATION] = Split.TEST
-        notes.append("There is no test set, so the validation images are the test set.")
+        notes.append("No test set was given, so the given validation images serve as one.")
     for split, share in (
         (Split.TEST, request.test_share),
         (Split.VALIDATION, request.validation_share),
@@ -39,7 +39,8 @@ def complete_splits(
             held = rest[max(1, len(rest) - count) :]
         splits[held] = split
         how = "drawn evenly from the classes" if request.shuffle else "the last in order"
-        notes.append(f"No {split} set was given, so {len(held):,} images are set aside, {how}.")
+        cause = f"For {split}" if split in given else f"No {split} set was given, so"
+        notes.append(f"{cause} {len(held):,} images are set aside, {how}.")
     return splits, notes
 
 

@@ -48,7 +48,9 @@ def test_a_lesser_weakness_is_named_if_another_model_fixes_it():
 
 
 def test_a_harmless_corruption_is_not_called_the_worst():
-    assert "lowest score is 98.0% under Gaussian noise" in said(scoring({"clean": {"clean": 99, NOISE: 98}}))
+    assert "lowest score is 98.0% under Gaussian noise" in said(
+        scoring({"clean": {"clean": 99, NOISE: 98}})
+    )
 
 
 def test_a_denoiser_that_hurts_is_said_to():

@@ -1,8 +1,15 @@
 import shutil
 
-from robustlab.study import load_study
+import pytest
+
+from robustlab.analysis import Results
+from robustlab.analysis.experiments import replications
+from robustlab.data import open_dataset
+from robustlab.progress import Progress
+from robustlab.study import load_study, run_study
 from robustlab.study.published import with_published_for
 from tests.data.making import opened
+from tests.shapes import make_shapes
 
 STUDY = load_study("noise-and-rotation")
 
@@ -18,3 +25,12 @@ def test_figures_follow_their_data_under_any_name(real_data, tmp_path):
 
 def test_the_pooled_figures_are_not_set_beside_other_data():
     assert subsets("digits-8x8") == {"mnist", "usps"}
+
+
+@pytest.mark.parametrize(("data", "compared"), [("digits-8x8", 1), ("shapes", 0)])
+def test_only_a_run_on_the_published_data_is_compared_with_it(data, compared, tmp_path):
+    study = load_study("pca-rescue")
+    study = study.changed(models=[study.recipe("naive-bayes, noisy + pca")], repeats=1)
+    dataset = make_shapes() if data == "shapes" else open_dataset(study.data, Progress())
+    run = run_study(study, dataset, tmp_path, Progress())
+    assert len(replications(Results(run))) == compared

@@ -111,7 +111,7 @@ def test_every_preset_has_a_card_that_starts_it_on_the_open_data(
         qtbot.waitUntil(lambda: bool(started))
         study, dataset = started.pop()
         assert study.models == load_study(name).models
-        assert (study.data.paths, dataset.name, study.published) == ((str(shapes),), "shapes", ())
+        assert (study.data.paths, dataset.name) == ((str(shapes),), "shapes")
 
 
 def test_a_study_that_needs_a_download_asks_first(

@@ -76,6 +76,5 @@ class StudyCard(Card):
         draft = self._state.draft.study
         study = self._study.changed(training={"effort": draft.training.effort})
         if on_open_data and draft.data.paths != study.data.paths:
-            # The published figures are about other images.
-            study = study.changed(data=draft.data, published=())
+            study = study.changed(data=draft.data)
         open_study(self, self._state, study, then)
