@@ -22,7 +22,7 @@ def with_published_for(study: Study, dataset: Dataset) -> Study:
     sources = {name.casefold(): name for name in dataset.source_names}
     for index, name in enumerate(dataset.source_names):
         rows = dataset.sources == index
-        tested = np.count_nonzero(dataset.splits[rows] == Split.TEST)
+        tested = int(np.count_nonzero(dataset.splits[rows] == Split.TEST))
         sizes = (np.bincount(dataset.labels[rows]).tolist(), tested)
         sources |= {known: name for known, own in _SIZES.items() if own == sizes}
     absent = {each.subset for each in study.published} & (set(_SIZES) - set(sources))
