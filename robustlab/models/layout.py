@@ -50,7 +50,7 @@ def choose_layout(lesson: Lesson) -> Layout:
     if name == "original":
         convolutions, dense = _original(side), 128
     elif name == "compact" and not is_photo:
-        convolutions, dense = _compact(side), 192
+        convolutions, dense = _compact(side, 16 if lesson.training.effort == "quick" else 32), 192
     elif is_photo:
         widths = (16, 32, 64, 128) if name == "compact" else (32, 64, 128, 128)
         convolutions = _pyramid(side, widths)
@@ -84,16 +84,16 @@ def _original(side: int) -> list[Convolution]:
     return blocks
 
 
-def _compact(side: int) -> list[Convolution]:
+def _compact(side: int, width: int) -> list[Convolution]:
     """Strides shrink the image at once, since the early layers cost the most on a CPU."""
-    blocks = [Convolution(filters=32, normalise=False)]
+    blocks = [Convolution(filters=width, normalise=False)]
     if side >= 20:
-        blocks = [Convolution(filters=32, size=5, stride=2, padding="valid", normalise=False)]
+        blocks = [Convolution(filters=width, size=5, stride=2, padding="valid", normalise=False)]
         side = (side - 5) // 2 + 1
     while side > 7:
-        blocks.append(Convolution(filters=64, stride=2))
+        blocks.append(Convolution(filters=2 * width, stride=2))
         side = ceil(side / 2)
-    return [*blocks, Convolution(filters=64, padding="valid")]
+    return [*blocks, Convolution(filters=2 * width, padding="valid")]
 
 
 def _pyramid(side: int, widths: tuple[int, ...]) -> list[Convolution]:

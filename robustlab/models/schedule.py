@@ -12,7 +12,7 @@ _PLAIN = Schedule(epochs=15, batch_size=16, learning_rate=1e-4)
 _REFERENCE_IMAGES = 60_000
 _SIZE_EXPONENT = 0.36
 _EPOCHS = {"quick": 1, "standard": 4, "thorough": 12}
-_PEAK_RATE = 6e-3
+_PEAK_RATES = {"quick": 1e-2, "standard": 6e-3, "thorough": 6e-3}
 _WARM_UP = 0.15
 
 
@@ -24,7 +24,7 @@ def choose_schedule(lesson: Lesson) -> Schedule:
         smallness = (_REFERENCE_IMAGES / count) ** _SIZE_EXPONENT
         epochs = _EPOCHS[training.effort] * _difficulty(lesson) * smallness
         batch_size = 128 if count >= 20_000 else 64 if count >= 1000 else 32
-        chosen = Schedule(max(1, round(epochs)), batch_size, _PEAK_RATE)
+        chosen = Schedule(max(1, round(epochs)), batch_size, _PEAK_RATES[training.effort])
     return Schedule(
         training.epochs or chosen.epochs,
         min(count, training.batch_size or chosen.batch_size),
