@@ -1,14 +1,16 @@
 """The one way from an image file's bytes to pixels: upright, opaque, 8-bit, grey or RGB."""
 
 import io
+import operator
 import os
 import re
 import struct
 import warnings
 import zlib
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import simplejpeg
@@ -21,6 +23,11 @@ from robustlab.images import Image
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
+
+Decoded = tuple[Image, float]
+Codec = Callable[[], Numbers]
+In = TypeVar("In")
+Out = TypeVar("Out")
 
 IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
@@ -40,6 +47,7 @@ _JPEG_DATA_LOST = re.compile("premature end|bad huffman|instead of RST", re.IGNO
 _PHOTOMETRIC_TAG, _ORIENTATION_TAG = 262, 274
 _LIGHT_INK = 170
 _SMALL_FILE = 1 << 16
+_BYTES_TOGETHER = 1 << 19
 _LARGEST_FILE = 1 << 31
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _DAMAGED = "the image is damaged or cut short"
@@ -82,26 +90,65 @@ def file_bytes(path: str) -> bytes:
         raise RobustLabError(str(error.strerror).lower()) from error
 
 
-def decode(data: bytes, white: float = 0, least_side: int = MOST_SIDE) -> tuple[Image, float]:
+def decode(data: bytes, white: float = 0, least_side: int = MOST_SIDE) -> Decoded:
     """The image, and the white that it suggests itself (0 unless it has more than 8 bits).
 
     An error's message is a bare reason, fit for a list of skipped files.
     """
+    (result,) = _decode_together([data], white, least_side)
+    if isinstance(result, RobustLabError):
+        raise result
+    return result
+
+
+def decode_each(paths: Iterable[str], white: float) -> Iterator[Decoded | RobustLabError]:
+    """As `decode` for each file in turn, with its error in place of one that fails."""
+    contents: list[bytes | RobustLabError] = []
+    size = 0
+    for path in paths:
+        contents.append(data := _attempt(file_bytes, path))
+        size += len(data) if isinstance(data, bytes) else 0
+        if size > _BYTES_TOGETHER:
+            yield from _decode_together(contents, white, MOST_SIDE)
+            contents, size = [], 0
+    yield from _decode_together(contents, white, MOST_SIDE)
+
+
+def _decode_together(
+    contents: list[bytes | RobustLabError], white: float, least_side: int
+) -> list[Decoded | RobustLabError]:
+    """Stage by stage: the codecs, which let go of the GIL, then run back to back.
+
+    Taken file by file, two threads spend longer passing the GIL than one takes to do it all.
+    """
+    choose, finish = partial(_choose_codec, least_side), partial(_eight_bit, white)
+    codecs = [_attempt(choose, data) for data in contents]
+    pixels = [_attempt(operator.call, codec) for codec in codecs]
+    return [_attempt(finish, each) for each in pixels]
+
+
+def _attempt(stage: Callable[[In], Out], item: In | RobustLabError) -> Out | RobustLabError:
+    if isinstance(item, RobustLabError):
+        return item
     try:
-        if data.startswith(b"\xff\xd8\xff"):
-            pixels = _jpeg(data, least_side)
-        elif data.startswith(b"\x89PNG"):
-            pixels = _png(data)
-        elif looks_like_image(data):
-            pixels = None
-        else:
-            raise RobustLabError("not an image in a known format" if data else "the file is empty")
-        if pixels is None:
-            pixels = _any_format(data)
-    except RobustLabError:
-        raise
-    except Exception as error:  # each codec has its own exceptions for bad bytes
-        raise RobustLabError(_DAMAGED) from error
+        return stage(item)
+    except RobustLabError as error:
+        return error
+    except Exception:  # each codec has its own exceptions for bad bytes
+        return RobustLabError(_DAMAGED)
+
+
+def _choose_codec(least_side: int, data: bytes) -> Codec:
+    if data.startswith(b"\xff\xd8\xff"):
+        return _jpeg_codec(data, least_side)
+    if data.startswith(b"\x89PNG"):
+        return _png_codec(data)
+    if looks_like_image(data):
+        return partial(_any_format, data)
+    raise RobustLabError("not an image in a known format" if data else "the file is empty")
+
+
+def _eight_bit(white: float, pixels: Numbers) -> Decoded:
     if pixels.ndim == 2:
         pixels = pixels[..., None]
     if pixels.dtype == np.uint8:
@@ -124,7 +171,7 @@ def opaque(image: Image) -> Image:
     return blend.astype(np.uint8)
 
 
-def _shallow(pixels: Numbers, white: float) -> tuple[Image, float]:
+def _shallow(pixels: Numbers, white: float) -> Decoded:
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
     channels = 3 if pixels.shape[2] >= 3 else 1
@@ -135,42 +182,49 @@ def _shallow(pixels: Numbers, white: float) -> tuple[Image, float]:
     return opaque(np.concatenate([colour, alpha], axis=2)), 0 if black else own_white
 
 
-def _jpeg(data: bytes, least_side: int) -> Numbers | None:
-    """None leaves a rare kind of JPEG, or one with a harmless flaw, to Pillow."""
+def _jpeg_codec(data: bytes, least_side: int) -> Codec:
+    """A rare kind of JPEG, or one with a harmless flaw, is left to Pillow."""
     try:
         height, width, space, _ = simplejpeg.decode_jpeg_header(data)
-        check_pixels(height, width)
-        shrink = 1
-        while shrink < 8 and min(height, width) >= 2 * shrink * least_side:
-            shrink *= 2
+    except (ValueError, KeyError) as error:
+        return partial(_flawed_jpeg, data, error)
+    check_pixels(height, width)
+    shrink = 1
+    while shrink < 8 and min(height, width) >= 2 * shrink * least_side:
+        shrink *= 2
+    return partial(_jpeg, data, space, -(-height // shrink), -(-width // shrink))
+
+
+def _jpeg(data: bytes, space: str, height: int, width: int) -> Numbers:
+    try:
         pixels: Numbers = simplejpeg.decode_jpeg(
-            data,
-            "GRAY" if space == "Gray" else "RGB",
-            min_height=-(-height // shrink),
-            min_width=-(-width // shrink),
+            data, "GRAY" if space == "Gray" else "RGB", min_height=height, min_width=width
         )
     except (ValueError, KeyError) as error:
-        # Pillow would fill the lost part with grey and say nothing.
-        if _JPEG_DATA_LOST.search(str(error)):
-            raise RobustLabError(_DAMAGED) from error
-        return None
+        return _flawed_jpeg(data, error)
     if space in ("CMYK", "YCCK"):
-        return None
+        return _any_format(data)
     return _upright(pixels, _open(data)) if b"\xff\xe1" in data else pixels
 
 
-def _png(data: bytes) -> Numbers | None:
+def _flawed_jpeg(data: bytes, error: Exception) -> Numbers:
+    # Pillow would fill the lost part with grey and say nothing.
+    if _JPEG_DATA_LOST.search(str(error)):
+        raise RobustLabError(_DAMAGED) from error
+    return _any_format(data)
+
+
+def _png_codec(data: bytes) -> Codec:
     """OpenCV is twice as fast as Pillow on small files, and keeps all 16 bits of a colour."""
     width, height, bits, colour_type = _PNG_HEADER.unpack_from(data, 16)
     check_pixels(height, width)
     _check_png_data(data)
-    if not data.endswith(b"IEND\xaeB`\x82"):
-        return None
     plain = colour_type in (0, 2) and not _PNG_EXTRAS.search(data, 33, data.find(b"IDAT"))
-    if not plain and (bits < 16 or colour_type == 0):
-        return None
-    pixels = _with_opencv(data)
-    return _upright(pixels, _open(data)) if b"eXIf" in data else pixels
+    if not data.endswith(b"IEND\xaeB`\x82") or (not plain and (bits < 16 or colour_type == 0)):
+        return partial(_any_format, data)
+    if b"eXIf" in data:
+        return lambda: _upright(_with_opencv(data), _open(data))
+    return partial(_with_opencv, data)
 
 
 def _check_png_data(data: bytes) -> None:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from robustlab import __version__
 from robustlab.data import cache, limits
 from robustlab.data.colour import are_grey, least_channels, with_channels
-from robustlab.data.decoding import decode, file_bytes
+from robustlab.data.decoding import decode_each
 from robustlab.data.fitting import natural_size, resize
 from robustlab.data.framing import Size
 from robustlab.data.stored import ImageFiles
@@ -26,7 +26,7 @@ from robustlab.images import Image, Images, Keys, image_keys
 from robustlab.progress import Progress
 
 _SAMPLE = 16
-_FILES_A_TASK = 256
+_FILES_A_TASK = 1024
 _PIXELS_A_TASK = 1 << 22
 _THREADS = min(8, os.cpu_count() or 1)
 _WORTH_CACHING_BYTES = 1 << 14
@@ -145,13 +145,12 @@ def _decode_some(paths: list[str], size: Size, white: float, progress: Progress)
     fitted: list[Image] = []
     sizes, resized_keys, failures = [], {}, {}
     highest = 0.0
-    for index, path in enumerate(paths):
+    for index, decoded in enumerate(decode_each(paths, white)):
         progress.check()
-        try:
-            image, own_white = decode(file_bytes(path), white)
-        except RobustLabError as error:
-            failures[index] = str(error)
+        if isinstance(decoded, RobustLabError):
+            failures[index] = str(decoded)
             continue
+        image, own_white = decoded
         highest = max(highest, own_white)
         sizes.append(image.shape[:2])
         if image.shape[:2] != size:
