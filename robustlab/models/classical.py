@@ -59,7 +59,7 @@ def _restore_neighbours(arrays: Arrays) -> Answerer:
 
 
 def _fit_mlp(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
-    labels = lesson.train.labels
+    labels, white = lesson.train.labels, lesson.recipe.white
     estimator = MLPClassifier(_HIDDEN_LAYERS, random_state=np.random.RandomState(lesson.seed))
     epochs = lesson.training.epochs or min(_MLP_EPOCHS, max(1, _MLP_IMAGES_SHOWN // len(labels)))
     # Pieces, because one call to `fit` could not be cancelled.
@@ -68,11 +68,12 @@ def _fit_mlp(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
     for epoch in range(epochs):
         for rows in pieces:
             progress.update(lesson.stage, epoch, epochs, f"epoch {epoch + 1}")
-            estimator.partial_fit(features[rows], labels[rows], classes=np.unique(labels))
+            estimator.partial_fit(features[rows] * white, labels[rows], classes=np.unique(labels))
         losses.append(np.mean(estimator.loss_curve_[-len(pieces) :]))
         earlier, recent = losses[:-_MLP_PATIENCE], losses[-_MLP_PATIENCE:]
         if earlier and min(recent) > min(earlier) - estimator.tol:
             break
+    estimator.coefs_[0] *= white
     return {f"kernel{n}": kernel for n, kernel in enumerate(estimator.coefs_)} | {
         f"bias{n}": bias for n, bias in enumerate(estimator.intercepts_)
     }

@@ -61,6 +61,8 @@ class Recipe(Settings):
     """If false, each training image keeps one corruption instead of a new one each epoch."""
     clip: bool = True
     """If false, noise on the training images may leave 0-255."""
+    white: Annotated[float, Field(gt=0, le=255)] = 1
+    """The value of a white pixel to an MLP, whose training depends on the scale."""
     denoiser: Denoiser | None = None
     average_turns: bool = False
     """Answer with the mean over the image's four quarter turns."""
@@ -76,6 +78,8 @@ class Recipe(Settings):
     def _check_parts_fit(self) -> Self:
         if self.classifier != "network" and (self.network or self.reads_angle):
             raise ValueError(f"'network' and 'reads_angle' do not apply to {self.classifier}")
+        if self.white != 1 and self.classifier != "mlp":
+            raise ValueError("'white' applies only to the classifier mlp")
         if self.file and (self.augment or self.network or self.reads_angle):
             raise ValueError("a model file is already trained, so it takes no training settings")
         return self

@@ -192,3 +192,17 @@ def test_running_out_of_memory_halves_the_batch(monkeypatch, fitting):
 def test_pca_of_identical_images_gives_them_back():
     images = np.full((5, 8, 8, 1), 7, np.uint8)
     np.testing.assert_array_equal(fit_pca(images, 0.8).reconstruct(images), images)
+
+
+def test_an_mlp_answers_on_the_scale_that_it_was_trained_on():
+    def first_kernel_and_accuracy(white):
+        lesson = lesson_for(Recipe(name="m", classifier="mlp", white=white), training=Training())
+        model, _ = train_model(lesson, Progress())
+        answers = model.probabilities(lesson.validation.images(), Progress()).argmax(axis=1)
+        return model.classifier.arrays["kernel0"].std(), np.mean(
+            answers == lesson.validation.labels
+        )
+
+    (narrow, _), (wide, accuracy) = map(first_kernel_and_accuracy, (1, 16))
+    assert wide > 8 * narrow
+    assert accuracy > 0.9
