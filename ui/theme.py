@@ -35,7 +35,6 @@ class Colours:
     accent_hover: str
     accent_soft: str
     on_accent: str
-    good: str
     warning: str
     warning_soft: str
     error: str
@@ -56,7 +55,6 @@ LIGHT = Colours(
     accent_hover="#264fb0",
     accent_soft="#e2eafc",
     on_accent="#ffffff",
-    good="#0b7a55",
     warning="#8f5b00",
     warning_soft="#fdf3dc",
     error="#b8322b",
@@ -76,7 +74,6 @@ DARK = Colours(
     accent_hover="#98b7ff",
     accent_soft="#243150",
     on_accent="#0e1526",
-    good="#4cc79a",
     warning="#eab650",
     warning_soft="#372e19",
     error="#ff8a80",
