@@ -13,6 +13,11 @@ from robustlab.data.classes import printable
 from robustlab.data.framing import Framing
 from robustlab.images import Background, Image, Images, Keys, Shape, image_keys
 
+_PROPER_NAMES = {
+    name.lower(): name
+    for name in ("MNIST", "Fashion-MNIST", "EMNIST", "USPS", "CIFAR-10", "CIFAR-100")
+}
+
 
 class Split(IntEnum):
     TRAIN = 0
@@ -65,7 +70,8 @@ class Dataset:
 
     @property
     def name(self) -> str:
-        return " + ".join(self.source_names)
+        """For titles and sentences. Results go by `source_names`."""
+        return " + ".join(_PROPER_NAMES.get(name, name) for name in self.source_names)
 
     @property
     def shape(self) -> Shape:

@@ -66,7 +66,7 @@ def test_a_download_happens_once_and_shows_progress(server):
     assert needs_download(REQUEST)
     events = []
     dataset = open_dataset(REQUEST, Progress(events.append))
-    assert (dataset.name, dataset.classes[9]) == ("fashion-mnist", "9 ankle boot")
+    assert (dataset.name, dataset.classes[9]) == ("Fashion-MNIST", "9 ankle boot")
     assert any(event.done == event.total == len(CONTENT) for event in events)
     assert not needs_download(REQUEST)
     assert opened("Fashion-MNIST").fingerprint == dataset.fingerprint

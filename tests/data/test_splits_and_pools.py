@@ -98,3 +98,9 @@ def test_source_names_are_unique_and_never_all(saved):
     assert opened(*files).source_names == ("all-2", "set", "set-2")
     with pytest.raises(RobustLabError, match="given twice"):
         opened(files[0], files[0])
+
+
+def test_known_sets_are_titled_properly_and_scored_under_their_stems(saved):
+    names = ("mnist", "usps", "mine")
+    dataset = opened(*(saved(n, x=noise(20, seed=i), y=[0, 1] * 10) for i, n in enumerate(names)))
+    assert (dataset.name, dataset.source_names) == ("MNIST + USPS + mine", names)

@@ -123,7 +123,7 @@ def local_mnist(tmp_path, monkeypatch):
 def test_a_named_dataset_downloads_with_one_click(local_mnist, page, state, settle):
     click(page.named.tiles["mnist"])
     settle()
-    assert (state.draft.dataset.name, len(state.draft.dataset)) == ("mnist", 40)
+    assert (state.draft.dataset.name, len(state.draft.dataset)) == ("MNIST", 40)
     assert "Downloaded" in [label.text() for label in page.named.tiles["mnist"].findChildren(Label)]
 
 
