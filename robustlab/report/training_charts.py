@@ -1,17 +1,15 @@
-"""Charts that need no results: training as it happens, class balance and a PCA's variance."""
+"""Loss and accuracy by epoch, during training or after it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from robustlab.analysis import Results
-from robustlab.analysis.wording import counted, percent
 from robustlab.models.history import TrainingPoint
-from robustlab.report.axes import axis_over, bar_axis, percent_axis
-from robustlab.report.charts import Bars, BarSeries, Curve, Curves, Span
+from robustlab.report.axes import axis_over, percent_axis
+from robustlab.report.charts import Curve, Curves
 from robustlab.report.labelling import style_of
 from robustlab.report.themes import Style
 
@@ -67,65 +65,4 @@ def training_curves(models: Sequence[History], measure: Literal["loss", "accurac
         if is_loss
         else percent_axis("Accuracy (%)"),
         curves=tuple(curves),
-    )
-
-
-def class_balance(classes: Sequence[str], counts: Mapping[str, ArrayLike]) -> Bars:
-    """`counts` holds images per class under each series' label, such as a split's name."""
-    series = []
-    for position, (label, numbers) in enumerate(counts.items()):
-        values = np.asarray(numbers, float)
-        series.append(
-            BarSeries(
-                label=label,
-                style=Style(position),
-                values=values,
-                texts=tuple(f"{value:,.0f}" for value in values),
-                tooltips=tuple(
-                    f"{name}\n{label}: {counted(int(value), 'image')}"
-                    for name, value in zip(classes, values, strict=True)
-                ),
-            )
-        )
-    highest = max((each.values.max(initial=0) for each in series), default=0)
-    return Bars(
-        title="Class balance",
-        category_title="Class",
-        categories=tuple(classes),
-        axis=bar_axis("Images", highest, whole=True),
-        series=tuple(series),
-    )
-
-
-def pca_variance_curve(variance: ArrayLike, kept: int) -> Curves:
-    """`variance` is `Pca.variance`, of which the first `kept` components are used."""
-    held = np.concatenate([[0], np.cumsum(variance, dtype=float)]).clip(max=1)
-    counts = np.arange(len(held), dtype=float)
-    kept = min(kept, len(held) - 1)
-    tooltips = tuple(f"{counted(at, 'component')}: {percent(h)}" for at, h in enumerate(held))
-    chosen = slice(kept, kept + 1)
-    return Curves(
-        title="Variance held by the leading components",
-        note=f"Keeping {counted(kept, 'component')} retains {percent(held[kept])} of the variance.",
-        x=axis_over("Components", (0, counts[-1]), whole=True),
-        y=percent_axis("Variance retained (%)"),
-        curves=(
-            Curve(
-                label="",
-                name="Cumulative",
-                style=Style(),
-                x=counts,
-                y=100 * held,
-                tooltips=tooltips,
-            ),
-            Curve(
-                label="",
-                name="Kept",
-                style=Style(1, "circle", line=None),
-                x=counts[chosen],
-                y=100 * held[chosen],
-                tooltips=tooltips[chosen],
-            ),
-        ),
-        spans=(Span(0, kept, Style()),),
     )

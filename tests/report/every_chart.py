@@ -12,12 +12,14 @@ from robustlab.report import (
     class_charts,
     class_maps,
     image_grids,
+    preview_charts,
     robustness_charts,
     score_tables,
     study_charts,
     training_charts,
     trials,
 )
+from robustlab.report.themes import Style
 from robustlab.study import Trial, find_recipe
 from tests.analysis.made_runs import (
     AWKWARD_NAMES,
@@ -32,6 +34,7 @@ MODULES = (
     class_charts,
     class_maps,
     image_grids,
+    preview_charts,
     robustness_charts,
     score_tables,
     study_charts,
@@ -99,6 +102,7 @@ def charts_of(kind):
         "train": np.arange(len(results.classes)) * 700,
         "test": np.bincount(results.labels, minlength=len(results.classes)),
     }
+    chances = counts["test"] / results.n
     calls = {
         accuracy_curves.accuracy_curves: (results, corruption),
         accuracy_curves.confidence_curves: (results, corruption),
@@ -127,8 +131,9 @@ def charts_of(kind):
         study_charts.models_table: (results,),
         study_charts.published_table: (results,),
         study_charts.string_curves: reader and (results, reader),
-        training_charts.class_balance: (results.classes, counts),
-        training_charts.pca_variance_curve: ([0.5, 0.3, 0.1], 2),
+        preview_charts.class_balance: (results.classes, counts),
+        preview_charts.pca_variance_curve: ([0.5, 0.3, 0.1], 2),
+        preview_charts.probability_bars: (model, Style(), results.classes, chances),
         training_charts.training_curves: (training_charts.histories(results), "accuracy"),
         trials.trial_chart: (_TRIALS, _TRIALS[0]),
     }

@@ -11,7 +11,7 @@ from robustlab.data import Dataset
 from robustlab.images import Image
 from robustlab.models.pca import Pca
 from robustlab.models.recipe import Denoiser, Recipe
-from robustlab.report.training_charts import pca_variance_curve
+from robustlab.report.preview_charts import pca_variance_curve
 from robustlab.study import find_recipe
 
 from ..overrides import guarded

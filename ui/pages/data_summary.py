@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from robustlab.analysis.wording import counted
 from robustlab.data import NAMED_DATASETS, DataRequest, Summary, absolute
 from robustlab.data.framing import Size
-from robustlab.report.training_charts import class_balance
+from robustlab.report.preview_charts import class_balance
 
 from .. import dialogs
 from ..state import AppState

@@ -6,10 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
 
 from robustlab.analysis import Results
+from robustlab.analysis.trying import Answer, Answerers, turned_and_noisy
 from robustlab.data import match_framing
 from robustlab.images import Image
 from robustlab.report.labelling import style_of
-from robustlab.report.trying import Answer, Answerers, probability_bars, turned_and_noisy
+from robustlab.report.preview_charts import probability_bars
 
 from ..overrides import guarded
 from ..state import AppState, Message

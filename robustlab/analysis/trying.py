@@ -1,13 +1,12 @@
 """One new image: what the models are shown, and what each of them answers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.analysis import Results
+from robustlab.analysis.results import Results
 from robustlab.analysis.robustness import NOISE, ROTATE
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import Condition, Step, corrupt
@@ -16,13 +15,7 @@ from robustlab.errors import RobustLabError
 from robustlab.images import Image
 from robustlab.models.model import Model
 from robustlab.progress import Progress
-from robustlab.report.axes import axis_at
-from robustlab.report.charts import Bars, BarSeries
-from robustlab.report.themes import Style
 from robustlab.study import open_model
-
-_MOST_COLUMNS = 12
-_LIKELIEST = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,31 +70,3 @@ def turned_and_noisy(image: Image, framing: Framing, angle: float, sigma: float)
         image[None], condition, seed=0, background=framing.background, keys=keys
     )[0]
     return shown
-
-
-def probability_bars(
-    model: str, style: Style, classes: Sequence[str], probabilities: NDArray[np.floating] | None
-) -> Bars:
-    """A few short names keep their places; of others, the likeliest lead. None gives no bars."""
-    chances = (
-        np.full(len(classes), np.nan) if probabilities is None else probabilities.astype(float)
-    )
-    in_place = len(classes) <= _MOST_COLUMNS and max(map(len, classes)) <= 3
-    shown = list(range(len(classes)))
-    if not in_place:
-        shown = np.argsort(-chances, kind="stable")[:_LIKELIEST].tolist()
-    series = BarSeries(
-        label=model,
-        style=style,
-        values=100 * chances[shown],
-        texts=tuple(f"{100 * chances[at]:.0f}" if chances[at] >= 0.005 else "" for at in shown),
-        tooltips=tuple(f"{classes[at]}: {percent(chances[at])}" for at in shown),
-    )
-    return Bars(
-        title=f"Probabilities · {model}",
-        category_title="",
-        categories=tuple(classes[at] for at in shown),
-        axis=replace(axis_at("Probability (%)", 0, 112, (0, 50, 100)), low=0),
-        series=(series,),
-        horizontal=not in_place,
-    )
