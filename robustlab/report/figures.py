@@ -43,7 +43,7 @@ def render(chart: Chart, file_format: str, width: float, height: float | None, d
     """As "png", "svg" or "pdf"."""
     file = io.BytesIO()
     with drawing():
-        figure = draw(chart, width, height)
+        figure = draw(chart, width, height, outlined=file_format == "png")
         figure.savefig(file, format=file_format, dpi=dpi, metadata=_NO_DATES.get(file_format))
     return file.getvalue()
 
@@ -63,7 +63,9 @@ def drawing() -> Iterator[None]:
         yield
 
 
-def draw(chart: Chart, width: float, height: float | None = None) -> Figure:
+def draw(
+    chart: Chart, width: float, height: float | None = None, *, outlined: bool = False
+) -> Figure:
     """Sizes are in inches; with no height, the chart takes what it needs. Call within `drawing`.
 
     A chart that cannot fit is drawn smaller as a whole, and one with room to spare, larger.
@@ -72,7 +74,7 @@ def draw(chart: Chart, width: float, height: float | None = None) -> Figure:
     least = table_width(chart) + 2 * MARGIN if isinstance(chart, Table) else _NARROWEST
     scale = min(scale, width * _POINTS / least)
     while True:
-        sheet = Sheet(width * _POINTS / scale, scale)
+        sheet = Sheet(width * _POINTS / scale, scale, outlined=outlined)
         _lay_out(sheet, chart, height * _POINTS / scale if height else None)
         needed = (sheet.y + MARGIN) * scale / _POINTS
         if not height or needed <= height + 0.01:

@@ -1,10 +1,17 @@
 """Fonts for figures, and how much room text takes in them. Lengths are in points."""
 
+import re
 from functools import cache
 
+import numpy as np
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+from numpy.typing import NDArray
 
 FONT = "DejaVu Sans"
+# Characters of that font that neither join, combine nor run from right to left.
+_SIMPLE = re.compile("[ -~°-ſ–“”†…→−]+")
 
 
 def families(text: str) -> list[str]:
@@ -19,6 +26,22 @@ def printable(text: str) -> str:
 
 def width_of(text: str, size: float, bold: bool = False) -> float:
     return size * sum(_advance(character, bold) for character in printable(text))
+
+
+def is_simple(text: str) -> bool:
+    """Whether it can be set letter by letter."""
+    return bool(_SIMPLE.fullmatch(text))
+
+
+def outline(text: str, bold: bool) -> Path:
+    """Simple text at a size of 1, from the origin, with y upward."""
+    corners, codes, x = [], [], 0.0
+    for character in text:
+        glyph_corners, glyph_codes = _glyph(character, bold)
+        corners.append(glyph_corners + np.array([x, 0]))
+        codes.append(glyph_codes)
+        x += _advance(character, bold)
+    return Path(np.concatenate(corners), np.concatenate(codes))
 
 
 def wrap(text: str, width: float, size: float, bold: bool = False, limit: int = 0) -> list[str]:
@@ -45,10 +68,19 @@ def _fitting(text: str, width: float, size: float, bold: bool) -> int:
     return len(text)
 
 
+def _font(family: str, bold: bool = False) -> FontProperties:
+    return FontProperties(family=[family], weight="bold" if bold else "normal")
+
+
+@cache
+def _glyph(character: str, bold: bool) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
+    corners, codes = text_to_path.get_text_path(_font(FONT, bold), character)
+    return np.reshape(corners, (-1, 2)) / text_to_path.FONT_SCALE, np.array(codes, np.uint8)
+
+
 @cache
 def _advance(character: str, bold: bool) -> float:
-    family = _family_for(character)
-    font = get_font(findfont(FontProperties(family=[family], weight="bold" if bold else "normal")))
+    font = get_font(findfont(_font(_family_for(character), bold)))
     if not font.get_char_index(ord(character)):
         return 1.2
     font.set_size(100, 72)
@@ -58,7 +90,7 @@ def _advance(character: str, bold: bool) -> float:
 @cache
 def _family_for(character: str) -> str:
     for name in _installed():
-        if get_font(findfont(FontProperties(family=[name]))).get_char_index(ord(character)):
+        if get_font(findfont(_font(name))).get_char_index(ord(character)):
             return name
     return FONT
 

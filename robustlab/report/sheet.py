@@ -8,17 +8,18 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
+from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike
 
 from robustlab.images import Image
 from robustlab.report.charts import Numbers
-from robustlab.report.lettering import families, printable, width_of, wrap
+from robustlab.report.lettering import families, is_simple, outline, printable, width_of, wrap
 from robustlab.report.themes import PRINT, Marker, Style
 
 TITLE, BODY, SMALL = 10.5, 8.5, 7.5
@@ -36,14 +37,19 @@ _MARKERS: dict[Marker, tuple[str, float]] = {
 }
 
 Align = Literal["left", "center", "right"]
+_BEFORE_ANCHOR: dict[Align, float] = {"left": 0, "center": 0.5, "right": 1}
 
 
 class Sheet:
-    """`y` is how far down it has been filled. `scale` enlarges or shrinks everything on it."""
+    """`y` is how far down it has been filled. `scale` enlarges or shrinks everything on it.
 
-    def __init__(self, width: float, scale: float = 1) -> None:
+    On an `outlined` sheet simple text becomes shapes, which is far faster but cannot be edited.
+    """
+
+    def __init__(self, width: float, scale: float = 1, *, outlined: bool = False) -> None:
         self.left, self.right, self.y = MARGIN, width - MARGIN, MARGIN
-        self._scale = scale
+        self._scale, self._outlined = scale, outlined
+        self._outlines: list[tuple[Path, str]] = []
         self._figure = Figure(facecolor=PRINT.background)
         self._to_inches = Affine2D()
         self._transform = self._to_inches + self._figure.dpi_scale_trans
@@ -54,6 +60,9 @@ class Sheet:
 
     def finish(self, width: float, height: float) -> Figure:
         """On a figure of that size in inches."""
+        if self._outlines:
+            paths, colours = zip(*self._outlines, strict=True)
+            self._add(PathCollection(paths, facecolors=colours, linewidths=0, snap=False))
         self._figure.set_size_inches(width, height)
         self._to_inches.scale(self._scale / 72, -self._scale / 72).translate(0, height)
         return self._figure
@@ -74,8 +83,14 @@ class Sheet:
         lines = [lines] if isinstance(lines, str) else lines
         for number, line in enumerate(map(printable, lines)):
             baseline = ((number - (len(lines) - 1) / 2) * LEADING + 0.36) * size
+            anchor = (x + baseline, y) if upward else (x, y + baseline)
+            if self._outlined and is_simple(line):
+                place = Affine2D().translate(-_BEFORE_ANCHOR[align] * width_of(line, 1, bold), 0)
+                place.rotate_deg(90 * upward).scale(size, -size).translate(*anchor)
+                self._outlines.append((place.transform_path(outline(line, bold)), colour))
+                continue
             text = Text(
-                *((x + baseline, y) if upward else (x, y + baseline)),
+                *anchor,
                 text=line,
                 color=colour,
                 fontfamily=families(line),
@@ -134,9 +149,9 @@ class Sheet:
             marks.set_markerfacecolor(PRINT.background if hollow else PRINT.colour(style))
             self._add(marks)
 
-    def area(self, outline: Numbers, colour: str, opacity: float) -> None:
-        """`outline` is (2, points)."""
-        self._add(PolyCollection([outline.T], facecolors=colour, linewidths=0, alpha=opacity))
+    def area(self, edge: Numbers, colour: str, opacity: float) -> None:
+        """`edge` is (2, points)."""
+        self._add(PolyCollection([edge.T], facecolors=colour, linewidths=0, alpha=opacity))
 
     def boxes(self, boxes: ArrayLike, colours: str | Numbers) -> None:
         """Each is (left, top, width, height)."""

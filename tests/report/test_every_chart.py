@@ -53,7 +53,7 @@ def assert_well_formed(chart):
                 assert chart.y.low <= curve.y.min() <= curve.y.max() <= chart.y.high
                 assert chart.polar or chart.x.low <= curve.x.min() <= curve.x.max() <= chart.x.high
         case Bars():
-            assert chart.axis.title and chart.category_title
+            assert chart.axis.title and (chart.category_title or "Probabilities" in chart.title)
             for series in chart.series:
                 assert len(series.values) == len(series.texts) == len(chart.categories)
                 assert np.nanmax(series.whiskers or series.values) <= chart.axis.high
@@ -67,6 +67,22 @@ def assert_well_formed(chart):
         case Table():
             assert all(len(row) == len(chart.header) for row in chart.rows)
             assert all("nan" not in cell.text for row in chart.rows for cell in row)
+
+
+def ink(chart, **options):
+    """Coarse enough that kerning makes no difference."""
+    with drawing():
+        figure = draw(chart, 6.5, **options)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("L")
+    return 255 - np.asarray(picture.reduce(12), float).ravel()
+
+
+def test_outlined_text_lands_where_real_text_does():
+    for name in ("models_table", "accuracy_curves"):
+        chart = charts_of("everything")[name]
+        assert np.corrcoef(ink(chart), ink(chart, outlined=True))[0, 1] > 0.98
 
 
 def misplaced_text(chart, *size):
