@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.analysis.results import Results
-from robustlab.analysis.robustness import FLIPS, ROTATE
+from robustlab.analysis.robustness import ROTATE
 from robustlab.analysis.statistics import Share
-from robustlab.corruptions import CLEAN, Condition, Step
+from robustlab.corruptions import CLEAN, FLIPS, Condition, Step
 
 Counts = NDArray[np.int64]
 

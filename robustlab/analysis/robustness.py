@@ -7,10 +7,17 @@ import numpy as np
 
 from robustlab.analysis.results import Results, Score, remembered
 from robustlab.analysis.statistics import Share
-from robustlab.corruptions import CLEAN, CORRUPTIONS, SEVERITIES, Condition, Corruption, Step
+from robustlab.corruptions import (
+    CLEAN,
+    CORRUPTIONS,
+    SEVERITIES,
+    Condition,
+    Corruption,
+    Step,
+    trained_levels,
+)
 
 NOISE, ROTATE = "gaussian-noise", "rotate"
-FLIPS = ("flip-horizontal", "flip-vertical")
 # A model has broken once it has lost this share of its clean accuracy.
 BREAKING_LOSS = 0.1
 _READABLE_ROWS = 24
@@ -116,18 +123,15 @@ def profile(results: Results) -> dict[str, tuple[Condition, ...]]:
     return {name: ladder for name, ladder in ladders.items() if tested.issuperset(ladder)}
 
 
-def trained_corruptions(results: Results, model: str) -> set[str]:
-    """Those met in training at any level."""
-    return {step.name for step in _trained_steps(results, model)}
-
-
 def mean_corruption_error(
     results: Results, model: str, *, seen: bool | None = None
 ) -> CorruptionError | None:
     """Over the profile, or only its corruptions that the model did, or did not, train on."""
-    trained = trained_corruptions(results, model)
+    trained = results.model(model).trained_on
     ladders = [
-        ladder for name, ladder in profile(results).items() if seen in (None, name in trained)
+        ladder
+        for name, ladder in profile(results).items()
+        if seen in (None, bool(trained_levels(trained, name, results.shape)))
     ]
     conditions = [condition for ladder in ladders for condition in ladder]
     score = mean_score(results, model, conditions)
@@ -207,31 +211,14 @@ def mean_confidence(results: Results, model: str, condition: Condition) -> float
 
 
 def trained_angles(results: Results, model: str) -> list[tuple[float, float]]:
-    """The arcs, in degrees, through which training images were turned.
-
-    A horizontal and a vertical flip together make a half turn, and so add the opposite arcs.
-    """
-    arcs = [
-        step.span(results.shape) for step in _trained_steps(results, model) if step.name == ROTATE
-    ]
-    if trained_corruptions(results, model).issuperset(FLIPS):
-        arcs += [(start + 180, stop + 180) for start, stop in arcs or [(0, 0)]]
+    """The arcs, in degrees, through which training images were turned."""
+    arcs = trained_levels(results.model(model).trained_on, ROTATE, results.shape)
     merged: list[tuple[float, float]] = []
     for start, stop in sorted(arcs):
         if merged and start <= merged[-1][1]:
             start, stop = merged[-1][0], max(stop, merged.pop()[1])
         merged.append((start, min(stop, start + 360)))
     return merged
-
-
-def _trained_steps(results: Results, model: str) -> list[Step]:
-    return [
-        step
-        for augmentation in results.model(model).trained_on
-        if augmentation.probability > 0
-        for option in augmentation.one_of
-        for step in option.steps
-    ]
 
 
 @remembered

@@ -4,7 +4,7 @@ from robustlab.corruptions.applying import augment, corrupt
 from robustlab.corruptions.augmentation import Augmentation
 from robustlab.corruptions.condition import CLEAN, Condition
 from robustlab.corruptions.corruption import SEVERITIES, Corruption, Slider
-from robustlab.corruptions.coverage import covers
+from robustlab.corruptions.coverage import FLIPS, covers, trained_levels
 from robustlab.corruptions.geometry import rotate
 from robustlab.corruptions.registry import CORRUPTIONS
 from robustlab.corruptions.step import Step
@@ -12,6 +12,7 @@ from robustlab.corruptions.step import Step
 __all__ = [
     "CLEAN",
     "CORRUPTIONS",
+    "FLIPS",
     "SEVERITIES",
     "Augmentation",
     "Condition",
@@ -22,4 +23,5 @@ __all__ = [
     "corrupt",
     "covers",
     "rotate",
+    "trained_levels",
 ]

@@ -1,6 +1,7 @@
 """Whether a recipe met a condition in training."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from robustlab.corruptions.augmentation import Augmentation
 from robustlab.corruptions.condition import Condition
@@ -8,6 +9,8 @@ from robustlab.corruptions.step import Step
 from robustlab.images import Shape
 
 Span = tuple[float, float]
+
+FLIPS = ("flip-horizontal", "flip-vertical")
 
 
 def covers(augmentations: Sequence[Augmentation], condition: Condition, shape: Shape) -> bool:
@@ -18,19 +21,48 @@ def covers(augmentations: Sequence[Augmentation], condition: Condition, shape: S
     steps = [step for step in condition.steps if not _within(step, _neutral(step), shape)]
     if not steps:
         return all(_can_leave_clean(augmentation, shape) for augmentation in augmentations)
-    trained = [
-        step
-        for augmentation in augmentations
+    return all(
+        _within(step, trained_levels(augmentations, step.name, shape) + _neutral(step), shape)
+        for step in steps
+    )
+
+
+def trained_levels(augmentations: Sequence[Augmentation], name: str, shape: Shape) -> list[Span]:
+    """The spans of one corruption's levels that training images met.
+
+    A horizontal and a vertical flip of one image make a half turn, and so add the opposite angles.
+    """
+    spans = [
+        _outcomes(step, shape)
+        for _, option in _options(augmentations)
+        for step in option.steps
+        if step.name == name
+    ]
+    if name == "rotate" and _can_flip_twice(augmentations, shape):
+        spans += [(low + 180, high + 180) for low, high in spans or [(0, 0)]]
+    return spans
+
+
+def _options(augmentations: Sequence[Augmentation]) -> list[tuple[int, Condition]]:
+    """Each with its augmentation's position. An image gets at most one for each position."""
+    return [
+        (position, option)
+        for position, augmentation in enumerate(augmentations)
         if augmentation.probability > 0
         for option in augmentation.one_of
-        for step in option.steps
     ]
-    return all(_was_trained(step, trained, shape) for step in steps)
 
 
-def _was_trained(step: Step, trained: list[Step], shape: Shape) -> bool:
-    spans = [_outcomes(other, shape) for other in trained if other.name == step.name]
-    return _within(step, spans + _neutral(step), shape)
+def _can_flip_twice(augmentations: Sequence[Augmentation], shape: Shape) -> bool:
+    flipping = (
+        [
+            (position, option)
+            for position, option in _options(augmentations)
+            if any(step.name == flip and step.span(shape)[1] for step in option.steps)
+        ]
+        for flip in FLIPS
+    )
+    return any(first == second or first[0] != second[0] for first, second in product(*flipping))
 
 
 def _can_leave_clean(augmentation: Augmentation, shape: Shape) -> bool:
@@ -59,7 +91,7 @@ def _within(step: Step, spans: list[Span], shape: Shape) -> bool:
 def _contains(spans: list[Span], wanted: Span, step: Step) -> bool:
     """Whether the spans together leave no gap in the wanted one."""
     if period := step.corruption.period:
-        turns = [turn * period for turn in range(-2, 3)]
+        turns = [turn * period for turn in range(-3, 4)]
         spans = [(low + turn, high + turn) for low, high in spans for turn in turns]
     reached, end = wanted
     for low, high in sorted(spans):

@@ -73,6 +73,9 @@ def test_two_flips_add_the_opposite_angles():
         [(0, 360)],
         [(-30, 30), (150, 210)],
     ]
+    angles = range(30, 360, 30)
+    seen = [at for at in angles if results.seen("note", Condition.parse(f"rotate={at}"))]
+    assert seen == [30, 150, 180, 210, 330]
 
 
 def test_published_figures_meet_the_subset_that_they_name():

@@ -62,8 +62,17 @@ def test_mistakes_are_refused(fields, message):
         ({"flip-horizontal=0.5": 1}, "clean", True),
         ({"flip-horizontal": 1}, "clean", False),
         ({}, "flip-horizontal=0.5", False),
+        ({"flip-horizontal": 0.5, "flip-vertical": 0.5}, "rotate=180", True),
+        ({"flip-horizontal+flip-vertical": 0.5, "rotate=-30..30": 1}, "rotate=-150", True),
+        ({"flip-horizontal+flip-vertical": 0.5, "rotate=-30..30": 1}, "rotate=120", False),
+        ({"flip-horizontal": 0.5, "flip-vertical=0": 0.5}, "rotate=180", False),
     ],
 )
 def test_covers(trained, tested, seen):
     recipe = [Augmentation(condition=text, probability=p) for text, p in trained.items()]
     assert covers(recipe, Condition.parse(tested), (28, 28, 1)) is seen
+
+
+def test_flips_that_never_meet_make_no_half_turn():
+    either = Augmentation(one_of=["flip-horizontal", "flip-vertical"])
+    assert not covers([either], Condition.parse("rotate=180"), (28, 28, 1))
