@@ -169,21 +169,36 @@ class _Writer:
     def on_weak_spots(self) -> Iterator[str]:
         base = self.baseline
         tested = robustness.weakest_conditions(self.results, base)
+        corrupted = [c for c in self.results.conditions if c.steps and self.results.scored(base, c)]
         if not self.weak_spots and self.clean and tested:
-            yield (
-                f"No corruption tested clearly hurts “{base}”: its lowest score is "
-                f"{self.says(base, tested[0])} {situation(tested[0])}, and that interval "
-                "overlaps the clean one."
+            lowest = f"{self.says(base, tested[0])} {situation(tested[0])}"
+            opening = (
+                f"No corruption tested clearly hurts “{base}”: its lowest score is"
+                if len(corrupted) > 1
+                else f"“{base}” is not clearly hurt: it scores"
             )
+            yield f"{opening} {lowest}, and that interval overlaps the clean one."
         for rank, condition in enumerate(self.weak_spots):
+            # Chains are ranked only where no single corruption hurts.
             kind = "corruption" if len(condition.steps) == 1 else "condition"
-            opening = "Next comes" if rank else f"The worst {kind} for “{base}” is"
-            sentence = f"{opening} {described(condition)}, at {self.says(base, condition)}."
+            rivals = [each for each in tested if len(each.steps) == 1 or kind == "condition"]
+            where = f"{described(condition)}, at {self.says(base, condition)}."
+            if rank:
+                sentence = f"Next comes {where}"
+            elif len(rivals) > 1:
+                sentence = f"The worst {kind} for “{base}” is {where}"
+            elif len(corrupted) > 1 and condition == tested[0]:
+                sentence = f"“{base}” does worst under {where}"
+            else:
+                sentence = self._unranked(condition)
             yield " ".join([sentence, *self._on_fix(condition)])
         named = set(map(self.remedy, self.weak_spots)) | {None}
         for condition in [each for each in self.lesser_spots if self.remedy(each) not in named][:1]:
-            sentence = f"Under {described(condition)}, “{base}” has {self.says(base, condition)}."
-            yield " ".join([sentence, *self._on_fix(condition)])
+            yield " ".join([self._unranked(condition), *self._on_fix(condition)])
+
+    def _unranked(self, condition: Condition) -> str:
+        score = self.says(self.baseline, condition)
+        return f"Under {described(condition)}, “{self.baseline}” scores {score}."
 
     def _on_fix(self, condition: Condition) -> Iterator[str]:
         if not (fix := self.fix(condition)):

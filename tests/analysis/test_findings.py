@@ -1,3 +1,5 @@
+import pytest
+
 from robustlab.analysis import Results, findings
 from robustlab.models.recipe import Denoiser, Recipe
 from tests.analysis.made_runs import made_run, scoring, wrong_on
@@ -44,13 +46,27 @@ def test_a_lesser_weakness_is_named_if_another_model_fixes_it():
             "mixed": {"clean": 99, "rotate=90": 10, "fog@3": 20, NOISE: 97},
         }
     )
-    assert "sigma 100, “clean” has 60.0%. The best fix is “mixed”, with 97.0%" in said(results)
+    assert "sigma 100, “clean” scores 60.0%. The best fix is “mixed”, with 97.0%" in said(results)
 
 
 def test_a_harmless_corruption_is_not_called_the_worst():
     assert "lowest score is 98.0% under Gaussian noise" in said(
-        scoring({"clean": {"clean": 99, NOISE: 98}})
+        scoring({"clean": {"clean": 99, NOISE: 98, "fog@1": 99}})
     )
+
+
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [
+        ({"fog@3": 98}, "“clean” is not clearly hurt: it scores 98.0% under fog"),
+        ({"fog@3": 40}, "Under fog at severity 3, “clean” scores 40.0%."),
+        ({"fog@3": 40, "fog@3+invert": 10}, "Under fog at severity 3, “clean” scores 40.0%."),
+        ({"fog@3": 40, "fog@1": 80}, "“clean” does worst under fog at severity 3, at 40.0%."),
+        ({"fog@3": 40, NOISE: 98}, "The worst corruption for “clean” is fog"),
+    ],
+)
+def test_a_corruption_is_ranked_only_against_what_was_tested(scores, words):
+    assert words in said(scoring({"clean": {"clean": 99, **scores}}))
 
 
 def test_a_denoiser_that_hurts_is_said_to():
