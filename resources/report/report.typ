@@ -48,8 +48,11 @@
   set par(leading: 0.4em)
   let count = item.header.len()
   let longest(at) = calc.max(..(item.header, ..item.rows).map(row => row.at(at).text.len()))
+  // Spare width goes to the columns of long phrases or, if there are none, to the numbers.
+  let long = range(item.label_columns).filter(at => longest(at) > 48)
+  let wide = if long.len() > 0 and count <= 6 and not item.stacked { long } else { range(item.label_columns, count) }
   if item.rows.len() > 0 { table(
-    columns: range(count).map(at => if at >= item.label_columns { 1fr } else if longest(at) > 32 { 2fr } else { auto }),
+    columns: range(count).map(at => if at in wide { 1fr } else if longest(at) > 32 { 2fr } else { auto }),
     align: (x, _) => horizon + if x < item.label_columns { left } else { center },
     inset: (x, _) => (left: 4pt, right: if x < item.label_columns { 9pt } else { 4pt }, y: 4pt),
     stroke: (_, y) => (bottom: if y == 0 { 0.5pt } else { 0.3pt + luma(215) }),

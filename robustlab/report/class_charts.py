@@ -21,6 +21,7 @@ from robustlab.corruptions import Condition
 from robustlab.report.axes import bar_axis
 from robustlab.report.charts import Bars, BarSeries, Cell, Selection, Table
 from robustlab.report.labelling import (
+    condition_title,
     headings,
     images_note,
     model_cell,
@@ -76,7 +77,7 @@ def error_bars(
     bars = tuple(map(series, models))
     highest = max((np.nanmax(each.whiskers or each.values) for each in bars), default=1)
     return Bars(
-        title=f"Errors per class · {condition}",
+        title=f"Errors per class · {condition_title(condition)}",
         note=sentences(
             f"The {len(shown)} classes with the most errors" if len(shown) < len(sizes) else "",
             images_note(results),

@@ -9,7 +9,7 @@ from robustlab import __version__
 from robustlab.analysis import Results
 from robustlab.analysis.wording import counted
 from robustlab.progress import Progress
-from robustlab.report.charts import Bars, Cell, Chart, Curves, HeatMap, ImageGrid, Table
+from robustlab.report.charts import SEEN_MARK, Bars, Cell, Chart, Curves, HeatMap, ImageGrid, Table
 from robustlab.report.figures import render, without_caption
 from robustlab.report.labelling import images_note
 from robustlab.report.lettering import printable
@@ -73,7 +73,7 @@ _SECTION_TEXT = ("key", "title", "headline", "bullets", "paragraphs", "code")
 
 
 def _items(chart: Chart, numbering: _Numbering) -> Iterator[Values]:
-    caption = {"title": printable(chart.title), "note": printable(chart.note)}
+    caption = {"title": printable(chart.title), "note": _unbroken(printable(chart.note))}
     if isinstance(chart, Table):
         label = f"Table {next(numbering.tables)}"
         for number, part in enumerate(in_parts(chart)):
@@ -91,6 +91,13 @@ def _items(chart: Chart, numbering: _Numbering) -> Iterator[Values]:
     svg = render(without_caption(chart), "svg", _HALF_WIDTH if half else _FULL_WIDTH, None, 200)
     drawing = svg[svg.index(b"<svg") :].decode()
     yield caption | {"label": f"Figure {next(numbering.figures)}", "half": half, "svg": drawing}
+
+
+def _unbroken(note: str) -> str:
+    """No line may end at "n =" or at the seen mark."""
+    for words in (" = ", " < ", f"{SEEN_MARK} "):
+        note = note.replace(words, words.replace(" ", "\N{NO-BREAK SPACE}"))
+    return note
 
 
 def _fits_half(chart: Curves | HeatMap | Bars | ImageGrid) -> bool:

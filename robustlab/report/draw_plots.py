@@ -179,7 +179,7 @@ def _polar_frame(sheet: Sheet, chart: Curves, height: float) -> Projection:
         x, y = project(np.linspace(0, 360, 121), tick.position)
         sheet.line(x, y)
         x, y = project(255, tick.position)
-        sheet.text(x[0] - 2, y[0], tick.label, 6.5, "right", colour=PRINT.muted)
+        sheet.text(x[0] + 3, y[0], tick.label, 6.5, colour=PRINT.muted)
     sheet.y += 2 * (radius + rim) + _GAP
     for line in (f"Angle: {chart.x.title}", f"Radius: {chart.y.title}"):
         sheet.text(centre[0, 0], sheet.y + BODY / 2, line, align="center")

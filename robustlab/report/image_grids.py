@@ -14,7 +14,14 @@ from robustlab.analysis.wording import counted, percent
 from robustlab.corruptions import Condition, rotate
 from robustlab.images import Images
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
-from robustlab.report.labelling import from_source, pairing, seed_note, sentences, style_of
+from robustlab.report.labelling import (
+    condition_title,
+    from_source,
+    pairing,
+    seed_note,
+    sentences,
+    style_of,
+)
 from robustlab.report.themes import Style
 
 
@@ -67,7 +74,7 @@ def answers_grid(
     shown = telling_images(results, condition, limit)
     models = results.models_under(condition)
     return ImageGrid(
-        title=f"The same images, each model's answer · {condition}",
+        title=f"The same images, each model's answer · {condition_title(condition)}",
         note=_note(
             results,
             len(shown),
@@ -87,7 +94,7 @@ def disagreement_grid(
     found = only_right_in(results, model, other, condition)
     shown = found[:limit]
     return ImageGrid(
-        title=f"Right for {model}, wrong for {other} · {condition}",
+        title=f"Right for {model}, wrong for {other} · {condition_title(condition)}",
         note=_note(results, len(shown), len(found), "The true class stands first"),
         tiles=_answer_tiles(results, images, (model, other), condition, shown),
         legend=tuple((name, style_of(results, name)) for name in (model, other)),

@@ -27,6 +27,10 @@ def pairing(model: str, condition: Condition) -> str:
     return f"{model} under {condition}" if condition.steps else f"{model} on clean images"
 
 
+def condition_title(condition: Condition) -> str:
+    return str(condition) if condition.steps else "clean images"
+
+
 def level_title(corruption: Corruption) -> str:
     return f"{corruption.title} ({corruption.unit})"
 

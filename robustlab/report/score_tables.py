@@ -15,6 +15,7 @@ from robustlab.report.axes import axis_at
 from robustlab.report.charts import SEEN_NOTE, Bars, BarSeries, Cell, Selection, Table
 from robustlab.report.labelling import (
     EMPTY_CELL,
+    condition_title,
     headings,
     images_note,
     interval_note,
@@ -108,7 +109,7 @@ def condition_table(results: Results, condition: Condition) -> Table:
         results, conditions if condition in conditions else (*conditions, condition)
     )
     return Table(
-        title=f"Scores · {condition}",
+        title=f"Scores · {condition_title(condition)}",
         note=sentences(
             images_note(results),
             interval_note(results, "Ranges"),

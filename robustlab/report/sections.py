@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from robustlab.analysis import Results, findings
-from robustlab.analysis.comparison import best_model
+from robustlab.analysis import Results, findings, main_conditions
+from robustlab.analysis.comparison import best_model, differences
 from robustlab.analysis.experiments import string_readers, variance_sweeps
 from robustlab.analysis.robustness import landmarks, noise_by_angle, profile
 from robustlab.corruptions import Condition
@@ -26,8 +26,8 @@ from robustlab.report.accuracy_curves import (
 )
 from robustlab.report.charts import Chart
 from robustlab.report.methods import methods
+from robustlab.report.study_listing import study_listing
 from robustlab.report.training_charts import histories, training_curves
-from robustlab.study.study_file import study_toml, without_folders
 
 # A report gives charts of single models to the baseline and the strongest few others.
 _MOST_FEATURED = 6
@@ -85,7 +85,7 @@ def report_sections(results: Results, images: Images | None = None) -> list[Sect
                     "To repeat it, save this as study.toml beside the data and enter "
                     "“robustlab run study.toml”.",
                 ),
-                code=study_toml(without_folders(run.study)),
+                code=study_listing(run.study),
             )
             for number, run in enumerate(results.runs, 1)
         ),
@@ -99,17 +99,35 @@ def key_charts(results: Results, images: Images | None = None) -> Iterator[Chart
     for section in _chart_sections(results, images):
         if section.key in _KEY_SECTIONS:
             yield from section.charts[: _KEY_SECTIONS[section.key]]
-    hardest = _single_landmarks(results)[-1:]
-    yield from _confusion(results, _rivals(results, hardest[0]), hardest)
+    focus = _focus(results)
+    yield from _confusion(results, _rivals(results, focus), [focus])
     yield class_charts.error_bars(
-        results, hardest[0], _featured(results), limit=_MOST_BARS // _MOST_FEATURED
+        results, focus, _featured(results), limit=_MOST_BARS // _MOST_FEATURED
     )
     if images is not None:
-        yield from _mistakes(results, images, hardest)
+        yield from _mistakes(results, images, [focus])
 
 
 def _single_landmarks(results: Results) -> list[Condition]:
     return [each for each in landmarks(results) if len(each.steps) < 2] or [*landmarks(results)]
+
+
+def _focus(results: Results) -> Condition:
+    """The landmark to show in detail: where a fix gains most or, with none, the hardest."""
+
+    def interest(condition: Condition) -> tuple[bool, float, float]:
+        score = results.score(results.baseline or "", condition)
+        loss = 1 - score.value if score else 0
+        return bool(condition.steps), _clear_gain(results, condition), loss
+
+    return max(_single_landmarks(results), key=interest)
+
+
+def _clear_gain(results: Results, condition: Condition) -> float:
+    """Of the best model over the baseline, by the main table's tests."""
+    tests = differences(results, main_conditions(results))
+    found = tests.get((best_model(results, condition) or "", results.baseline or "", condition))
+    return found.gain if found and found.is_clear_gain else 0
 
 
 def _chart_sections(results: Results, images: Images | None) -> Iterator[Section]:
@@ -203,18 +221,20 @@ def _confusion(results: Results, models: list[str], conditions: list[Condition])
         shown = models if len(results.classes) <= _MANY_CLASSES else rivals
         yield from (maps[model] for model in shown if model in maps)
     for condition in conditions:
-        if len(rivals := _rivals(results, condition)) == 2 and condition.steps:
-            yield class_maps.confusion_difference(results, rivals[1], rivals[0], condition)
+        if condition.steps and _clear_gain(results, condition):
+            baseline, best = _rivals(results, condition)
+            yield class_maps.confusion_difference(results, best, baseline, condition)
 
 
 def _classes(results: Results, models: list[str], conditions: list[Condition]) -> Iterator[Chart]:
     for condition in conditions:
         yield class_charts.error_bars(results, condition, models, limit=_MOST_BARS // len(models))
-    yield score_tables.condition_table(results, conditions[-1])
-    for model in _rivals(results, conditions[-1])[:1]:
+    focus = _focus(results)
+    yield score_tables.condition_table(results, focus)
+    for model in _rivals(results, focus)[:1]:
         yield class_maps.error_grid(results, model)
-        yield class_charts.class_table(results, model, conditions[-1])
-        yield class_charts.confused_pairs_table(results, model, conditions[-1])
+        yield class_charts.class_table(results, model, focus)
+        yield class_charts.confused_pairs_table(results, model, focus)
 
 
 def _mistakes(results: Results, images: Images, conditions: list[Condition]) -> Iterator[Chart]:

@@ -18,6 +18,7 @@ from robustlab.report.accuracy_curves import ACCURACY, banded_curve
 from robustlab.report.axes import axis_over, percent_axis
 from robustlab.report.charts import Cell, Curve, Curves, Selection, Table
 from robustlab.report.labelling import (
+    condition_title,
     from_source,
     headings,
     images_note,
@@ -42,7 +43,7 @@ def published_table(results: Results) -> Table | None:
             about.credit,
             *about.remarks,
             interval_note(results, "Ranges"),
-            f"Gaps count if over {100 * REPRODUCED_WITHIN:g} points and outside our interval",
+            f"Bold: over {100 * REPRODUCED_WITHIN:g} points apart, and outside our interval",
         ),
         header=headings(
             "Model", "Condition", "Source", "Published (%)", "Ours (%)", "Gap (points)"
@@ -167,9 +168,8 @@ def _variance_chart(results: Results, group: dict[float, str]) -> Curves:
             tips = [
                 f"{score_tooltip(results, m, condition)}\n{_components(results, m)}" for m in models
             ]
-            curve = banded_curve(
-                f"Tested on {condition}", model_style(position), shares, scores, tips
-            )
+            label = f"Tested on {condition_title(condition)}"
+            curve = banded_curve(label, model_style(position), shares, scores, tips)
             curves.append(replace(curve, selections=tuple(Selection(m, condition) for m in models)))
     first = next(iter(group.values()))
     denoiser = results.model(first).recipe.denoiser or Denoiser()

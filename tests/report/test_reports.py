@@ -24,8 +24,10 @@ from robustlab.report import (
     write_results,
 )
 from robustlab.report.outputs import by_stem
-from robustlab.study import Study, example_folder, open_run
-from tests.analysis.made_runs import AWKWARD_NAMES, made_images, made_run
+from robustlab.report.sections import key_charts
+from robustlab.report.study_listing import study_listing
+from robustlab.study import Study, example_folder, load_study, open_run
+from tests.analysis.made_runs import AWKWARD_NAMES, made_images, made_run, scoring
 from tests.report.every_chart import RUNS, charts_of, results_of
 
 
@@ -85,6 +87,27 @@ def test_the_study_in_a_report_is_the_one_that_ran():
     assert (
         Study.model_validate(tomllib.loads(report_sections(results)[-1].code)) == results.run.study
     )
+
+
+def test_a_study_with_many_published_figures_fits_a_page_and_reads_back():
+    study = load_study("noise-and-rotation").changed(about={"remarks": ['a", "b', "c,\n\n[d]"]})
+    listing = study_listing(study)
+    assert listing.count("\n") < 50
+    assert Study.model_validate(tomllib.loads(listing)) == study
+
+
+def test_the_detailed_figures_show_where_a_fix_helps():
+    results = scoring(
+        {
+            "clean": {"clean": 99, "rotate=90": 30, "fog@5": 10},
+            "rotated": {"clean": 99, "rotate=90": 95, "fog@5": 11},
+        }
+    )
+    assert "Errors per class · rotate=90" in [chart.title for chart in key_charts(results)]
+    titles = [chart.title for section in report_sections(results) for chart in section.charts]
+    assert [title for title in titles if "minus" in title] == [
+        "Confusion · rotated minus clean under rotate=90"
+    ]
 
 
 def test_a_cancelled_report_leaves_no_file(tmp_path):
