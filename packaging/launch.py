@@ -2,6 +2,15 @@
 
 import os
 import sys
+from types import ModuleType
+
+# TensorFlow imports these and never calls them. trimming.py leaves out their large libraries.
+_LEFT_OUT = (
+    "tensorflow._api.v2.lite",
+    "tensorflow._api.v2.compat.v1.lite",
+    "tensorflow._api.v2.compat.v2.lite",
+    "tensorflow.python.profiler.internal._pywrap_profiler_plugin",
+)
 
 
 def open_missing_streams() -> None:
@@ -20,9 +29,14 @@ def hide_own_libraries() -> None:
         os.environ.pop("QT_PLUGIN_PATH", None)
 
 
+def stand_in_for_left_out_modules() -> None:
+    sys.modules.update({name: ModuleType(name) for name in _LEFT_OUT})
+
+
 if __name__ == "__main__":
     open_missing_streams()
     hide_own_libraries()
+    stand_in_for_left_out_modules()
     from robustlab.ui.entry import main
 
     main()

@@ -20,6 +20,7 @@ UNUSED_MODULES = (
     "readline",
     "scipy.io",
     "setuptools",
+    "tensorflow.lite",
     "tkinter",
 )
 
@@ -29,6 +30,12 @@ _UNUSED_FILES = (
     "*.pyx",
     "*.px[di]",
     "cv2/opencv_videoio_ffmpeg*",
+    "matplotlib/mpl-data/fonts/afm/*",
+    "matplotlib/mpl-data/fonts/pdfcorefonts/*",
+    "matplotlib/mpl-data/fonts/ttf/*Italic.ttf",
+    "matplotlib/mpl-data/fonts/ttf/*Ita.ttf",
+    "matplotlib/mpl-data/fonts/ttf/*Oblique.ttf",
+    "matplotlib/mpl-data/images/*",
     "matplotlib/mpl-data/sample_data/*",
     "onnxruntime/capi/libonnxruntime.*",
     "onnxruntime/capi/onnxruntime.dll",
@@ -49,6 +56,9 @@ _UNUSED_FILES = (
     "tensorflow/compiler/mlir/stablehlo/stablehlo_extension.*",
     "tensorflow/compiler/tf2xla/ops/_xla_ops.*",
     "tensorflow/python/framework/lib_native_proto_caster.so",
+    # launch.py stands in for the modules that would load these two.
+    "tensorflow/lite/*",
+    "tensorflow/python/profiler/internal/_pywrap_profiler_plugin.*",
     # Every Linux has these, and its graphics drivers need its own versions.
     "libgcc_s.so.1",
     "libstdc++.so.6",

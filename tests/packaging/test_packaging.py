@@ -50,6 +50,18 @@ def test_licences_cover_what_is_included_and_nothing_else():
         assert words in text
 
 
+def test_tensorflow_imports_nothing_that_is_left_out():
+    code = (
+        "import sys, launch; launch.stand_in_for_left_out_modules(); import tensorflow;"
+        "loaded = (getattr(module, '__file__', '') for module in list(sys.modules.values()));"
+        "print(*loaded, sep='\\n')"
+    )
+    files = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=PACKAGING, text=True)
+    files = files.replace(os.sep, "/")
+    assert "tensorflow/python/profiler/profiler_client.py" in files
+    assert "tensorflow/lite/" not in files and "_pywrap_profiler_plugin" not in files
+
+
 @on_linux
 def test_the_archive_keeps_links_and_modes_but_not_the_builder(tmp_path):
     app = tmp_path / "RobustLab"
