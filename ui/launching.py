@@ -2,24 +2,17 @@
 
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from robustlab.files import file_name
 from robustlab.models.export import export_model
-from robustlab.models.recipe import ClassOrder, ModelFile, Recipe, Scaling
 from robustlab.study import Run, find_recipe, open_model
 from robustlab.study.advice import backbone_download
 
 from . import dialogs
 from .opening import show_folder
 from .state import AppState
-from .theme import GAP
-from .widgets.controls import Choice, button
-from .widgets.layout import STRETCH, column, form, row
-from .widgets.text import Label
 
 _KERAS_FILE = {".keras": "Keras model"}
 
@@ -66,43 +59,3 @@ def save_model(parent: QWidget, state: AppState, run: Run, name: str) -> None:
         announce,
         title=f"Export {name}",
     )
-
-
-class ReadingDialog(QDialog):
-    """Overrides how a model file's input is scaled and its outputs are ordered."""
-
-    def __init__(self, parent: QWidget, state: AppState, run: Run, recipe: Recipe) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("How to read the model")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        assert recipe.file
-        self._name, self._file = recipe.name, recipe.file
-        self._extend = partial(state.extend, run=run)
-        automatic = ("Settle on validation images", None)
-        scalings = [automatic, *((each, each) for each in get_args(Scaling))]
-        orders = [automatic, *((each, each) for each in get_args(ClassOrder))]
-        self.scaling = Choice[Scaling | None]("Input scaling", scalings, letters=24)
-        self.order = Choice[ClassOrder | None]("Class order", orders)
-        self.scaling.set_value(recipe.file.scaling)
-        self.order.set_value(recipe.file.class_order)
-        notes = [note for m in run.models if m.recipe == recipe for note in m.record.notes]
-        about = " ".join([*dict.fromkeys(notes), "The new reading joins the run beside this one."])
-        self.add = button("Add to the run", self._add, role="primary")
-        self.add.setDefault(True)
-        self.setLayout(
-            column(
-                Label(about, "muted", wrap=True),
-                form(("Input scaling", self.scaling), ("Class order", self.order)),
-                row(STRETCH, button("Cancel", self.reject), self.add),
-                gap=2 * GAP,
-                margin=2 * GAP,
-            )
-        )
-
-    def _add(self) -> None:
-        scaling, order = self.scaling.value, self.order.value
-        file = ModelFile(path=self._file.path, scaling=scaling, class_order=order)
-        if file != self._file:
-            reading = ", ".join(filter(None, (scaling, order))) or "automatic"
-            self._extend(models=[Recipe(name=f"{self._name[:160]} ({reading})", file=file)])
-        self.accept()

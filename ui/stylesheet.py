@@ -156,6 +156,7 @@ QListView, QTreeView, QTableView, QPlainTextEdit, QTextBrowser {
     background: $surface; border: none; gridline-color: $border;
     selection-color: $text; selection-background-color: $accent_soft;
 }
+QListWidget::item { padding: 4px 0; }
 QTreeView::item { padding: 5px 4px; }
 QTreeView::item:selected { color: $text; background: $accent_soft; }
 QHeaderView { background: transparent; }

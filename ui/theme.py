@@ -16,6 +16,8 @@ Mode = Literal["system", "light", "dark"]
 
 GAP = 8
 """Every margin and spacing is a multiple of this, or half of it."""
+CARD_GAP = GAP * 3 // 2
+"""Between cards, and inside them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,8 +22,8 @@ sys.path.insert(0, str(ROOT))
 
 from robustlab.data import DataRequest  # noqa: E402
 from robustlab.report.charts import Selection  # noqa: E402
+from ui.pages import PAGES  # noqa: E402
 from ui.shell.application import share_interpreter  # noqa: E402
-from ui.shell.sidebar import PAGES  # noqa: E402
 from ui.shell.window import MainWindow  # noqa: E402
 from ui.state import AppState  # noqa: E402
 

@@ -9,7 +9,7 @@ from robustlab.progress import Progress
 from robustlab.study import example_folder, list_runs, open_run
 from tests.ui.driving import choose, click, drop, pick, saved_run, visit
 from ui import dialogs
-from ui.launching import ReadingDialog
+from ui.widgets.reading_dialog import ReadingDialog
 
 
 def nearest_mean_model(data, path):

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QMenu, QWidget
 from robustlab.data import named
 from robustlab.errors import RobustLabError
 from ui import dialogs
-from ui.shell.sidebar import PAGES
+from ui.pages import PAGES
 
 STEPS = int(os.environ.get("ROBUSTLAB_RANDOM_STEPS", 300))
 MOVES = ("Left", "Right", "Up", "Down", "Home", "End", "PageDown", "Tab")

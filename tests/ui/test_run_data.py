@@ -10,7 +10,7 @@ from robustlab.study.run_folder import write_manifest
 from tests.ui.driving import saved_run, write_class_folders
 from ui import dialogs
 from ui.state import DataStatus
-from ui.widgets.run_widgets import MissingImages
+from ui.widgets.missing_images import MissingImages
 
 
 @pytest.fixture

@@ -20,9 +20,9 @@ from robustlab.study import example_folder
 from tests.ui.driving import drop, pick, saved_run, visit, write_class_folders
 from ui import dialogs
 from ui.dialogs import choose, save_file
+from ui.pages import PAGES
 from ui.preferences import Preferences
 from ui.shell.log import LogDialog, start_log
-from ui.shell.sidebar import PAGES
 from ui.shell.window import MainWindow
 from ui.theme import DARK, theme
 from ui.widgets.text import tooltip

@@ -20,28 +20,16 @@ from robustlab.report.table_shapes import MOST_ABREAST
 
 from ..overrides import guarded
 from ..state import AppState
-from ..theme import GAP
-from ..widgets.chart_cards import (
-    CARD_GAP,
-    ChartCard,
-    ChartShelf,
-    ImagesCard,
-    ModelCard,
-    Shelf,
-    lay_out_now,
-)
+from ..theme import CARD_GAP, GAP
+from ..widgets.chart_cards import ChartCard, ChartShelf, ImagesCard, ModelCard
 from ..widgets.chart_keys import Legend
 from ..widgets.chart_view import ChartView
+from ..widgets.choosers import ConditionChoice, TrainAgainst
 from ..widgets.frames import Card
-from ..widgets.layout import STRETCH, column, row, scrolled
-from ..widgets.result_pages import (
-    ConditionChoice,
-    Paragraphs,
-    ResultsPanel,
-    TrainAgainst,
-    scrolled_in_gutter,
-)
-from ..widgets.text import Label, tooltip
+from ..widgets.layout import STRETCH, column, lay_out_now, row, scrolled
+from ..widgets.result_pages import ResultsPanel, scrolled_in_gutter
+from ..widgets.shelf import Shelf
+from ..widgets.text import Label, Paragraphs, tooltip
 
 _LEADING_CURVES = 2
 _MOST_BARS = 80

@@ -11,10 +11,12 @@ from robustlab.report.highlights import telling_pair
 from robustlab.report.image_grids import disagreement_grid
 
 from ..state import AppState
-from ..widgets.chart_cards import CARD_GAP, ChartCard, ImagesCard
+from ..theme import CARD_GAP
+from ..widgets.chart_cards import ChartCard, ImagesCard
 from ..widgets.chart_view import ChartView
+from ..widgets.choosers import ConditionChoice, ModelChoice
 from ..widgets.layout import STRETCH, column, row
-from ..widgets.result_pages import GUTTER, ConditionChoice, ModelChoice, ResultsPanel
+from ..widgets.result_pages import GUTTER, ResultsPanel
 from ..widgets.text import Label
 
 

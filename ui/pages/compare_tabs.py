@@ -14,13 +14,14 @@ from robustlab.report.highlights import unscored
 from robustlab.report.image_grids import string_examples
 
 from ..state import AppState, Message
-from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ChartCard, ChartShelf, ImagesCard, Shelf
+from ..theme import CARD_GAP, GAP
+from ..widgets.chart_cards import ChartCard, ChartShelf, ImagesCard
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import Choice, Segments
 from ..widgets.layout import STRETCH, Part, column, row
 from ..widgets.message import InlineMessage
 from ..widgets.result_pages import ResultsPanel, scrolled_in_gutter
+from ..widgets.shelf import FULL_WIDTH, Shelf
 from ..widgets.text import Label
 
 _WEAK_CELLS = "Click a cell to see its mistakes, or point at a weak one to train against it."

@@ -20,7 +20,7 @@ from .. import dialogs
 from ..opening import show_folder
 from ..samples import samples, showpiece
 from ..state import AppState
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.controls import Segments, button, icon_button
 from ..widgets.frames import Card, EmptyState, Page, PageHeader
 from ..widgets.layout import STRETCH, column, panel, row, scrolled
@@ -46,11 +46,11 @@ class CorruptPage(Page):
         self.train = button("Train on it…", self._ask_for_recipe)
         self.add_test = button("Add as a test", self._add_test, role="primary")
         self.header = PageHeader("Corrupt", "", self.export, self.train, self.add_test)
-        views = column(gap=GAP * 3 // 2)
+        views = column(gap=CARD_GAP)
         chain = self._build_chain()
         views.addWidget(self._build_rows())
         views.addWidget(self._build_gallery(), 1)
-        self._content = panel(row(chain, views, gap=GAP * 3 // 2, grow=views))
+        self._content = panel(row(chain, views, gap=CARD_GAP, grow=views))
         self._empty = EmptyState(
             "Open some images to see them corrupted.",
             "Go to Data",

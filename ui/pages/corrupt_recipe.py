@@ -1,30 +1,27 @@
 """Turns a condition into a recipe of the user's own."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from robustlab.corruptions import Augmentation, Condition, Step
 from robustlab.images import Shape
 from robustlab.study import recipe_against
 
-from ..theme import GAP
 from ..widgets.controls import button
-from ..widgets.frames import Card
-from ..widgets.layout import STRETCH, column, form, row
+from ..widgets.frames import Card, Dialog
+from ..widgets.layout import column, form, row
 from ..widgets.text import Label
 from .corrupt_chain import level_box
 
 
-class RecipeDialog(QDialog):
+class RecipeDialog(Dialog):
     chosen = Signal(object, bool)
     """The `Recipe`, and whether to train it into the current run at once."""
 
     def __init__(
         self, parent: QWidget, condition: Condition, shape: Shape, *, can_extend: bool
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Train on this condition")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Train on this condition")
         self._suggested = recipe_against(condition)
         self.name = QLineEdit(self._suggested.name, maxLength=200)
         self.steps = [_AugmentationEditor(each, shape) for each in self._suggested.augment]
@@ -34,20 +31,12 @@ class RecipeDialog(QDialog):
             lambda: self._choose(now=True),
             tip="Train it and add it to the current run's comparison.",
         )
-        main = self.train if can_extend else self.add
-        main.setProperty("role", "primary")
-        main.setDefault(True)
         about = "Each time an image is used in training, its levels are drawn afresh."
-        self.setLayout(
-            column(
-                form(("Name of the model", self.name)),
-                column(*self.steps, Label(about, "muted")),
-                row(STRETCH, button("Cancel", self.reject), self.add, self.train),
-                gap=2 * GAP,
-                margin=2 * GAP,
-            )
+        self.lay_out(
+            form(("Name of the model", self.name)),
+            column(*self.steps, Label(about, "muted")),
+            actions=[self.add, self.train] if can_extend else [self.add],
         )
-        self.train.setVisible(can_extend)
 
     def _choose(self, *, now: bool) -> None:
         name = self.name.text().strip() or self._suggested.name

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from ..opening import choose_file, choose_folder, fill_recent
 from ..state import AppState
-from ..theme import GAP
+from ..theme import CARD_GAP
 from ..widgets.controls import button, menu_button
 from ..widgets.frames import EmptyState, Page, PageHeader
 from ..widgets.layout import panel, row
@@ -31,7 +31,7 @@ class DataPage(Page):
         self.browser = Browser(state)
         self.summary = SummaryPanel(state)
         self._empty = EmptyState(glyph="data")
-        self._content = panel(row(self.browser, self.summary, gap=GAP * 3 // 2, grow=self.browser))
+        self._content = panel(row(self.browser, self.summary, gap=CARD_GAP, grow=self.browser))
         self._stack = QStackedWidget()
         self._stack.addWidget(self._empty)
         self._stack.addWidget(self._content)

@@ -11,7 +11,7 @@ from robustlab.images import Image
 
 from ..samples import in_turn
 from ..state import AppState
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.controls import Choice, Segments
 from ..widgets.frames import Card
 from ..widgets.layout import STRETCH, column, panel, row
@@ -125,7 +125,7 @@ class CloseUp(QFrame):
         self._stored_size, self._seen_size = Label(role="caption"), Label(role="caption")
         self.lines = (ElidedLabel(role="heading"), ElidedLabel(), ElidedLabel(role="muted"))
         words = column(STRETCH, *self.lines, STRETCH, gap=GAP // 2)
-        box = row(words, gap=GAP * 3 // 2, grow=words)
+        box = row(words, gap=CARD_GAP, grow=words)
         box.setContentsMargins(2 * GAP, GAP, GAP, GAP)
         for title, size, picture in (
             ("As stored", self._stored_size, self.stored),

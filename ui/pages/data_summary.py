@@ -15,7 +15,7 @@ from robustlab.report.preview_charts import class_balance
 
 from .. import dialogs
 from ..state import AppState
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import Choice, menu_button
 from ..widgets.frames import Card, Glyph
@@ -57,7 +57,7 @@ class SummaryPanel(QWidget):
         facts = Card("", row(names, self.pool, grow=names), self._splits, choices, self.remarks)
         facts.body.setSpacing(GAP * 5 // 4)
         chart = Card("", self.balance)
-        self.setLayout(column(scrolled(column(facts, chart, gap=GAP * 3 // 2, grow=chart))))
+        self.setLayout(column(scrolled(column(facts, chart, gap=CARD_GAP, grow=chart))))
         self.setFixedWidth(47 * GAP)
 
     @property

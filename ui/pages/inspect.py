@@ -12,12 +12,13 @@ from robustlab.report.class_charts import class_table, confused_pairs_table, err
 from robustlab.report.class_maps import confusion_map, error_grid
 
 from ..state import AppState
-from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, ChartCard
+from ..theme import CARD_GAP, GAP
+from ..widgets.chart_cards import ChartCard
 from ..widgets.chart_view import ChartView
+from ..widgets.choosers import ConditionChoice, ModelChoice, TrainAgainst
 from ..widgets.controls import Segments
 from ..widgets.layout import column, panel, row
-from ..widgets.result_pages import GUTTER, ConditionChoice, ModelChoice, ResultsPage, TrainAgainst
+from ..widgets.result_pages import GUTTER, ResultsPage
 from ..widgets.text import ElidedLabel, Label
 from .inspect_images import PickedImages
 

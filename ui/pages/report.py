@@ -16,14 +16,13 @@ from robustlab.report.export import DEFAULT_DPI, Size
 from .. import dialogs
 from ..opening import show_folder
 from ..state import AppState, DataStatus
-from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.chart_export import FORMATS, FigureSize
 from ..widgets.controls import button, menu_button
 from ..widgets.frames import Card
 from ..widgets.layout import panel, row
+from ..widgets.missing_images import MissingImages
 from ..widgets.result_pages import ResultsPage
-from ..widgets.run_widgets import MissingImages
 from .report_preview import Preview
 
 _TICKED = Qt.CheckState.Checked
@@ -37,7 +36,6 @@ class ReportPage(ResultsPage):
         self._left_out: set[str] = set()
         self.list = QListWidget()
         self.list.setAccessibleName("Sections")
-        self.list.setStyleSheet("QListWidget::item { padding: 4px 0 }")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.missing = MissingImages(state)
         self.missing.layout().setContentsMargins(0, 0, 0, 0)  # type: ignore[union-attr]

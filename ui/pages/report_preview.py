@@ -12,13 +12,14 @@ from robustlab.report.charts import Chart, Curves, HeatMap
 
 from ..overrides import guarded
 from ..state import Comparison
-from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ChartShelf, lay_out_now
+from ..theme import CARD_GAP, GAP
+from ..widgets.chart_cards import ChartShelf
 from ..widgets.chart_view import ChartView
 from ..widgets.frames import Card
-from ..widgets.layout import STRETCH, clear, column, row
-from ..widgets.result_pages import Paragraphs, scrolled_in_gutter
-from ..widgets.text import Label
+from ..widgets.layout import STRETCH, clear, column, lay_out_now, row
+from ..widgets.result_pages import scrolled_in_gutter
+from ..widgets.shelf import FULL_WIDTH
+from ..widgets.text import Label, Paragraphs
 
 
 class Preview(QWidget):

@@ -10,7 +10,7 @@ from robustlab.models.recipe import Effort
 
 from ..launching import train_draft
 from ..state import AppState
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.controls import Segments, button
 from ..widgets.frames import Page, PageHeader
 from ..widgets.layout import column, panel, row
@@ -55,7 +55,7 @@ class TrainPage(Page):
         self.activity = Activity(state)
         choices = panel(column(self._bar, self._stack, gap=0, grow=self._stack))
         self.body.addWidget(self.header)
-        self.body.addLayout(row(choices, self.activity, gap=GAP * 3 // 2, grow=choices), 1)
+        self.body.addLayout(row(choices, self.activity, gap=CARD_GAP, grow=choices), 1)
         self._bar.currentChanged.connect(self._on_tab_changed)
         self._on_tab_changed(0)
         state.draft.study_changed.connect(self.invalidate)

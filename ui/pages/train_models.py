@@ -18,7 +18,7 @@ from robustlab.study.advice import recommends_pretrained, uses_pretrained
 from ..overrides import guarded
 from ..samples import preview_pca, showpiece
 from ..state import AppState, Message
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.frames import Card, Fold, Page, restyle
 from ..widgets.layout import STRETCH, clear, column, panel, row, scrolled
 from ..widgets.message import InlineMessage
@@ -129,7 +129,7 @@ class RecipeCard(Card):
         name = ElidedLabel(recipe.name, "heading")
         about = Label(describe(recipe), "muted", wrap=True)
         words = column(row(name, self.tick, grow=name), about, STRETCH, gap=GAP // 2)
-        self.body.addLayout(row(column(self.picture, STRETCH), words, gap=GAP * 3 // 2, grow=words))
+        self.body.addLayout(row(column(self.picture, STRETCH), words, gap=CARD_GAP, grow=words))
 
     def show_chosen(self, chosen: bool) -> None:
         self.tick.setChecked(chosen)

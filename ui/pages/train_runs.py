@@ -10,13 +10,14 @@ from robustlab.models.recipe import Recipe
 from robustlab.study import SUITES, ListedRun, Run, open_run
 
 from .. import dialogs
-from ..launching import ReadingDialog, add_model_file
+from ..launching import add_model_file
 from ..opening import open_study, show_folder
 from ..state import AppState
 from ..widgets.controls import button, menu_button
 from ..widgets.frames import Card, Page
 from ..widgets.layout import STRETCH, row
 from ..widgets.listing import Listing
+from ..widgets.reading_dialog import ReadingDialog
 from ..widgets.text import ElidedLabel, Label, literal
 from .train_tests import suite_title
 
@@ -30,7 +31,7 @@ class RunsTab(Page):
         """The selected run, once it has been read."""
         self.list = Listing("Past runs", ("Run", "Models", "Made"), wide=(0,))
         self.open = button("Open", self._open, role="primary")
-        self.resume = button("Resume", self._resume, tip="Train and test what is still missing.")
+        self.resume = button("Resume", self._extend, tip="Train and test what is still missing.")
         self.extend = menu_button("Extend", self._fill_extensions)
         self.rename = button("Rename…", self._rename)
         self.delete = button("Delete…", self._delete)
@@ -93,9 +94,6 @@ class RunsTab(Page):
     def _open(self) -> None:
         if listed := self._selected:
             self._runs.open(listed.folder, partial(self._state.go_to, "compare"))
-
-    def _resume(self) -> None:
-        self._extend()
 
     def _extend(self, models: Iterable[Recipe] = (), tests: Iterable[str] = ()) -> None:
         if self.run:

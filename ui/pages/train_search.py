@@ -12,7 +12,7 @@ from robustlab.report.trials import TRIAL_HEADER, trial_cells, trial_chart
 from robustlab.study import Trial
 
 from ..state import AppState
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.chart_view import ChartView
 from ..widgets.controls import Choice, button
 from ..widgets.frames import Card, EmptyState, Page
@@ -56,9 +56,9 @@ class SearchTab(Page):
         self.apply = button("Use for training", self._apply, role="primary")
         trials = Card("", row(self.winner, self.apply, grow=self.winner), self.table)
         plot = Card("", self.chart, self._empty)
-        left = panel(column(settings, plot, gap=GAP * 3 // 2, grow=plot))
+        left = panel(column(settings, plot, gap=CARD_GAP, grow=plot))
         left.setFixedWidth(56 * GAP)
-        self.body.addLayout(row(left, trials, gap=GAP * 3 // 2, grow=trials))
+        self.body.addLayout(row(left, trials, gap=CARD_GAP, grow=trials))
         state.draft.study_changed.connect(self._on_draft_changed)
         state.draft.data_changed.connect(self._on_draft_changed)
         state.searcher.changed.connect(self.invalidate)

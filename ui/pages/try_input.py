@@ -11,7 +11,7 @@ from robustlab.data import IMAGE_SUFFIXES, Framing, read_image
 
 from .. import dialogs
 from ..state import AppState, DataStatus
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from ..widgets.canvas import Canvas
 from ..widgets.controls import button
 from ..widgets.frames import Card
@@ -52,7 +52,7 @@ class TryInput(Card):
         self.body.setSpacing(GAP * 3 // 2)
         self.body.addLayout(row(self.clear, self.paste, self.open, self.example, gap=GAP // 2))
         self.body.addLayout(sliders)
-        self.body.addLayout(row(self.seen, words, gap=GAP * 3 // 2, grow=words))
+        self.body.addLayout(row(self.seen, words, gap=CARD_GAP, grow=words))
         self.canvas.changed.connect(self.changed)
         state.run_data.changed.connect(self._show_example)
         self._on_slid()

@@ -14,12 +14,13 @@ from robustlab.report.preview_charts import probability_bars
 
 from ..overrides import guarded
 from ..state import AppState, Message
-from ..theme import GAP
-from ..widgets.chart_cards import CARD_GAP, FULL_WIDTH, ModelCard, Shelf
+from ..theme import CARD_GAP, GAP
+from ..widgets.chart_cards import ModelCard
 from ..widgets.layout import column, panel, row
 from ..widgets.message import InlineMessage
 from ..widgets.pictures import Picture
 from ..widgets.result_pages import GUTTER, ResultsPage, scrolled_in_gutter
+from ..widgets.shelf import FULL_WIDTH, Shelf
 from ..widgets.text import Label, tooltip
 from ..worker import Job, Outcome
 from .try_input import TryInput, holds_image

@@ -5,14 +5,14 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QTextCursor
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from robustlab.folders import user_folder
 
 from ..theme import GAP
 from ..widgets.controls import button
+from ..widgets.frames import Dialog
 from ..widgets.layout import column, row
 from ..widgets.text import ElidedLabel
 
@@ -30,11 +30,9 @@ def start_log() -> None:
         logging.captureWarnings(True)
 
 
-class LogDialog(QDialog):
+class LogDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Log")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Log")
         self.text = QPlainTextEdit(readOnly=True, placeholderText="Nothing has gone wrong.")
         self.text.setAccessibleName("Log")
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))

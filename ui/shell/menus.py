@@ -19,13 +19,13 @@ from .. import dialogs
 from ..icons import app_icon
 from ..launching import add_model_file, save_model, train_draft
 from ..opening import choose_file, choose_folder, fill_recent, show_folder
+from ..pages import PAGES
 from ..preferences import Preferences
 from ..state import AppState
 from ..theme import Mode, theme
 from ..widgets.controls import finish_editing, refilled
 from ..widgets.text import literal, tooltip
 from .log import LogDialog
-from .sidebar import PAGES
 
 _Keys = QKeySequence.StandardKey
 

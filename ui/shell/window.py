@@ -10,19 +10,21 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from robustlab.models.recipe import Recipe
 from robustlab.study import Run
+from robustlab.study.preloading import prepare_corruptions
 
 from .. import dialogs
-from ..launching import ReadingDialog
 from ..opening import open_paths
 from ..overrides import guarded
+from ..pages import PAGES, page_class
 from ..preferences import Preferences
 from ..state import AppState, Message, PageName
 from ..theme import theme
 from ..widgets.layout import column, panel, row
 from ..widgets.message import InlineMessage
+from ..widgets.reading_dialog import ReadingDialog
 from .menus import Menus
 from .progress_strip import ProgressStrip
-from .sidebar import PAGES, Sidebar, page_class
+from .sidebar import Sidebar
 from .tab_order import move_focus
 
 _INFO_SHOWN_MS = 12_000
@@ -82,6 +84,8 @@ class MainWindow(QMainWindow):
 
         if place < len(PAGES):
             QTimer.singleShot(_BUILD_PAUSE_MS, self, build)
+        else:
+            self.state.files.submit(lambda _: prepare_corruptions())
 
     def _build(self, name: PageName) -> None:
         if name not in self.pages:

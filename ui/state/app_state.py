@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Signal
 from robustlab.errors import RobustLabError
 from robustlab.report.charts import Selection
 from robustlab.study import Run
+from robustlab.study.preloading import import_shared_libraries
 
 from ..worker import Worker
 from .comparison import Comparison
 from .draft import Draft
-from .libraries import import_shared_libraries
 from .messages import Message, Messages
 from .run_data import RunData, Unavailable
 from .runs import Runs

@@ -19,7 +19,7 @@ class Message:
 
 
 class Messages(QObject):
-    """The window shows the latest above the current page."""
+    """The window shows the latest below the current page."""
 
     posted = Signal(object)
     """A `Message`, or None to take it down."""

@@ -1,12 +1,11 @@
-"""Charts on cards: one of images, one that stands for a model, and shelves of them."""
+"""Charts on cards: any chart, one that stands for a model, and one of test images."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Generic, TypeVar
 
-from PySide6.QtCore import QEvent, QRectF, QSize, QTimer
+from PySide6.QtCore import QRectF, QSize, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from robustlab.images import Images
 from robustlab.report.charts import Chart, ImageGrid
@@ -14,21 +13,17 @@ from robustlab.report.themes import Style
 
 from ..overrides import guarded
 from ..state import Comparison
-from ..theme import GAP
+from ..theme import CARD_GAP, GAP
 from .chart_marks import draw_marker
 from .chart_view import ChartView
 from .frames import Card
-from .layout import STRETCH, panel, row
-from .run_widgets import MissingImages
+from .layout import STRETCH, lay_out_now, panel, row
+from .missing_images import MissingImages
+from .shelf import Shelf
 from .text import Label
 
-CARD_GAP = GAP * 3 // 2
-FULL_WIDTH = 10_000
-"""As a shelf's least width, it gives each card a row of its own."""
 FIRST_IMAGES = 60
 _MOST_IN_A_FIGURE = 120
-
-Shelved = TypeVar("Shelved", bound=QWidget)
 
 
 class ChartCard(Card):
@@ -166,53 +161,6 @@ class ImagesCard(ChartCard):
             self._postpone()
 
 
-@guarded
-class Shelf(QWidget, Generic[Shelved]):
-    """Cards of one width, in as few and as even rows as `least_width` allows."""
-
-    def __init__(self, make: Callable[[], Shelved], least_width: int) -> None:
-        super().__init__()
-        self._make, self.least_width = make, least_width
-        self._pool: list[Shelved] = []
-        self._arrangement = (0, 0)
-        self.cards: list[Shelved] = []
-        self._grid = QGridLayout(self)
-        self._grid.setSpacing(CARD_GAP)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def hold(self, count: int) -> list[Shelved]:
-        """That many cards. They are used again, which is much quicker than making them."""
-        self._pool += [self._make() for _ in range(count - len(self._pool))]
-        if count != len(self.cards):
-            # While it is hidden, showing a card does not lay out all the others again.
-            self.hide()
-        self.cards = self._pool[:count]
-        self._arrange()
-        self.setVisible(count > 0)
-        return self.cards
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-
-    def _arrange(self) -> None:
-        count = len(self.cards)
-        most = max(1, (self.width() + CARD_GAP) // (self.least_width + CARD_GAP))
-        rows = max(1, -(-count // most))
-        columns = max(1, -(-count // rows))
-        if (count, columns) == self._arrangement:
-            return
-        self._arrangement = count, columns
-        for at in range(max(self._grid.columnCount(), columns)):
-            self._grid.setColumnStretch(at, int(at < columns))
-        for at, card in enumerate(self._pool):
-            self._grid.removeWidget(card)
-            if at < count:
-                card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-                self._grid.addWidget(card, *divmod(at, columns))
-            card.setVisible(at < count)
-
-
 class ChartShelf(Shelf[ChartCard]):
     def __init__(self, comparison: Comparison | None, least_width: int = 52 * GAP) -> None:
         super().__init__(partial(ChartCard, comparison), least_width)
@@ -221,13 +169,6 @@ class ChartShelf(Shelf[ChartCard]):
         shown = [chart for chart in charts if chart]
         for card, chart in zip(self.hold(len(shown)), shown, strict=True):
             card.view.set_chart(chart)
-
-
-def lay_out_now(widget: QWidget | None) -> None:
-    """Qt passes a new size up one parent at a time, and would paint the steps in between."""
-    while widget is not None:
-        QApplication.sendEvent(widget, QEvent(QEvent.Type.LayoutRequest))
-        widget = widget.parentWidget()
 
 
 @guarded

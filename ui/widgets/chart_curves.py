@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem
 from robustlab.report.charts import Curve, Curves, Numbers
 
 from .chart_drawing import AxesDrawing, Drawing, shaded
-from .chart_marks import Place, Spot, around, faint, pen, symbol, write
+from .chart_marks import SYMBOLS, Place, Spot, around, faint, pen, write
 
 _REACH = 24
 """How many pixels from a point the pointer still picks it."""
@@ -55,7 +55,7 @@ class _Lines(Drawing):
     def _markers(self, curve: Curve) -> Iterator[QGraphicsItem]:
         if not curve.style.marker or not len(curve.x):
             return
-        colour, (name, size) = self.palette.colour(curve.style), symbol(curve.style.marker)
+        colour, (name, size) = self.palette.colour(curve.style), SYMBOLS[curve.style.marker]
         fills = [pg.mkBrush(colour), pg.mkBrush(self.palette.background)]
         yield pg.ScatterPlotItem(
             *self._plane(curve.x, curve.y),

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QMenu, QSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QWidget
 
 from robustlab.report import chart_png, chart_stem, formats_for, save_chart
 from robustlab.report.charts import Chart
@@ -14,9 +14,9 @@ from robustlab.report.export import DEFAULT_DPI, DEFAULT_WIDTH, Size
 
 from .. import dialogs
 from ..opening import show_folder
-from ..overrides import guarded
 from ..state import AppState
-from ..theme import GAP
+from .controls import button
+from .frames import Dialog
 from .layout import column, form
 from .text import Label
 
@@ -79,16 +79,13 @@ class ChartExport:
             )
 
 
-@guarded
-class FigureSize(QDialog):
+class FigureSize(Dialog):
     """Asks for the size and resolution of a PNG, starting from the last answer."""
 
     _last = (DEFAULT_WIDTH, 0.0, DEFAULT_DPI)
 
     def __init__(self, parent: QWidget, then: Callable[[Size, int], object]) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Size of the PNG")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Size of the PNG")
         self._then = then
         self.across = QDoubleSpinBox(
             suffix=" in", decimals=1, minimum=2, maximum=40, singleStep=0.5
@@ -100,23 +97,18 @@ class FigureSize(QDialog):
         self.across.setValue(self._last[0])
         self.down.setValue(self._last[1])
         self.dpi.setValue(self._last[2])
-        buttons, roles = QDialogButtonBox(), QDialogButtonBox.ButtonRole
-        buttons.addButton("Save…", roles.AcceptRole).setProperty("role", "primary")
-        buttons.addButton("Cancel", roles.RejectRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         fields = form(("Width", self.across), ("Height", self.down), ("Resolution", self.dpi))
-        self.setLayout(column(fields, self._pixels, buttons, gap=GAP * 3 // 2, margin=2 * GAP))
+        self.lay_out(column(fields, self._pixels), actions=[button("Save…", self._save)])
         for box in (self.across, self.down, self.dpi):
             box.valueChanged.connect(self._count_pixels)
         self._count_pixels()
 
-    def accept(self) -> None:
+    def _save(self) -> None:
         width, height, dpi = self.across.value(), self.down.value(), self.dpi.value()
         FigureSize._last = width, height, dpi
         self.hide()
         self._then((width, height or None), dpi)
-        super().accept()
+        self.accept()
 
     def _count_pixels(self) -> None:
         width, height = (box.value() * self.dpi.value() for box in (self.across, self.down))

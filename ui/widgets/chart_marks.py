@@ -18,7 +18,7 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 MARKER_ROOM = 14
 
 # pyqtgraph's symbols, each with the size in pixels at which it looks as heavy as the others.
-_SYMBOLS: dict[Marker, tuple[str, float]] = {
+SYMBOLS: dict[Marker, tuple[str, float]] = {
     "circle": ("o", 7),
     "square": ("s", 6.5),
     "triangle": ("t1", 7.5),
@@ -47,6 +47,11 @@ class Spot:
     selection: Selection | None
 
 
+def cursor_over(spot: Spot | None) -> Qt.CursorShape:
+    is_link = spot is not None and spot.selection is not None
+    return Qt.CursorShape.PointingHandCursor if is_link else Qt.CursorShape.ArrowCursor
+
+
 def palette() -> themes.Theme:
     return themes.DARK if theme().dark else themes.LIGHT
 
@@ -68,13 +73,9 @@ def resized(font: QFont, factor: float = 1, *, bold: bool = False) -> QFont:
     return made
 
 
-def symbol(marker: Marker) -> tuple[str, float]:
-    return _SYMBOLS[marker]
-
-
 def draw_marker(painter: QPainter, centre: QPointF, style: Style) -> None:
     """A style with no marker of its own gets a square."""
-    name, size = symbol(style.marker or "square")
+    name, size = SYMBOLS[style.marker or "square"]
     shape: QPainterPath = QTransform.fromScale(size + 1.5, size + 1.5).map(Symbols[name])
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -22,7 +22,8 @@ from .chart_bars import BarsDrawing
 from .chart_curves import CurvesDrawing, PolarDrawing
 from .chart_drawing import Drawing
 from .chart_map import MapDrawing
-from .chart_marks import Place, Spot, palette, pen
+from .chart_marks import Place, Spot, cursor_over, palette, pen
+from .controls import PRESSES
 from .text import tooltip
 
 Plotted = Curves | Bars | HeatMap
@@ -33,7 +34,6 @@ _MOVES: dict[int, Place] = {
     Qt.Key.Key_Up: (-1, 0),
     Qt.Key.Key_Down: (1, 0),
 }
-PRESSES = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 
 
 @guarded
@@ -176,9 +176,7 @@ class Plot(pg.GraphicsView):
         if place == self._place:
             return
         self._place, spot = place, self.spot(place)
-        is_link = spot is not None and spot.selection is not None
-        shape = Qt.CursorShape.PointingHandCursor if is_link else Qt.CursorShape.ArrowCursor
-        self.viewport().setCursor(shape)
+        self.viewport().setCursor(cursor_over(spot))
         self.setAccessibleDescription(spot.tooltip if spot else "")
         if spot:
             corner = self.mapToGlobal(spot.box.bottomRight().toPoint())

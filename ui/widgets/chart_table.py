@@ -1,6 +1,7 @@
 """Tables whose cells carry a marker, a tint and an interval."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from PySide6.QtCore import (
@@ -38,13 +39,14 @@ from .chart_marks import (
     RIGHT,
     Place,
     Spot,
+    cursor_over,
     draw_marker,
     palette,
     pen,
     resized,
     write,
 )
-from .chart_plot import PRESSES
+from .controls import PRESSES
 from .text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -89,9 +91,9 @@ class TableView(QTableView):
         self._cells.endResetModel()
         self._sizes = [
             (
-                self._measure(self._fonts[0], [heading], lambda cell: cell.text),
-                self._measure(self._fonts[1], cells, lambda cell: cell.text),
-                self._measure(self._small, [cell for cell in cells if not cell.style], _detail),
+                self._measure(self._fonts[0], [heading]),
+                self._measure(self._fonts[1], cells),
+                self._measure(self._small, [cell for cell in cells if not cell.style], "detail"),
             )
             for heading, *cells in zip(table.header, *table.rows, strict=True)
         ]
@@ -203,8 +205,8 @@ class TableView(QTableView):
         painter.fillRect(box, QColor(fill))
         painter.fillRect(box.adjusted(0, box.height() - 1, 0, 0), QColor(palette().grid))
 
-    def _measure(self, font: QFont, cells: Iterable[Cell], text: Callable[[Cell], str]) -> float:
-        advance = QFontMetricsF(font).horizontalAdvance
+    def _measure(self, font: QFont, cells: Iterable[Cell], part: str = "text") -> float:
+        text, advance = attrgetter(part), QFontMetricsF(font).horizontalAdvance
         longest = sorted(cells, key=lambda cell: len(text(cell)))[-8:]
         widths = [advance(text(cell)) + MARKER_ROOM * bool(cell.style) for cell in longest]
         return max(widths, default=0)
@@ -228,9 +230,7 @@ class TableView(QTableView):
         place = (index.row(), index.column()) if index.isValid() else None
         if place != self._place:
             self._place, spot = place, self.spot(place)
-            is_link = spot is not None and spot.selection is not None
-            shape = Qt.CursorShape.PointingHandCursor if is_link else Qt.CursorShape.ArrowCursor
-            self.viewport().setCursor(shape)
+            self.viewport().setCursor(cursor_over(spot))
             self.viewport().update()
             self.pointed.emit(spot)
 
@@ -238,10 +238,6 @@ class TableView(QTableView):
         spot = self.spot((index.row(), index.column()) if index.isValid() else None)
         if spot and spot.selection:
             self.chosen.emit(spot.selection)
-
-
-def _detail(cell: Cell) -> str:
-    return cell.detail
 
 
 def _draw_words(painter: QPainter, box: QRectF, cell: Cell, colour: str) -> None:

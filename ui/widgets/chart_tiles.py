@@ -26,12 +26,7 @@ class TileGrid(Thumbnails):
         self._grid = ImageGrid(title="", tiles=())
         self._lines = 0
         self.activated.connect(self._on_activated)
-        bar = self.verticalScrollBar()
-        bar.valueChanged.connect(self._check_end)
-        # It keeps its room while there is nothing to scroll, so that the columns stay put.
-        bar.setStyleSheet("QScrollBar::handle:disabled { background: transparent }")
-        bar.setEnabled(False)
-        bar.rangeChanged.connect(lambda _, reach: bar.setEnabled(reach > 0))
+        self.verticalScrollBar().valueChanged.connect(self._check_end)
 
     def set_chart(self, grid: ImageGrid) -> None:
         """A longer grid of the same title keeps the place that was scrolled to."""

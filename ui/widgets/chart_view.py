@@ -140,7 +140,6 @@ class ChartView(QWidget):
                 body.end_reached.connect(self.end_reached)
             else:
                 body.pointed.connect(self._on_body_pointed)
-            QWidget.setTabOrder(self.menu_button, body)
             body.viewport().installEventFilter(self)
             body.show()
         assert isinstance(self.body, kind)

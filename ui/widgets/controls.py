@@ -28,6 +28,7 @@ from .text import literal, tooltip
 
 Value = TypeVar("Value")
 
+PRESSES = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 _ARROW_AND_PADDING = 38
 
 

@@ -1,14 +1,14 @@
 """What pages are made of: a header, cards, and what stands in when there is nothing to show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QLabel, QPushButton, QScrollArea, QWidget
 
 from ..icons import icon
 from ..overrides import guarded
-from ..theme import GAP, theme
+from ..theme import CARD_GAP, GAP, theme
 from .controls import button
 from .layout import STRETCH, Part, column, row
 from .text import ElidedLabel, Label, literal
@@ -23,7 +23,7 @@ class Page(QWidget):
 
     def __init__(self, *, margin: int = 2 * GAP) -> None:
         super().__init__()
-        self.body = column(gap=GAP * 3 // 2, margin=margin)
+        self.body = column(gap=CARD_GAP, margin=margin)
         self.setLayout(self.body)
         self._stale = True
 
@@ -60,7 +60,7 @@ class Card(QFrame):
     def __init__(self, title: str = "", *parts: Part, grow: Part = None) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.body = column(*parts, margin=GAP * 3 // 2, grow=grow)
+        self.body = column(*parts, margin=CARD_GAP, grow=grow)
         self.setLayout(self.body)
         if title:
             self.title = ElidedLabel(title, "heading")
@@ -94,6 +94,22 @@ class Fold(QWidget):
             area = area.parent()
         if isinstance(area, QScrollArea):
             area.ensureWidgetVisible(self, 0, 0)
+
+
+class Dialog(QDialog):
+    """Deleted when it is closed."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def lay_out(self, *parts: Part, actions: Sequence[QPushButton]) -> None:
+        """Under `parts` stand Cancel and `actions`, the last of which Enter presses."""
+        actions[-1].setProperty("role", "primary")
+        actions[-1].setDefault(True)
+        buttons = row(STRETCH, button("Cancel", self.reject), *actions)
+        self.setLayout(column(*parts, buttons, gap=2 * GAP, margin=2 * GAP))
 
 
 class Glyph(QLabel):

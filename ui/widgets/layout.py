@@ -2,8 +2,9 @@
 
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QGridLayout,
     QHBoxLayout,
@@ -83,3 +84,10 @@ def clear(layout: QLayout) -> None:
             widget.deleteLater()
         elif inner := item.layout():
             clear(inner)
+
+
+def lay_out_now(widget: QWidget | None) -> None:
+    """Qt passes a new size up one parent at a time, and would paint the steps in between."""
+    while widget is not None:
+        QApplication.sendEvent(widget, QEvent(QEvent.Type.LayoutRequest))
+        widget = widget.parentWidget()

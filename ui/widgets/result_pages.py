@@ -1,24 +1,16 @@
-"""The frame of a page that shows results, and the pickers that such pages have in common."""
+"""The frame of a page that shows results."""
 
-import html
-from collections.abc import Iterable
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QLayout, QPushButton, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QStackedWidget, QWidget
 
 from robustlab.analysis import ALL, Results
 from robustlab.analysis.wording import counted
-from robustlab.corruptions import Condition
-from robustlab.report.charts import Selection
-from robustlab.report.highlights import telling_condition
 
-from ..icons import icon
-from ..state import AppState, Comparison
+from ..state import AppState
 from ..theme import GAP
+from .choosers import RunChooser
 from .controls import Choice
 from .frames import EmptyState, Page, PageHeader
 from .layout import scrolled
-from .run_widgets import RunChooser
 from .text import tooltip
 
 GUTTER = 12
@@ -115,74 +107,3 @@ class ResultsPage(ResultsPanel):
             self.empty.say(sentence, "Go to Train", lambda: state.go_to("train"))
         else:
             self.empty.say("No model of this run has finished.", "Resume the run", state.extend)
-
-
-class ConditionChoice(Choice[Condition]):
-    def __init__(self) -> None:
-        super().__init__("Condition", letters=18)
-        self.setToolTip(tooltip("What was done to the test images."))
-        self._offered: tuple[Condition, ...] = ()
-        self._data = ""
-
-    def follow(self, results: Results, model: str | None = None) -> Condition:
-        """Offer what was scored, for one model or any, and keep the choice if it is among that."""
-        offered = tuple(c for c in results.conditions if not model or results.scored(model, c))
-        data = results.run.dataset.fingerprint
-        if (offered, data) != (self._offered, self._data):
-            is_kept = data == self._data and self.value in offered
-            self._offered, self._data = offered, data
-            self.set_options((str(condition), condition) for condition in offered)
-            if not is_kept:
-                self.set_value(telling_condition(results))
-        return self.value
-
-
-class ModelChoice(Choice[str]):
-    def __init__(self, name: str = "Model") -> None:
-        super().__init__(name, letters=14)
-        self._offered: tuple[str, ...] = ()
-
-    def follow(self, models: tuple[str, ...], fallback: str | None = None) -> str:
-        if models != self._offered:
-            is_kept = bool(self._offered) and self.value in models
-            self._offered = models
-            self.set_options((model, model) for model in models)
-            if fallback and not is_kept:
-                self.set_value(fallback)
-        return self.value
-
-
-class TrainAgainst(QPushButton):
-    """Shown while a model is weak under the condition that is being looked at."""
-
-    def __init__(self, comparison: Comparison) -> None:
-        super().__init__(icon("train", "accent"), " Train against this")
-        self._comparison = comparison
-        self._condition: Condition | None = None
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.clicked.connect(self._train)
-
-    def offer(self, *shown: Selection) -> None:
-        self._condition = next((s.condition for s in shown if self._comparison.is_weak(s)), None)
-        self.setVisible(self._condition is not None)
-        self.setToolTip(
-            tooltip(f"Train one more model on {self._condition} and add it to the comparison.")
-        )
-
-    def _train(self) -> None:
-        if self._condition is not None:
-            self._comparison.train_against(self._condition)
-            self.offer()
-
-
-class Paragraphs(QLabel):
-    """Plain sentences with a little air between them, which can be selected and copied."""
-
-    def __init__(self) -> None:
-        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setMinimumWidth(1)
-
-    def set_paragraphs(self, paragraphs: Iterable[str]) -> None:
-        style = f"margin: 0 0 {GAP}px; white-space: pre-wrap"
-        self.setText("".join(f'<p style="{style}">{html.escape(text)}</p>' for text in paragraphs))

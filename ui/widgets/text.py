@@ -1,6 +1,7 @@
 """Showing users' text as typed. Qt would read tags in labels and tooltips, and & in buttons."""
 
 import html
+from collections.abc import Iterable
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -8,6 +9,7 @@ from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
 from ..overrides import guarded
+from ..theme import GAP
 
 TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
 
@@ -58,3 +60,16 @@ class ElidedLabel(Label):
     def _shown(self) -> str:
         width = self.contentsRect().width() + 1
         return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, width)
+
+
+class Paragraphs(QLabel):
+    """Plain sentences with a little air between them, which can be selected and copied."""
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setMinimumWidth(1)
+
+    def set_paragraphs(self, paragraphs: Iterable[str]) -> None:
+        style = f"margin: 0 0 {GAP}px; white-space: pre-wrap"
+        self.setText("".join(f'<p style="{style}">{html.escape(text)}</p>' for text in paragraphs))

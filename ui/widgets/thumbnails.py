@@ -19,6 +19,7 @@ from robustlab.images import Image
 
 from ..overrides import guarded
 from ..theme import GAP, theme
+from .controls import PRESSES
 from .pictures import draw_image, draw_text
 from .text import tooltip
 
@@ -123,11 +124,10 @@ class Thumbnails(QAbstractScrollArea):
             Qt.Key.Key_Home: -self.count,
             Qt.Key.Key_End: self.count,
         }
-        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
         if self.count and event.key() in moves:
             wanted = 0 if self.current is None else self.current + moves[event.key()]
             self._select(min(max(wanted, 0), self.count - 1))
-        elif is_enter and self.current is not None:
+        elif event.key() in PRESSES and self.current is not None:
             self.activated.emit(self.current)
         else:
             super().keyPressEvent(event)

@@ -1,41 +1,12 @@
-"""Choosing the current run, and what to do when its images are not there."""
-
-from pathlib import Path
+"""What to do when the current run's images are not there."""
 
 from PySide6.QtWidgets import QMenu
 
 from .. import dialogs
 from ..state import AppState, DataStatus
-from .controls import Choice, button
+from .controls import button
 from .frames import EmptyState
 from .text import literal
-
-
-class RunChooser(Choice[Path]):
-    def __init__(self, state: AppState) -> None:
-        super().__init__("Run", letters=27)
-        self._runs = state.runs
-        self.chosen.connect(self._on_chosen)
-        state.runs.list_changed.connect(self._fill)
-        state.runs.changed.connect(self._fill)
-        self._fill()
-
-    def _fill(self) -> None:
-        titles = {
-            run.folder: f"{run.manifest.title} · "
-            + ("example" if run.is_example else f"{run.manifest.created:%d %b %H:%M}")
-            for run in self._runs.listed
-            if run.manifest
-        }
-        current = self._runs.current
-        if current:
-            titles.setdefault(current.folder, current.title)
-        self.set_options((title, folder) for folder, title in titles.items())
-        if current:
-            self.set_value(current.folder)
-
-    def _on_chosen(self, folder: Path) -> None:
-        self._runs.open(folder)
 
 
 class MissingImages(EmptyState):
