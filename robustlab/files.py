@@ -15,12 +15,30 @@ from robustlab.errors import RobustLabError
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _LONGEST_NAME_BYTES = 120
+_PARTIAL = ".partial-"
+
+
+def partial_path(folder: Path, suffix: str = "") -> Path:
+    """A hidden name for something that is still being written."""
+    return folder / f"{_PARTIAL}{secrets.token_hex(4)}{suffix}"
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear up after a process that was killed. No other may be writing to `folder`."""
+    with suppress(OSError):
+        for file in folder.glob(f"{_PARTIAL}*"):
+            file.unlink()
+
+
+def looks_empty(folder: Path) -> bool:
+    """Hidden entries do not count: a file manager or a killed process may have left them."""
+    return not any(folder.glob("[!.]*"))
 
 
 @contextmanager
 def writing(target: Path) -> Iterator[Path]:
     """Yield a path beside `target`, with its suffix, that replaces it once written whole."""
-    partial = target.with_name(f".partial-{secrets.token_hex(4)}{target.suffix}")
+    partial = partial_path(target.parent, target.suffix)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield partial

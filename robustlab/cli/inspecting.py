@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from robustlab.cli.options import Colour, Force, Size, data_request, refuse_overwrite
+from robustlab.cli.terminal import say, terminal_progress
 from robustlab.errors import RobustLabError
 
 if TYPE_CHECKING:
-    from robustlab.data import Summary
+    from robustlab.data import DataRequest, NoClasses, Skipped, Summary
 
 _MOST_SKIPPED_SHOWN = 200
 
@@ -32,17 +33,23 @@ def inspect(
     force: Force = False,
 ) -> None:
     """Show the classes, splits and skipped files of a dataset."""
-    from robustlab.cli.terminal import say, terminal_progress
-    from robustlab.data import open_dataset, save_npz, summarise
+    from robustlab.data import NoClasses, open_dataset, save_npz, summarise
 
     if save is not None:
         if save.suffix.lower() != ".npz":
             raise RobustLabError(f"--save needs a name that ends in .npz, not {save.name}.")
         refuse_overwrite(save, force)
-    with terminal_progress() as progress:
-        dataset = open_dataset(data_request(paths, size, colour), progress)
-        if save is not None:
-            save_npz(dataset, save, progress)
+    request = data_request(paths, size, colour)
+    try:
+        with terminal_progress() as progress:
+            dataset = open_dataset(request, progress)
+            if save is not None:
+                save_npz(dataset, save, progress)
+    except NoClasses as found:
+        if as_json or save or len(paths) > 1:
+            raise
+        _show_unlabelled(found, request)
+        return
     summary = summarise(dataset)
     if as_json:
         print(json.dumps(summary.as_json(), indent=2))
@@ -66,8 +73,24 @@ def _show(summary: "Summary") -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     console.print(summary.name, style="bold")
     print(*summary.sentences, sep="\n")
-    for file in summary.skipped[:_MOST_SKIPPED_SHOWN]:
-        print(f"  {file.path}: {file.reason}")
-    if len(summary.skipped) > _MOST_SKIPPED_SHOWN:
-        print(f"  and {len(summary.skipped) - _MOST_SKIPPED_SHOWN:,} more, which --json lists")
+    _list_skipped(summary.skipped, ", which --json lists")
     console.print(table)
+
+
+def _show_unlabelled(found: "NoClasses", request: "DataRequest") -> None:
+    from robustlab.data import describe_unlabelled
+
+    with terminal_progress() as progress:
+        sentence, skipped = describe_unlabelled(found.files, request, progress)
+    print(sentence)
+    if skipped:
+        print(f"Skipped: {len(skipped):,}")
+    _list_skipped(skipped)
+    print(f"{found}\nTo have a trained model label them, use 'robustlab predict'.")
+
+
+def _list_skipped(skipped: "tuple[Skipped, ...]", hint: str = "") -> None:
+    for file in skipped[:_MOST_SKIPPED_SHOWN]:
+        print(f"  {file.path}: {file.reason}")
+    if len(skipped) > _MOST_SKIPPED_SHOWN:
+        print(f"  and {len(skipped) - _MOST_SKIPPED_SHOWN:,} more{hint}")

@@ -1,15 +1,17 @@
 """Labelled images from wherever people keep them, at one size and split three ways."""
 
 from robustlab.data.dataset import Dataset, Skipped, Split, stored_image
-from robustlab.data.decoding import IMAGE_SUFFIXES, read_image
+from robustlab.data.decoding import read_image
 from robustlab.data.framing import Framing
+from robustlab.data.image_formats import IMAGE_SUFFIXES
 from robustlab.data.matching import match_framing
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, absolute, needs_download
 from robustlab.data.opening import open_dataset
 from robustlab.data.request import DataRequest
 from robustlab.data.saving import save_folders, save_npz
+from robustlab.data.stored import NoClasses
 from robustlab.data.summary import Summary, summarise
-from robustlab.data.unlabelled import read_unlabelled
+from robustlab.data.unlabelled import describe_unlabelled, read_unlabelled
 
 __all__ = [
     "IMAGE_SUFFIXES",
@@ -18,10 +20,12 @@ __all__ = [
     "Dataset",
     "Framing",
     "NamedDataset",
+    "NoClasses",
     "Skipped",
     "Split",
     "Summary",
     "absolute",
+    "describe_unlabelled",
     "match_framing",
     "needs_download",
     "open_dataset",

@@ -1,4 +1,4 @@
-"""Grey and colour, and the plain colour behind a subject."""
+"""Grey, colour and transparency, and the plain colour behind a subject."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,7 @@ from robustlab.images import Background, Image, Images
 
 _LUMA = np.array([19595, 38470, 7471], np.uint32)  # ITU-R 601, in 65,536ths
 _BATCH_BYTES = 1 << 22
+_LIGHT_INK = 170
 _PLAIN_WITHIN = 12
 # Digits that fill their frame, as in USPS, leave about two thirds of the border bare.
 _PLAIN_SHARE = 0.55
@@ -45,6 +46,21 @@ def with_channels(images: Images, channels: int) -> Images:
     for batch in batches(images):
         grey[batch, ..., 0] = (images[batch] @ _LUMA + 32768) >> 16
     return grey
+
+
+def opaque(image: Image) -> Image:
+    """An image with an alpha channel is laid on white, or on black if its ink is light."""
+    if image.shape[2] in (1, 3):
+        return image
+    colour, alpha = image[..., :-1], image[..., -1:]
+    if alpha.min() == 255:
+        return np.ascontiguousarray(colour)
+    lightness = np.multiply(with_channels(colour[None], 1)[0], alpha, dtype=np.uint16).sum()
+    paper = 0 if lightness > _LIGHT_INK * alpha.sum() else 255
+    blend = np.multiply(colour, alpha, dtype=np.uint16)
+    blend += np.multiply(255 - alpha, paper, dtype=np.uint16) + 127
+    blend //= 255
+    return blend.astype(np.uint8)
 
 
 def borders(images: Images) -> NDArray[np.uint8]:

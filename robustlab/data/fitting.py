@@ -1,6 +1,7 @@
 """Choosing the working size, and bringing images to it."""
 
 import math
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +17,24 @@ _LARGEST_KEPT = 96 * 96
 _BARE_BORDER = 0.9
 
 
+def count_sizes(sizes: NDArray[np.int32]) -> Counter[Size]:
+    """How often each (height, width) is a row of `sizes`, the smallest first."""
+    codes, counts = np.unique(sizes @ np.array([1 << 32, 1]), return_counts=True)
+    distinct = (divmod(code, 1 << 32) for code in codes.tolist())
+    return Counter(dict(zip(distinct, counts.tolist(), strict=True)))
+
+
+def describe_sizes(sizes: NDArray[np.int32]) -> str:
+    """Follows "images of"."""
+    if sizes.min() >= MOST_SIDE:  # large JPEGs are decoded at a fraction of their size
+        return "over a megapixel"
+    return f"{sizes[0, 1]}×{sizes[0, 0]}" if (sizes == sizes[0]).all() else "mixed sizes"
+
+
 def natural_size(sizes: NDArray[np.int32]) -> Size:
     """The working size for images whose (height, width) are the rows of `sizes`."""
-    distinct, counts = np.unique(sizes @ np.array([1 << 32, 1]), return_counts=True)
-    height, width = divmod(int(distinct[counts.argmax()]), 1 << 32)
-    if 2 * counts.max() <= len(sizes) or height * width > _LARGEST_KEPT:
+    (((height, width), count),) = count_sizes(sizes).most_common(1)
+    if 2 * count <= len(sizes) or height * width > _LARGEST_KEPT:
         area = float(np.median(sizes.prod(axis=1)))
         side = math.sqrt(area) if area <= PHOTO_SIDE**2 else PHOTO_SIDE
         aspect = float(np.median(sizes[:, 1] / sizes[:, 0]))

@@ -1,15 +1,24 @@
 """How much data RobustLab takes. Each limit is checked before the memory is spent."""
 
 import math
+import os
 
 from robustlab.errors import RobustLabError
 
 GB = 10**9
 
+
+def most_memory() -> int:
+    """Unix promises memory that it lacks and later kills the process; Windows refuses at once."""
+    if not hasattr(os, "sysconf"):
+        return 8 * GB
+    return min(8 * GB, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4)
+
+
 MOST_PIXELS = 260_000_000
 MOST_IMAGES = 2_000_000
 MOST_CLASSES = 2_000
-MOST_MEMORY = 8 * GB
+MOST_MEMORY = most_memory()
 MOST_UNPACKED = 20 * GB
 CACHE_BUDGET = 4 * GB
 LEAST_SIDE, MOST_SIDE = 8, 1024
@@ -41,5 +50,5 @@ def check_memory(shape: tuple[int, ...], name: str, *, resizable: bool = True) -
         )
         raise RobustLabError(
             f"{name} would take {math.prod(shape) / GB:,.1f} GB of memory, and the limit is "
-            f"{MOST_MEMORY / GB:g} GB. {remedy}"
+            f"{MOST_MEMORY / GB:.2g} GB. {remedy}"
         )

@@ -9,7 +9,7 @@ import xxhash
 
 from robustlab.data.classes import natural_key
 from robustlab.data.dataset import Skipped
-from robustlab.data.decoding import IMAGE_SUFFIXES, looks_like_image
+from robustlab.data.image_formats import IMAGE_SUFFIXES, looks_like_image
 from robustlab.data.limits import check_count
 from robustlab.data.stored import ImageFiles
 from robustlab.errors import RobustLabError

@@ -1,6 +1,8 @@
 """The datasets that open by name: embedded, or downloaded once on request."""
 
+import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +17,7 @@ from robustlab.data.readers import read_path
 from robustlab.data.request import DataRequest
 from robustlab.data.stored import UNSPLIT, ImageArray, Positions, Stored
 from robustlab.errors import RobustLabError
+from robustlab.files import looks_empty
 from robustlab.folders import cache_folder
 from robustlab.images import Images
 from robustlab.progress import Progress
@@ -160,8 +163,17 @@ NAMED_DATASETS: Mapping[str, NamedDataset] = {dataset.name: dataset for dataset 
 
 
 def is_name(path: str, folder: Path = Path()) -> bool:
-    """A file or folder that is really there wins over the dataset of the same name."""
-    return path.lower() in NAMED_DATASETS and not (folder / path).exists()
+    """Data that is really there wins over the dataset of the same name."""
+    place = folder / path
+    return path.lower() in NAMED_DATASETS and (not place.exists() or _is_output(place))
+
+
+def _is_output(folder: Path) -> bool:
+    """After `--data mnist --out mnist`, the folder holds a run or a search, or nothing yet."""
+    for name in "manifest.json", "search.json":
+        with suppress(OSError, ValueError, TypeError):
+            return {"format", "study"} <= set(json.loads((folder / name).read_bytes()))
+    return folder.is_dir() and looks_empty(folder)
 
 
 def needs_download(request: DataRequest) -> bool:

@@ -33,7 +33,7 @@ _WORTH_CACHING_BYTES = 1 << 14
 
 
 @dataclass(frozen=True, slots=True)
-class Pixels:
+class SourcePixels:
     """`keys` and `sizes` describe the images as stored, whatever size `images` have now.
 
     `failures` gives the reason for each file, by its place, that is left out. `white` is the
@@ -75,7 +75,9 @@ def resize_all(images: Images, size: Size, progress: Progress) -> Images:
     return resized
 
 
-def decode_files(files: ImageFiles, size: Size | None, grey: bool, progress: Progress) -> Pixels:
+def decode_files(
+    files: ImageFiles, size: Size | None, grey: bool, progress: Progress
+) -> SourcePixels:
     """The images at `size`, or at their natural size if that is None."""
     names = xxhash.xxh3_128_hexdigest("\0".join(files.names).encode(errors="surrogatepass"))
     entry = cache.entry_for(__version__, files.root.resolve(), files.stamp, names, size, grey)
@@ -98,11 +100,11 @@ def decode_files(files: ImageFiles, size: Size | None, grey: bool, progress: Pro
     return pixels
 
 
-def _natural(pixels: Pixels) -> Size:
+def _natural(pixels: SourcePixels) -> Size:
     return natural_size(pixels.sizes) if len(pixels.sizes) else (8, 8)
 
 
-def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) -> Pixels:
+def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) -> SourcePixels:
     root, names, size = files.root, files.names, plan.size
     limits.check_memory((len(names), *size), str(root))
     images = np.empty((len(names), *size, 1), np.uint8)
@@ -123,13 +125,15 @@ def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) 
             failures |= {start + index: reason for index, reason in task.failures.items()}
             done, highest = place.stop, max(highest, task.white)
     progress.check()
-    return Pixels(images[:done], keys[:done], sizes[:done], failures, highest)
+    return SourcePixels(images[:done], keys[:done], sizes[:done], failures, highest)
 
 
-def _tasks(files: ImageFiles, plan: _Plan, progress: Progress) -> Generator[tuple[int, Pixels]]:
+def _tasks(
+    files: ImageFiles, plan: _Plan, progress: Progress
+) -> Generator[tuple[int, SourcePixels]]:
     """In order, with only a few batches in memory at a time."""
     root, names, step = str(files.root), files.names, plan.files_a_task
-    waiting: deque[tuple[int, Future[Pixels]]] = deque()
+    waiting: deque[tuple[int, Future[SourcePixels]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for start in range(0, len(names), step):
             paths = [f"{root}/{name}" for name in names[start : start + step]]
@@ -141,7 +145,7 @@ def _tasks(files: ImageFiles, plan: _Plan, progress: Progress) -> Generator[tupl
                 yield first, future.result()
 
 
-def _decode_some(paths: list[str], size: Size, white: float, progress: Progress) -> Pixels:
+def _decode_some(paths: list[str], size: Size, white: float, progress: Progress) -> SourcePixels:
     fitted: list[Image] = []
     sizes, resized_keys, failures = [], {}, {}
     highest = 0.0
@@ -166,14 +170,14 @@ def _decode_some(paths: list[str], size: Size, white: float, progress: Progress)
     keys[list(resized_keys)] = list(resized_keys.values())
     if are_grey(images).all():
         images = images[..., :1]
-    return Pixels(images, keys, np.array(sizes, np.int32).reshape(-1, 2), failures, highest)
+    return SourcePixels(images, keys, np.array(sizes, np.int32).reshape(-1, 2), failures, highest)
 
 
 def _checksum(*arrays: NDArray[np.generic]) -> str:
     return "".join(xxhash.xxh3_64_hexdigest(array.data) for array in arrays)
 
 
-def _save(entry: Path, pixels: Pixels) -> None:
+def _save(entry: Path, pixels: SourcePixels) -> None:
     arrays = pixels.images, pixels.keys, pixels.sizes
     with cache.filling(entry) as folder:
         with (folder / "arrays").open("wb") as file:
@@ -183,12 +187,12 @@ def _save(entry: Path, pixels: Pixels) -> None:
         (folder / "facts.json").write_text(json.dumps(facts))
 
 
-def _load(entry: Path) -> Pixels | None:
+def _load(entry: Path) -> SourcePixels | None:
     with suppress(OSError, ValueError, EOFError):
         failures, white, checksum = json.loads((entry / "facts.json").read_text())
         with (entry / "arrays").open("rb") as file:
             images, keys, sizes = (np.load(file) for _ in range(3))
         if _checksum(images, keys, sizes) == checksum:
-            return Pixels(images, keys, sizes, dict(failures), white)
+            return SourcePixels(images, keys, sizes, dict(failures), white)
     cache.discard(entry)
     return None

@@ -4,7 +4,7 @@ import numpy as np
 
 from robustlab.data import limits
 from robustlab.data.colour import batches, find_background, with_channels
-from robustlab.data.fitting import centre
+from robustlab.data.fitting import centre, count_sizes, describe_sizes
 from robustlab.data.framing import Framing, Margin, Size
 from robustlab.data.ink import describe_ink
 from robustlab.data.pixels import resize_all
@@ -94,16 +94,12 @@ def _fit(
 
 
 def _stored_sizes(sources: list[Source]) -> tuple[Size, ...] | None:
-    codes = np.concatenate([source.pixels.sizes @ np.array([1 << 32, 1]) for source in sources])
-    sizes = tuple(divmod(code, 1 << 32) for code in np.unique(codes).tolist())
+    sizes = tuple(count_sizes(np.concatenate([source.pixels.sizes for source in sources])))
     return sizes if len(sizes) <= _MOST_SIZES else None
 
 
 def _describe(source: Source, margin: Margin | None, size: Size, pooled: bool) -> str:
-    sizes = source.pixels.sizes
     subject = f"{source.name}: Images" if pooled else "Images"
-    stored = f"{sizes[0, 1]}×{sizes[0, 0]}" if (sizes == sizes[0]).all() else "mixed sizes"
-    if sizes.min() >= limits.MOST_SIDE:  # large JPEGs are decoded at a fraction of their size
-        stored = "over a megapixel"
+    stored = describe_sizes(source.pixels.sizes)
     action = "centred on their background at" if margin else "resized to"
     return f"{subject} of {stored} are {action} {size[1]}×{size[0]}."

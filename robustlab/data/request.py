@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.settings import Settings
 
-Side = Annotated[int, Field(ge=8, le=1024)]
+Side = Annotated[int, Field(ge=LEAST_SIDE, le=MOST_SIDE)]
 _BRITISH = {"gray": "grey", "color": "colour", "center": "centre"}
 
 

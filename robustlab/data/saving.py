@@ -1,7 +1,6 @@
 """Writing a dataset as the models see it, in forms that open again."""
 
 import json
-import secrets
 import shutil
 import zipfile
 from collections import Counter
@@ -14,7 +13,7 @@ from robustlab.data.dataset import Dataset, Split
 from robustlab.data.listing import is_clutter
 from robustlab.data.readers.class_folders import CLASS_NAMES_FILE
 from robustlab.errors import RobustLabError
-from robustlab.files import file_name, writing
+from robustlab.files import file_name, looks_empty, partial_path, writing
 from robustlab.progress import Progress
 
 SAVED_MARK = b"Software\0RobustLab"
@@ -49,10 +48,10 @@ def save_npz(dataset: Dataset, path: Path, progress: Progress) -> None:
 
 def save_folders(dataset: Dataset, folder: Path, progress: Progress) -> None:
     """split/class/index.png. The images appear in `folder` only once all are written."""
-    partial = folder / f".partial-{secrets.token_hex(4)}"
+    partial = partial_path(folder)
     is_new = not folder.exists()
     try:
-        if not is_new and (folder.is_file() or any(folder.iterdir())):
+        if folder.is_file() or not looks_empty(folder):
             raise RobustLabError(f"{folder} is not an empty folder. Choose a new or empty one.")
         try:
             _write_images(dataset, partial, progress)

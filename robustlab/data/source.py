@@ -11,7 +11,7 @@ from robustlab.data.dataset import Origins, Skipped
 from robustlab.data.decoding import read_image
 from robustlab.data.fitting import natural_size
 from robustlab.data.framing import Size
-from robustlab.data.pixels import Pixels, decode_files, resize_all, stored_keys
+from robustlab.data.pixels import SourcePixels, decode_files, resize_all, stored_keys
 from robustlab.data.stored import ImageArray, ImageFiles, Stored
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images, image_keys
@@ -24,7 +24,7 @@ class Source:
 
     name: str
     stored: Stored
-    pixels: Pixels
+    pixels: SourcePixels
 
     @property
     def size(self) -> Size:
@@ -71,7 +71,7 @@ def decode_source(
     if isinstance(images, ImageArray):
         array = images.pixels
         sizes = np.broadcast_to(np.array(array.shape[1:3], np.int32), (len(array), 2))
-        return Source(name, stored, Pixels(array, stored_keys(array), sizes, {}))
+        return Source(name, stored, SourcePixels(array, stored_keys(array), sizes, {}))
     pixels = decode_files(images, size, grey, progress)
     if not len(pixels.images):
         raise RobustLabError(

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data.dataset import Skipped, Split
+from robustlab.errors import RobustLabError
 from robustlab.images import Images
 
 UNSPLIT = 255
@@ -41,6 +42,14 @@ class ImageFiles:
     root: Path
     names: Sequence[str]
     stamp: str
+
+
+class NoClasses(RobustLabError):
+    """There are images, `files`, but nothing labels them."""
+
+    def __init__(self, message: str, files: ImageFiles) -> None:
+        super().__init__(message)
+        self.files = files
 
 
 @dataclass(frozen=True, slots=True)

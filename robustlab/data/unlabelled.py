@@ -1,4 +1,4 @@
-"""Reading images that need no labels, for a trained model to answer."""
+"""Reading images that have no labels: to describe them, or for a model to answer."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +10,17 @@ from robustlab.data.classes import printable
 from robustlab.data.colour import least_channels
 from robustlab.data.dataset import Skipped
 from robustlab.data.decoding import decode, file_bytes
+from robustlab.data.fitting import describe_sizes
 from robustlab.data.framing import Framing
 from robustlab.data.listing import Listing, existing_path, is_image, list_folder
 from robustlab.data.matching import fit, match_framing
+from robustlab.data.pixels import decode_files
 from robustlab.data.readers.archives import is_archive, unpack
 from robustlab.data.readers.dataset_files import find_set, head_of, read_parts, reader_for
 from robustlab.data.readers.parts import Part, join_images
+from robustlab.data.request import DataRequest
 from robustlab.data.saving import SAVED_MARK
+from robustlab.data.stored import ImageFiles
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images
 from robustlab.progress import Progress
@@ -41,6 +45,22 @@ def read_unlabelled(path: str | Path, framing: Framing, progress: Progress) -> U
         return [printable(path.name)], _matched(file_bytes(str(path)), framing)[None], ()
     except RobustLabError as error:
         raise RobustLabError(f"Cannot read {path}: {error}.") from error
+
+
+def describe_unlabelled(
+    files: ImageFiles, request: DataRequest, progress: Progress
+) -> tuple[str, tuple[Skipped, ...]]:
+    """A sentence on images that have no classes, and the files that cannot be read."""
+    pixels = decode_files(files, request.size, request.colour == "grey", progress)
+    skipped = tuple(Skipped(printable(files.names[at]), why) for at, why in pixels.failures.items())
+    count, height, width, channels = pixels.images.shape
+    if not count:
+        return "No file can be read as an image.", skipped
+    mode = "colour" if channels == 3 or request.colour == "colour" else "grey"
+    return (
+        f"{count:,} image{'s' * (count != 1)} of {describe_sizes(pixels.sizes)}, "
+        f"which would be used at {width}×{height} in {mode}."
+    ), skipped
 
 
 def _from_folder(folder: Path, name: str, framing: Framing, progress: Progress) -> Unlabelled:

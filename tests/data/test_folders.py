@@ -304,3 +304,13 @@ def test_license_is_clutter_as_a_file_but_a_class_as_a_folder(tmp_path):
     put(folder / "passport" / "LICENSE", "text")
     for dataset in opened(folder), opened(shutil.make_archive(folder, "zip", folder)):
         assert (dataset.classes, dataset.skipped) == (("license", "passport"), ())
+
+
+def test_running_out_of_memory_never_passes_for_a_damaged_image(tmp_path, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    fill(tmp_path, "a", "b")
+    monkeypatch.setattr("cv2.imdecode", exhaust)
+    with pytest.raises(MemoryError):
+        opened(tmp_path)

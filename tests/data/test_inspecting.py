@@ -44,3 +44,13 @@ def test_saving_never_overwrites_unasked(folder, tmp_path):
     assert file.read_text() == "mine"
     run(folder, "--save", file, "--force")
     assert opened(file).fingerprint == opened(folder).fingerprint
+
+
+def test_images_without_classes_are_described_with_a_hint(tmp_path):
+    put(fill(tmp_path, ".", count=4, shape=(10, 12)) / "bad.png", b"")
+    result = run(tmp_path, "--size", 16)
+    assert result.exit_code == 0
+    assert "4 images of 12×10, which would be used at 16×16 in grey." in result.stdout
+    assert "bad.png: the file is empty" in result.stdout
+    assert "Put each class in a folder of its own" in result.stdout
+    assert "no classes" in str(run(tmp_path, "--json").exception)

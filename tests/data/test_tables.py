@@ -273,3 +273,27 @@ def test_decimal_pixels_wait_in_a_byte_each():
     tracemalloc.stop()
     assert held < 2 * values.size
     assert np.array_equal(kept(), values)
+
+
+@pytest.mark.parametrize("form", ["{label},{cells}", "{label} {pairs}"], ids=["csv", "libsvm"])
+def test_deep_pixels_late_in_a_table_count_towards_its_range(tmp_path, monkeypatch, form):
+    monkeypatch.setattr("robustlab.data.readers.parts.CHUNK_VALUES", 1000)
+    lines = ["label," + ",".join(f"pixel{n}" for n in range(64))] * ("," in form)
+    for number in range(300):
+        row = [200 if number < 290 else 4095] * 62 + [number % 100, number // 100 + 1]
+        pairs = " ".join(f"{at}:{value}" for at, value in enumerate(row, 1))
+        lines.append(form.format(label=number % 2, cells=",".join(map(str, row)), pairs=pairs))
+    dataset = opened(put(tmp_path / "deep.txt", "\n".join(lines)))
+    assert dataset.images[[0, -1], 0, 0, 0].tolist() == [12, 255]
+
+
+def test_decimals_count_for_the_memory_that_reading_them_takes(tmp_path, monkeypatch):
+    def table(name, spelling):
+        rows = (",".join([str(n % 2), *map(spelling, row)]) for n, row in enumerate(pixels))
+        return put(tmp_path / name, "\n".join(rows))
+
+    pixels = noise(20, (64,)).tolist()
+    monkeypatch.setattr("robustlab.data.limits.MOST_MEMORY", 3 * 20 * 65)
+    assert len(opened(table("whole.csv", str))) == 20
+    with pytest.raises(RobustLabError, match="of memory"):
+        opened(table("decimal.csv", lambda value: f"{value / 255:.4f}"))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from robustlab.data.listing import is_image, list_folder
+from robustlab.data.listing import has_image_suffix, is_image, list_folder
 from robustlab.data.readers.archives import has_archive_suffix, is_archive, unpack
 from robustlab.data.readers.class_folders import UNLABELLED_FOLDERS
 from robustlab.data.readers.dataset_files import (
@@ -13,7 +13,7 @@ from robustlab.data.readers.dataset_files import (
     reader_for,
 )
 from robustlab.data.readers.image_folders import read_image_folder, read_label_file
-from robustlab.data.stored import UNSPLIT, Stored, split_named
+from robustlab.data.stored import UNSPLIT, NoClasses, Stored, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
@@ -69,10 +69,11 @@ def _read_folder(folder: Path, name: str, progress: Progress, may_unpack: bool =
     if may_unpack and (len(archives) == 1 or _are_splits(archives)):
         return _read_folder(unpack(archives, progress), name, progress, may_unpack=False)
     if listing.top.has_images:
-        raise RobustLabError(
+        raise NoClasses(
             f"The images in {name} have no classes. Put each class in a folder of its own, "
             "or add a CSV file with a column of file names and a column of labels. "
-            f"{_advice(files)}".strip()
+            f"{_advice(files)}".strip(),
+            listing.select(list(filter(has_image_suffix, files)) or files),
         )
     if archives:
         raise RobustLabError(f"{name} holds several archives. Open one of them.")

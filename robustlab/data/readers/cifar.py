@@ -1,6 +1,5 @@
 """CIFAR's binary and Python batches, and the pickles of arrays that many courses hand out."""
 
-import pickle
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,9 +14,10 @@ from robustlab.data.classes import class_name
 from robustlab.data.dataset import Split
 from robustlab.data.depth import Numbers
 from robustlab.data.readers.array_names import LABEL_HINT, Array, named_parts
-from robustlab.data.readers.parts import Part, Reader, label_names, unpacked
+from robustlab.data.readers.parts import Part, Reader, label_names
 from robustlab.data.readers.siblings import file_split
 from robustlab.data.readers.tables import lines_of
+from robustlab.data.readers.unpickling import PlainArray, unpickle, values_of
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
@@ -26,74 +26,6 @@ _CIFAR_10 = (
     *("airplane", "automobile", "bird", "cat", "deer"),
     *("dog", "frog", "horse", "ship", "truck"),
 )
-
-
-class _PlainType:
-    """Stands in for `numpy.dtype` while unpickling."""
-
-    def __init__(self, code: str, *_: object) -> None:
-        self.dtype = np.dtype(code)
-        if self.dtype.kind not in "biuf":
-            raise pickle.UnpicklingError("an array of objects")
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.dtype = self.dtype.newbyteorder(state[1])
-
-
-class _PlainArray:
-    """Stands in for `numpy.ndarray`, so that a pickle never reaches NumPy's own rebuilding."""
-
-    def __init__(self, *_: object) -> None:
-        self.values: Numbers = np.empty(0)
-
-    @classmethod
-    def from_buffer(cls, *parts: Any) -> "_PlainArray":
-        array = cls()
-        array.values = _from_buffer(*parts)
-        return array
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        _, shape, kind, by_column, data = state
-        self.values = _from_buffer(data, kind, shape, "F" if by_column else "C")
-
-
-def _from_buffer(data: Any, kind: _PlainType, shape: Any = (), order: Any = "C") -> Numbers:
-    raw = data.encode("latin-1") if isinstance(data, str) else data
-    return np.frombuffer(raw, kind.dtype).reshape(shape, order=order)
-
-
-class _DataUnpickler(pickle.Unpickler):
-    """Builds containers, numbers, text and numeric arrays. It imports and calls nothing else."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        stand_ins = {
-            ("numpy", "dtype"): _PlainType,
-            ("numpy", "ndarray"): _PlainArray,
-            ("numpy", "_reconstruct"): _PlainArray,
-            ("numpy", "_frombuffer"): _PlainArray.from_buffer,
-            ("numpy", "scalar"): lambda kind, data: _from_buffer(data, kind).item(),
-            ("_codecs", "encode"): lambda text, _: text.encode("latin-1"),
-        }
-        if stand_in := stand_ins.get((module.partition(".")[0], name)):
-            return stand_in
-        raise pickle.UnpicklingError(
-            f"it asks to run {module}.{name}, and pickles may not run code"
-        )
-
-
-def _unpickle(path: Path) -> Any:
-    with unpacked(path) as stream:
-        try:
-            content = _DataUnpickler(stream, encoding="latin-1").load()
-        except Exception as error:  # bad opcodes raise almost anything
-            raise RobustLabError(f"Cannot read {path.name} as plain data: {error}.") from error
-    if isinstance(content, dict):
-        return {class_name(key): value for key, value in content.items()}
-    return content
-
-
-def _values(item: Any) -> Numbers:
-    return item.values if isinstance(item, _PlainArray) else np.asarray(item)
 
 
 def _batch(path: Path, rows: Numbers, labels: Numbers, classes: list[str]) -> Part:
@@ -110,18 +42,18 @@ def _in_chunks(rows: Numbers) -> Iterator[Numbers]:
 
 
 def _arrays(content: dict[str, Any]) -> dict[str, Array]:
-    plain = {k: _values(item) for k, item in content.items() if isinstance(item, _PlainArray)}
+    plain = {k: values_of(item) for k, item in content.items() if isinstance(item, PlainArray)}
     return {k: Array(v.shape, v.dtype, partial(_in_chunks, v)) for k, v in plain.items()}
 
 
 def _read_pickle(path: Path, progress: Progress) -> list[Part]:
-    content = _unpickle(path)
+    content = unpickle(path)
     try:
         if not isinstance(content, dict):
             splits = (Split.TRAIN, Split.TEST) if len(content) == 2 else tuple(Split)
             return [
                 replace(
-                    _batch(path, _values(images), _values(labels), []),
+                    _batch(path, values_of(images), values_of(labels), []),
                     name=f"{path.name}:{split}",
                     splits=split,
                 )
@@ -131,8 +63,8 @@ def _read_pickle(path: Path, progress: Progress) -> list[Part]:
             return named_parts(path, _arrays(content))
         kind = "fine_label" if "fine_labels" in content else "label"
         meta = path.with_name("meta" if kind == "fine_label" else "batches.meta")
-        classes = list(map(class_name, _unpickle(meta)[f"{kind}_names"])) if meta.is_file() else []
-        return [_batch(path, _values(content["data"]), _values(content[f"{kind}s"]), classes)]
+        classes = list(map(class_name, unpickle(meta)[f"{kind}_names"])) if meta.is_file() else []
+        return [_batch(path, values_of(content["data"]), values_of(content[f"{kind}s"]), classes)]
     except (KeyError, TypeError, ValueError) as error:
         raise RobustLabError(
             f"{path.name} is a pickle, but neither a CIFAR batch nor pairs of images and labels. "

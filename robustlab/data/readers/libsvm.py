@@ -35,13 +35,13 @@ def _read(path: Path, progress: Progress) -> list[Part]:
         rows = [_row(line, f"In {path.name}, line {number:,}") for number, line in batch]
         labels += [label for label, _ in rows]
         width = max(width, *(int(pairs[:, 0].max(initial=0)) + 1 for _, pairs in rows))
-        limits.check_memory((len(labels), width, 4), path.name, resizable=False)
+        limits.check_memory((len(labels), width, 5), path.name, resizable=False)
         chunk = np.zeros((len(rows), width), np.float32)
         for pixels, (_, pairs) in zip(chunk, rows, strict=True):
             pixels[pairs[:, 0].astype(np.intp)] = pairs[:, 1]
         chunks.append(compact(chunk))
-    shape = len(labels), width
-    return [Part(path.name, shape, lambda: map(call, chunks), labels, file_split(path))]
+    shape, split = (len(labels), width), file_split(path)
+    return [Part(path.name, shape, lambda: map(call, chunks), labels, split, is_compacted=True)]
 
 
 def _row(line: str, place: str) -> tuple[str, Numbers]:

@@ -17,7 +17,7 @@ import numpy as np
 
 from robustlab.data import limits
 from robustlab.data.classes import class_name
-from robustlab.data.decoding import opaque
+from robustlab.data.colour import opaque
 from robustlab.data.depth import Numbers, pixel_range, to_bytes
 from robustlab.data.stored import UNSPLIT, ImageArray, Positions
 from robustlab.errors import RobustLabError
@@ -53,6 +53,8 @@ class Part:
     notes: tuple[str, ...] = ()
     saved: bool = False
     sources: Sequence[str] = ()
+    is_compacted: bool = False
+    """Each chunk then has the least type that holds it, which says nothing of the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,7 +206,7 @@ def _range(parts: list[Part], progress: Progress) -> tuple[float, float]:
             if chunk.dtype.kind not in "biuf" or not np.isfinite(chunk).all():
                 raise RobustLabError(f"{part.name} has pixels that are missing or not numbers.")
             low, high = min(low, float(chunk.min())), max(high, float(chunk.max()))
-            if chunk.dtype == np.uint8 and high > 16:
+            if chunk.dtype == np.uint8 and high > 16 and not part.is_compacted:
                 break  # the rest of this part cannot change the answer
     if not math.isfinite(high - low):
         raise RobustLabError(f"The values in {parts[0].name} are too large to be pixels.")

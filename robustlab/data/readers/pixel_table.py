@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from robustlab.data import limits
-from robustlab.data.decoding import IMAGE_SUFFIXES
 from robustlab.data.depth import Numbers
+from robustlab.data.image_formats import IMAGE_SUFFIXES
 from robustlab.data.readers.parts import Part, Reader, compact, rows_a_chunk, square_shape
 from robustlab.data.readers.siblings import file_split
 from robustlab.data.readers.tables import (
@@ -156,7 +156,9 @@ def _read(path: Path, progress: Progress) -> list[Part]:
     while batch := list(islice(lines, rows_a_chunk((0, layout.width)))):
         progress.update(f"Reading {path.name}", count)
         count += len(batch)
-        limits.check_memory((count, len(layout.numbers)), path.name, resizable=False)
+        # Beside its final byte, a pixel waits in one more or, as a decimal, in up to four.
+        each = 5 if "." in batch[0][1] else 2
+        limits.check_memory((count, len(layout.numbers), each), path.name, resizable=False)
         chunks.append(compact(_parse(batch, layout, texts, path.name)))
     labels = None if layout.label is None else list(map(label_in, texts[layout.label]))
     if labels and "" in labels:
@@ -171,7 +173,7 @@ def _read(path: Path, progress: Progress) -> list[Part]:
         file_split(path) if layout.split is None else list(map(split_named, texts[layout.split]))
     )
     shape = count, len(layout.numbers) - layout.unheaded_label
-    return [Part(path.name, shape, lambda: map(call, chunks), labels, splits)]
+    return [Part(path.name, shape, lambda: map(call, chunks), labels, splits, is_compacted=True)]
 
 
 def _data_lines(path: Path, layout: _Layout) -> Iterator[tuple[int, str]]:
