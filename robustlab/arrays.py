@@ -34,6 +34,8 @@ def blamed_on(path: Path) -> Iterator[None]:
         raise
     except OSError as error:
         raise RobustLabError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise RobustLabError(f"Cannot read {path}: it does not fit in memory.") from error
     except Exception as error:
         # Damage surfaces as whatever zipfile, zlib, NumPy or a shape check happens to raise.
         raise RobustLabError(f"{path} is damaged.") from error

@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from robustlab import cli
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -32,3 +35,17 @@ def real_data():
     if not folder:
         pytest.skip("ROBUSTLAB_TEST_DATA does not name a folder of real datasets")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def robustlab(capsys):
+    """Runs a command as the console script would, and checks its exit status."""
+
+    def run(*arguments, status=0, open_window=None):
+        with pytest.raises(SystemExit) as stop:
+            cli.main(open_window, list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        assert stop.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run

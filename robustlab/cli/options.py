@@ -28,6 +28,9 @@ Colour = Annotated[
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
+MovedData = Annotated[
+    list[str] | None, typer.Option(metavar="PATH", help="Where the data is, if it has moved.")
+]
 ModelName = Annotated[str, typer.Option("--model", metavar="NAME", help="One of the run's models.")]
 ModelSeed = Annotated[
     int | None, typer.Option("--seed", help="Which repeat of the model. [default: the first]")

@@ -21,9 +21,6 @@ Runs = Annotated[
     typer.Argument(metavar="RUN...", help="A run's folder, or several on the same test images."),
 ]
 Subset = Annotated[str, typer.Option(metavar="NAME", help="One source of pooled data.")]
-Data = Annotated[
-    list[str] | None, typer.Option(metavar="PATH", help="Where the data is, if it has moved.")
-]
 WithImages = Annotated[
     bool, typer.Option("--images/--no-images", help="Whether to show any of the test images.")
 ]
@@ -38,7 +35,7 @@ def report(
     out: Annotated[Path, typer.Option(metavar="FILE.html|FILE.pdf", help="Where to save it.")],
     subset: Subset = "all",
     sections: Sections = None,
-    data: Data = None,
+    data: options.MovedData = None,
     images: WithImages = True,
     force: options.Force = False,
 ) -> None:
@@ -66,7 +63,7 @@ def figures(
     dpi: Annotated[int, typer.Option(help="Pixels per inch.")] = 200,
     subset: Subset = "all",
     sections: Sections = None,
-    data: Data = None,
+    data: options.MovedData = None,
     images: WithImages = True,
     force: options.Force = False,
 ) -> None:
@@ -98,6 +95,8 @@ def _open(
     results = Results([open_run(folder) for folder in folders], subset)
     if not results.models:
         raise RobustLabError(" ".join(["There is no finished model to report on.", *results.notes]))
+    for note in results.notes:
+        say(note)
     images = _test_images(results.run, data, progress) if with_images else None
     sections = {section.key: section for section in report_sections(results, images)}
     for key in keys or ():

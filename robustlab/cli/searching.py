@@ -4,23 +4,23 @@ from typing import Annotated
 
 import typer
 
-from robustlab.cli import options, running
+from robustlab.cli import choosing, options
 from robustlab.cli.terminal import say, terminal_progress
 from robustlab.progress import Event
 
 
 def search(
-    study: running.StudyName = "four-models",
-    data: running.Data = None,
-    out: running.Out = None,
+    study: choosing.StudyName = "four-models",
+    data: choosing.Data = None,
+    out: choosing.Out = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The recipe to tune. [default: the first]")
     ] = None,
     condition: Annotated[
         str | None, typer.Option(help="Select on validation images under this. [default: clean]")
     ] = None,
-    network: running.Network = None,
-    seed: running.Seed = None,
+    network: choosing.Network = None,
+    seed: choosing.Seed = None,
     size: options.Size = None,
     colour: options.Colour = None,
 ) -> None:
@@ -28,7 +28,7 @@ def search(
     from robustlab.study import Trial, run_search, save_study, search_folder
     from robustlab.study.study_file import choose_recipes
 
-    chosen = running.choose_study(
+    chosen = choosing.choose_study(
         study,
         None,
         data=options.data_changes(data, size, colour),
@@ -39,7 +39,7 @@ def search(
     if model:
         (recipe,) = choose_recipes(chosen, [model])
         chosen = chosen.extended([recipe]).changed(search={"model": recipe.name})
-    dataset = running.open_data(chosen.data)
+    dataset = choosing.open_data(chosen.data)
     folder = out or search_folder(chosen, dataset)
 
     def row(trial: Trial) -> str:

@@ -11,8 +11,9 @@ from robustlab.study.library import (
     rename_run,
 )
 from robustlab.study.recipes import built_in_recipes, find_recipe, recipe_against
+from robustlab.study.resuming import reopen_run, unfinished_folder
 from robustlab.study.run import Predictions, Run, TrainedModel
-from robustlab.study.run_folder import is_run, open_run
+from robustlab.study.run_folder import is_run, open_run, read_manifest
 from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
 from robustlab.study.scoring import corrupted_copy
 from robustlab.study.search import Search, Trial, open_search, run_search, search_folder
@@ -44,13 +45,16 @@ __all__ = [
     "open_search",
     "own_copy",
     "presets",
+    "read_manifest",
     "recipe_against",
     "relocate_data",
     "rename_run",
+    "reopen_run",
     "run_search",
     "run_study",
     "save_study",
     "search_folder",
     "study_toml",
+    "unfinished_folder",
     "without_folders",
 ]

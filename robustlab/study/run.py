@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import field_validator
 
 from robustlab.corruptions import Condition, corrupt
-from robustlab.data import Dataset
+from robustlab.data import Dataset, Split
 from robustlab.data.framing import Framing
 from robustlab.errors import RobustLabError
 from robustlab.folders import shipped_folder
@@ -30,6 +31,13 @@ class DatasetRecord(Settings):
     framing: Framing
     counts: dict[str, int]
     """Images per split, by the split's name."""
+
+    @field_validator("counts")
+    @classmethod
+    def _check_splits(cls, counts: dict[str, int]) -> dict[str, int]:
+        if set(counts) != set(map(str, Split)):
+            raise ValueError("these are not the three splits")
+        return counts
 
 
 class Manifest(Settings):

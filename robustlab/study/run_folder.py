@@ -12,7 +12,7 @@ someone else cannot point outside its own folder.
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TypeVar
@@ -23,12 +23,14 @@ from pydantic import TypeAdapter, ValidationError
 from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.corruptions import Condition
 from robustlab.errors import RobustLabError
-from robustlab.files import file_name, write_text
+from robustlab.files import file_name, looks_empty, write_text
+from robustlab.models.examples import Examples
 from robustlab.models.history import TrainingRecord
 from robustlab.models.recipe import Recipe
 from robustlab.settings import Settings, explain
 from robustlab.study.run import (
     FORMAT_VERSION,
+    DatasetRecord,
     Manifest,
     Predictions,
     Run,
@@ -40,7 +42,7 @@ from robustlab.study.run import (
 Stored = TypeVar("Stored", bound=Settings)
 
 MANIFEST = "manifest.json"
-LOCK = ".lock"
+_LOCK = ".lock"
 _TEST = "test.npz"
 _RECORD = "record.json"
 _PREDICTIONS = "predictions.npz"
@@ -48,15 +50,19 @@ _RECORD_FORMAT = TypeAdapter(TrainingRecord)
 
 
 def is_run(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file() and (folder / _TEST).is_file()
+    """False, too, for a folder that may not be looked into."""
+    with suppress(OSError):
+        return (folder / MANIFEST).is_file() and (folder / _TEST).is_file()
+    return False
 
 
 def inside(folder: Path, *parts: str) -> Path:
     """A path within a run, refused if a link would lead out of it."""
     path = folder.joinpath(*parts)
-    if not path.resolve().is_relative_to(folder.resolve()):
-        raise RobustLabError(f"{path} is a link that leads out of the run's folder. Remove it.")
-    return path
+    with suppress(RuntimeError):  # a loop of links
+        if path.resolve().is_relative_to(folder.resolve()):
+            return path
+    raise RobustLabError(f"{path} is a link that loops or leads out of the run. Remove it.")
 
 
 def model_folder(folder: Path, name: str, seed: int) -> Path:
@@ -68,7 +74,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Keep other writers out. The system drops the lock if this process dies."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(inside(folder, LOCK), blocking=False)
+    lock = FileLock(inside(folder, _LOCK), blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -86,9 +92,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
-    if not path.is_file():
-        cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
-        raise RobustLabError(f"{folder} is not a run: {cause}.")
+    with blamed_on(path):
+        if not path.is_file():
+            cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
+            raise RobustLabError(f"{folder} is not a run: {cause}.")
     return read_versioned(path, Manifest)
 
 
@@ -110,8 +117,7 @@ def refuse_foreign_folder(folder: Path, marker: str) -> None:
     """Work goes into a new or empty folder, or one that `marker` shows to hold such work."""
     if folder.is_file():
         raise RobustLabError(f"{folder} is a file, not a folder.")
-    visible = (entry for entry in folder.glob("*") if not entry.name.startswith("."))
-    if not (folder / marker).exists() and any(visible):
+    if not (folder / marker).exists() and not looks_empty(folder):
         raise RobustLabError(f"{folder} holds other files. Choose a new or empty folder.")
 
 
@@ -119,11 +125,12 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_text(folder / MANIFEST, manifest.model_dump_json(indent=2) + "\n")
 
 
-def write_test(folder: Path, test: ScoredImages) -> None:
-    write_arrays(folder / _TEST, asdict(test), compress=True)
+def write_test(folder: Path, test: Examples) -> None:
+    scored = ScoredImages(test.keys, test.labels, test.sources)
+    write_arrays(folder / _TEST, asdict(scored), compress=True)
 
 
-def read_record(folder: Path) -> TrainingRecord:
+def _read_record(folder: Path) -> TrainingRecord:
     with blamed_on(folder / _RECORD):
         return _RECORD_FORMAT.validate_json((folder / _RECORD).read_bytes())
 
@@ -148,21 +155,31 @@ def write_predictions(
 def open_run(folder: Path) -> Run:
     """Read a run, whole or partial. A damaged model is left out and named in `problems`."""
     manifest = read_manifest(folder)
-    with blamed_on(folder / _TEST):
-        test = ScoredImages(**read_arrays(folder / _TEST))
-        size = manifest.dataset.counts["test"]
-        _check_indices(test.labels, (size,), len(manifest.dataset.classes))
-        _check_indices(test.sources, test.keys.shape, len(manifest.dataset.source_names))
+    test = _read_test(folder / _TEST, manifest.dataset)
     models, problems = [], []
     for recipe in manifest.study.models:
         for seed in manifest.study.seeds:
             try:
                 place = model_folder(folder, recipe.name, seed)
-                if (place / _PREDICTIONS).exists():
-                    models.append(read_model(place, recipe, seed, manifest))
+                with blamed_on(place):
+                    if (place / _PREDICTIONS).exists():
+                        models.append(read_model(place, recipe, seed, manifest))
             except RobustLabError as error:
                 problems.append(f"{error} Resume the run to make '{recipe.name}' again.")
     return Run(folder, manifest, test, tuple(models), tuple(problems))
+
+
+def _read_test(path: Path, dataset: DatasetRecord) -> ScoredImages:
+    try:
+        with blamed_on(path):
+            test = ScoredImages(**read_arrays(path))
+            shape = (dataset.counts["test"],)
+            _check_indices(test.keys, shape, 2**64)
+            _check_indices(test.labels, shape, len(dataset.classes))
+            _check_indices(test.sources, shape, len(dataset.source_names))
+    except RobustLabError as error:
+        raise RobustLabError(f"{error} 'robustlab extend' restores it from the data.") from error
+    return test
 
 
 def read_model(folder: Path, recipe: Recipe, seed: int, manifest: Manifest) -> TrainedModel:
@@ -170,9 +187,9 @@ def read_model(folder: Path, recipe: Recipe, seed: int, manifest: Manifest) -> T
         arrays = read_arrays(folder / _PREDICTIONS)
         rows = {spelling: row for row, spelling in enumerate(arrays["conditions"].tolist())}
         answers, confidence = arrays["answers"], arrays["confidence"]
-        shape = (len(rows), manifest.dataset.counts["test"])
-        _check_indices(answers, shape, len(manifest.dataset.classes))
-        if confidence.shape != shape:
+        size, classes = manifest.dataset.counts["test"], len(manifest.dataset.classes)
+        _check_indices(answers, (len(rows), size), classes)
+        if confidence.shape != answers.shape or not np.isfinite(confidence).all():
             raise ValueError("confidence does not match the answers")
         predictions = {
             condition: Predictions(answers[row], confidence[row])
@@ -183,7 +200,10 @@ def read_model(folder: Path, recipe: Recipe, seed: int, manifest: Manifest) -> T
             StringReading(*(arrays[f"strings.{number}.{f.name}"] for f in fields(StringReading)))
             for number in range(sum(name.endswith(".members") for name in arrays))
         )
-    return TrainedModel(recipe, seed, folder, read_record(folder), predictions, strings)
+        for reading in strings:
+            _check_indices(reading.members, reading.alone.shape, size)
+            _check_indices(reading.together, reading.alone.shape, classes)
+    return TrainedModel(recipe, seed, folder, _read_record(folder), predictions, strings)
 
 
 def _check_indices(array: np.ndarray, shape: tuple[int, ...], count: int) -> None:

@@ -3,26 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import product
 from pathlib import Path
 
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset, Split
 from robustlab.errors import RobustLabError
+from robustlab.files import remove_partial_files
 from robustlab.models.examples import Examples, Task
-from robustlab.models.imported import differs_from_copy
 from robustlab.models.lesson import Lesson
 from robustlab.models.model import Model, load_model, train_model
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Event, Progress
-from robustlab.study import run_folder
+from robustlab.study import resuming, run_folder
 from robustlab.study.definition import Study
 from robustlab.study.library import own_copy
 from robustlab.study.published import with_published_for
-from robustlab.study.run import DatasetRecord, Manifest, Run, ScoredImages
+from robustlab.study.run import DatasetRecord, Manifest, Run
 from robustlab.study.scoring import Scorer
 from robustlab.study.strings import read_strings
-from robustlab.study.study_file import without_folders
 from robustlab.study.versions import library_versions
 
 
@@ -50,14 +48,12 @@ def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) 
     with run_folder.locked(folder):
         if (folder / run_folder.MANIFEST).exists():
             manifest = run_folder.read_manifest(folder)
-            _refuse_other_study(folder, manifest, study, dataset)
-            _refuse_changed_files(folder, study.models, study.seeds)
+            resuming.refuse_other_study(folder, manifest, study, dataset)
             manifest = manifest.model_copy(update={"study": study})
         else:
             manifest = _new_manifest(study, dataset)
-        test = Examples.of(dataset, Split.TEST)
         run_folder.write_manifest(folder, manifest)
-        run_folder.write_test(folder, ScoredImages(test.keys, test.labels, test.sources))
+        run_folder.write_test(folder, Examples.of(dataset, Split.TEST))
         return _complete(run_folder.open_run(folder), dataset, progress)
 
 
@@ -75,8 +71,8 @@ def extend_run(
     """
     models, tests = tuple(models), tuple(tests)
     run.study.extended(models, tests)
-    _refuse_other_data(run.folder, run.manifest, dataset)
-    _refuse_changed_files(run.folder, models, run.study.seeds)
+    resuming.refuse_other_data(run.folder, run.manifest, dataset)
+    resuming.refuse_changed_files(run.folder, models, run.study.seeds)
     folder = own_copy(run).folder
     with run_folder.locked(folder):
         before = run_folder.read_manifest(folder)
@@ -108,6 +104,7 @@ def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
             progress.emit(ModelStarted(recipe.name, seed))
             try:
                 folder = run_folder.model_folder(run.folder, recipe.name, seed)
+                remove_partial_files(folder)
                 model = _load_or_train(run, recipe, seed, dataset, progress)
                 scores = scorer.score(model, missing, progress)
                 strings = read_strings(model, test, study.seed, progress)
@@ -159,45 +156,13 @@ def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Mod
     """Rebuild a finished model, ready to answer. Use it on the thread that opened it."""
     trained = run.model(name, seed)
     task = Task(run.dataset.classes, run.dataset.framing)
-    return load_model(trained.folder, trained.recipe, run.study.training, task, progress)
-
-
-def _refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
-    # Files may have moved; their content, not their path, says whether they are the same.
-    new, old = (
-        without_folders(each).changed(training=each.training) for each in (study, manifest.study)
-    )
-    differing = [
-        name
-        for name in ("seed", "repeats", "tests", "training", "models")
-        if getattr(new, name) != getattr(old, name)
-    ]
-    if differing:
+    try:
+        return load_model(trained.folder, trained.recipe, run.study.training, task, progress)
+    except RobustLabError as error:
         raise RobustLabError(
-            f"{folder} holds a different study (it differs in {', '.join(differing)}). "
-            "Choose another folder, or add to that run with 'robustlab extend'."
-        )
-    _refuse_other_data(folder, manifest, dataset)
-
-
-def _refuse_changed_files(folder: Path, recipes: Iterable[Recipe], seeds: range) -> None:
-    """A model that was retrained under its old name would be shown with the old one's scores."""
-    for recipe, seed in product(recipes, seeds):
-        if recipe.file and differs_from_copy(
-            Path(recipe.file.path), run_folder.model_folder(folder, recipe.name, seed)
-        ):
-            raise RobustLabError(
-                f"{recipe.file.path} has changed since the run in {folder} tested it. "
-                "Choose another folder, or add it under another name with 'robustlab extend'."
-            )
-
-
-def _refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> None:
-    if dataset.fingerprint != manifest.dataset.fingerprint:
-        raise RobustLabError(
-            f"The run in {folder} was made with different data, or the data has changed since. "
-            "Use the original data, or start a new run."
-        )
+            f"{error} The model's saved scores are not affected. To make it again, delete the "
+            f"folder {trained.folder} and resume the run."
+        ) from error
 
 
 def _new_manifest(study: Study, dataset: Dataset) -> Manifest:

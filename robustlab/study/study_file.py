@@ -56,6 +56,8 @@ def _refuse_missing(path: Path) -> Path:
 def parse_study(content: bytes, name: str = "study") -> Study:
     if len(content) > _LARGEST_FILE_BYTES:
         raise RobustLabError("it is over 1 MB, which is too large for a study file")
+    if not content.strip():
+        raise RobustLabError("it is empty")
     try:
         return Study.checked({"name": name} | tomllib.loads(content.decode("utf-8-sig")))
     except UnicodeDecodeError as error:

@@ -135,6 +135,7 @@ def test_search_ends_in_a_study_that_runs(robustlab, images, tmp_path):
         (["run", "--repeats", "0"], "repeats"),
         (["run", "--size", "big"], "--size"),
         (["run", "bad.toml"], "not valid TOML"),
+        (["run", "blank.toml"], "it is empty"),
         (["run", "--out", "bad.toml"], "is a file"),
         (["predict", "empty", "x.png", "--model", "clean"], "is not a run"),
         (["corrupt", "digits", "fog@9", "--out", "x"], "1 to 5"),
@@ -146,6 +147,7 @@ def test_a_mistake_gets_one_message(robustlab, tmp_path, monkeypatch, home, argu
     monkeypatch.chdir(tmp_path)
     Path("empty").mkdir()
     Path("bad.toml").write_text("seed = ")
+    Path("blank.toml").touch()
     Path("kept.npz").write_text("mine")
     result = robustlab(*arguments, status=2)
     assert cause in result.err.partition("Error: ")[2]
