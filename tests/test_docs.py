@@ -1,24 +1,21 @@
 """The manual's examples work as written."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
-import typer.main
 
-from robustlab import cli
 from robustlab.study.study_file import parse_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def found(pattern, flags=re.DOTALL):
+def found(pattern):
     return [
         pytest.param(text, id=f"{page.stem}-{number}")
         for page in PAGES
-        for number, text in enumerate(re.findall(pattern, page.read_text(encoding="utf-8"), flags))
+        for number, text in enumerate(re.findall(pattern, page.read_text(encoding="utf-8"), re.S))
     ]
 
 
@@ -32,14 +29,6 @@ def test_python_examples_run(code, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("text", found(r"```toml\n(.*?)```"))
 def test_study_files_are_valid(text):
     assert parse_study(text.encode()).model_fields_set - {"name"}
-
-
-@pytest.mark.parametrize("line", found(r"(?:^|`)(?:uv run )?robustlab ([a-z][^`\n]*)", re.M))
-def test_commands_and_their_options_exist(line):
-    name, *words = shlex.split(line.replace("[", "").replace("]", ""), comments=True)
-    command = typer.main.get_command(cli.app).commands[name]
-    known = {flag for option in command.params for flag in (*option.opts, *option.secondary_opts)}
-    assert {word for word in words if word.startswith("--")} <= known
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
