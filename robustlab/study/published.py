@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from robustlab.data import Dataset, Split
-from robustlab.study.definition import Study
+from robustlab.data import DataRequest, Dataset, Split
+from robustlab.data.named import is_name
+from robustlab.study.definition import Published, Study
 
+_POOL = "all"
 # The images in each class and in the test set tell these apart, whatever their files are called.
 _SIZES = {
     "mnist": ([6903, 7877, 6990, 7141, 6824, 6313, 6876, 7293, 6825, 6958], 10_000),
@@ -14,21 +16,34 @@ _SIZES = {
 }
 
 
+def published_for_request(study: Study, request: DataRequest) -> tuple[Published, ...]:
+    """The figures that may still apply if the study is given that data in place of its own.
+
+    Those that name their sources are kept for `with_published_for` to judge by the images.
+    """
+    names_sources = any(each.subset != _POOL for each in study.published)
+    return study.published if names_sources or request.paths == study.data.paths else ()
+
+
 def with_published_for(study: Study, dataset: Dataset) -> Study:
     """Figures for `usps` go to the source that holds it, such as `zip`.
 
-    If one of those sets is absent, the figures for the whole pool do not apply, and are dropped.
+    Figures for an absent set are dropped, and with them those for the whole pool.
     """
+    # Any folder can be called "mnist", so a known set goes by its name only if it was opened by it.
+    by_name = {path.casefold() for path in study.data.paths if is_name(path)}
     sources = {name.casefold(): name for name in dataset.source_names}
+    sources = {key: name for key, name in sources.items() if key not in _SIZES or key in by_name}
     for index, name in enumerate(dataset.source_names):
         rows = dataset.sources == index
         tested = int(np.count_nonzero(dataset.splits[rows] == Split.TEST))
         sizes = (np.bincount(dataset.labels[rows]).tolist(), tested)
         sources |= {known: name for known, own in _SIZES.items() if own == sizes}
-    absent = {each.subset for each in study.published} & (set(_SIZES) - set(sources))
+    if {each.subset.casefold() for each in study.published} <= {*sources, _POOL}:
+        sources[_POOL] = _POOL
     published = [
-        each.model_copy(update={"subset": sources.get(each.subset, each.subset)})
+        each.model_copy(update={"subset": source})
         for each in study.published
-        if not (absent and each.subset == "all")
+        if (source := sources.get(each.subset.casefold()))
     ]
     return study.changed(published=published)

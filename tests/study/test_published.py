@@ -8,7 +8,7 @@ from robustlab.data import open_dataset
 from robustlab.progress import Progress
 from robustlab.study import load_study, run_study
 from robustlab.study.published import with_published_for
-from tests.data.making import opened
+from tests.data.making import fill, opened
 from tests.shapes import make_shapes
 
 STUDY = load_study("noise-and-rotation")
@@ -23,8 +23,10 @@ def test_figures_follow_their_data_under_any_name(real_data, tmp_path):
     assert subsets(mnist, real_data / "usps" / "zip.train.gz") == {"raw", "zip", "all"}
 
 
-def test_the_pooled_figures_are_not_set_beside_other_data():
-    assert subsets("digits-8x8") == {"mnist", "usps"}
+def test_no_figure_is_set_beside_other_data_even_if_it_bears_the_name(tmp_path):
+    fill(folder := tmp_path / "mnist", "0", "1")
+    study = STUDY.changed(data={"paths": [str(folder)]})
+    assert not with_published_for(study, opened(folder)).published
 
 
 @pytest.mark.parametrize(("data", "compared"), [("digits-8x8", 1), ("shapes", 0)])

@@ -9,8 +9,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from robustlab.data import NAMED_DATASETS, Split
+from robustlab.data import NAMED_DATASETS, DataRequest, Split
 from robustlab.data.downloading import Download
+from robustlab.study import Study
+from robustlab.study.published import with_published_for
 from tests.ui.driving import choose, click, click_thumbnail, drop, pick, visit, write_class_folders
 from ui import dialogs
 from ui.widgets.text import Label
@@ -149,3 +151,15 @@ def test_the_grid_looks_only_at_the_images_in_view(qtbot):
         QTest.keyClick(grid, Qt.Key.Key_End)
     grid.grab()
     assert grid.current == 99_999 and {0, 99_999} <= asked and len(asked) < 200
+
+
+@pytest.mark.parametrize("subset", ["all", "shapes"])
+def test_published_figures_leave_with_their_data_and_come_back(state, shapes, settle, subset):
+    figure = {"model": "clean", "subset": subset, "accuracy": 90}
+    own = DataRequest(paths=(str(shapes),))
+    state.draft.open_study(Study(data=own, published=[figure]))
+    settle()
+    for request, count in ((DataRequest(paths=("digits-8x8",)), 0), (own, 1)):
+        state.draft.open_data(request)
+        settle()
+        assert len(with_published_for(state.draft.study, state.draft.dataset).published) == count

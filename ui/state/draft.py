@@ -12,6 +12,7 @@ from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
 from robustlab.study import Study, built_in_recipes, load_study
 from robustlab.study.advice import uses_pretrained, working_request
+from robustlab.study.published import published_for_request
 from robustlab.study.study_file import DEFAULT_PRESET
 
 from ..worker import Job, Worker
@@ -75,9 +76,7 @@ class Draft(QObject):
         """Downloads if it must. If that fails, the data that was open stays."""
 
         def use() -> None:
-            # Published figures are about the study's own images.
-            is_own = request.paths == self._original.data.paths
-            self.edit(data=request, published=self._original.published if is_own else ())
+            self.edit(data=request, published=published_for_request(self._original, request))
 
         self._load(self.study.changed(data=request), use, then)
 
