@@ -1,5 +1,7 @@
 """What the window remembers. A damaged or missing value gives the default."""
 
+from collections.abc import Iterable
+from itertools import count, takewhile
 from pathlib import Path
 from typing import get_args
 
@@ -53,18 +55,31 @@ class Preferences:
 
     @property
     def recent(self) -> list[Path]:
-        texts = (self._text(f"recent/{place}") for place in range(_MOST_RECENT))
-        return [Path(text) for text in texts if text]
+        return [Path(text) for text in self._texts("recent")]
 
     @recent.setter
     def recent(self, paths: list[Path]) -> None:
-        self._file.remove("recent")
-        for place, path in enumerate(list(dict.fromkeys(paths))[:_MOST_RECENT]):
-            self._file.setValue(f"recent/{place}", str(path))
-        self._file.sync()
+        self._store_texts("recent", map(str, list(dict.fromkeys(paths))[:_MOST_RECENT]))
 
     def add_recent(self, path: Path) -> None:
         self.recent = [path, *self.recent]
+
+    def located(self, fingerprint: str) -> tuple[str, ...]:
+        """Where the user found that dataset, which a read-only run cannot record itself."""
+        return self._texts(f"located/{fingerprint}")
+
+    def set_located(self, fingerprint: str, paths: Iterable[str]) -> None:
+        self._store_texts(f"located/{fingerprint}", paths)
+
+    def _texts(self, key: str) -> tuple[str, ...]:
+        places = takewhile(self._file.contains, (f"{key}/{place}" for place in count()))
+        return tuple(filter(None, map(self._text, places)))
+
+    def _store_texts(self, key: str, texts: Iterable[str]) -> None:
+        self._file.remove(key)
+        for place, text in enumerate(texts):
+            self._file.setValue(f"{key}/{place}", text)
+        self._file.sync()
 
     def _text(self, key: str) -> str:
         value = self._file.value(key)

@@ -37,7 +37,6 @@ QPushButton:pressed, QPushButton:checked, QToolButton:pressed, QToolButton:check
     background: $accent_soft;
 }
 QPushButton:checked, QToolButton:checked { color: $accent; }
-QPushButton:focus, QToolButton:focus { border-color: $accent; }
 QPushButton:disabled, QToolButton:disabled { background: transparent; border-color: $border; }
 QPushButton::menu-indicator {
     image: url("$icons/down.svg"); width: 12px; height: 12px;
@@ -51,7 +50,6 @@ QPushButton[role="primary"] {
 QPushButton[role="primary"]:hover, QPushButton[role="primary"]:pressed {
     background: $accent_hover;
 }
-QPushButton[role="primary"]:focus { border-color: $text; }
 QPushButton[role="primary"]:disabled {
     color: $disabled; background: $border; border-color: $border;
 }
@@ -61,7 +59,6 @@ QPushButton[role="flat"], QToolButton[role="flat"] {
 QPushButton[role="flat"] { color: $accent; padding: 3px 6px; }
 QPushButton[role="flat"]:disabled { color: $disabled; }
 QPushButton[role="flat"]:hover, QToolButton[role="flat"]:hover { background: $hover; }
-QPushButton[role="flat"]:focus, QToolButton[role="flat"]:focus { border-color: $accent; }
 QPushButton[role="page"] {
     color: $muted; background: transparent; border-color: transparent;
     padding: 8px 10px; text-align: left;
@@ -70,17 +67,16 @@ QPushButton[role="page"]:hover { color: $text; background: $window; }
 QPushButton[role="page"]:checked {
     color: $accent; background: $surface; border-color: $border; font-weight: 600;
 }
-QPushButton[role="page"]:focus { border-color: $accent; }
 QPushButton[role="tile"] { border-color: $border; border-radius: 8px; padding: 0; }
 QPushButton[role="tile"]:checked { border-color: $accent; }
-QPushButton[role="tile"]:focus { border-color: $text; }
 QPushButton[role="segment"] {
     color: $muted; background: transparent; border-color: transparent;
     border-radius: 5px; padding: 3px 10px;
 }
 QPushButton[role="segment"]:hover { color: $text; }
 QPushButton[role="segment"]:checked { color: $text; background: $surface; border-color: $outline; }
-QPushButton[role="segment"]:focus { border-color: $accent; }
+QDialog QPushButton:focus { border: 2px solid $text; padding: 4px 11px; }
+QDialog QToolButton:focus { border-color: $accent; }
 QFrame[role="segments"] { background: $sidebar; border-radius: 7px; }
 
 QComboBox, QLineEdit, QAbstractSpinBox {
@@ -102,7 +98,6 @@ QAbstractSpinBox::down-arrow { image: url("$icons/down.svg"); width: 10px; heigh
 
 QCheckBox { spacing: 8px; outline: none; }
 QCheckBox[role="bare"] { spacing: 0; }
-QCheckBox:focus { color: $accent; }
 QCheckBox::indicator, QAbstractItemView::indicator {
     width: 14px; height: 14px; background: $surface;
     border: 1px solid $outline; border-radius: 4px;
@@ -110,7 +105,6 @@ QCheckBox::indicator, QAbstractItemView::indicator {
 QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {
     image: url("$icons/$tick.svg"); background: $accent; border-color: $accent;
 }
-QCheckBox::indicator:focus { border-color: $text; }
 QCheckBox::indicator:disabled { background: $border; border-color: $border; }
 
 QSlider:horizontal { min-height: 20px; }
@@ -136,7 +130,6 @@ QTabBar::tab {
 }
 QTabBar::tab:hover { color: $text; }
 QTabBar::tab:selected { color: $text; border-bottom-color: $accent; }
-QTabBar::tab:focus { color: $accent; }
 
 QScrollArea, QScrollArea > QWidget > QWidget[role="scrolled"] {
     background: transparent; border: none;

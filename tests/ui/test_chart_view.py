@@ -295,3 +295,10 @@ def test_a_file_that_cannot_be_written_is_a_message(view, tmp_path, monkeypatch,
     pick(view.menu(), "Save data")
     settle()
     assert [m.kind for m in messages] == ["error"] and "Cannot write" in messages[0].text
+
+
+def test_an_empty_table_gives_its_note_the_room(view):
+    shown(view, replace(table(), rows=(), note="There is no such pair."))
+    assert view.body.isHidden() and view.note.height() > view.height() / 2
+    shown(view, table())
+    assert view.body.isVisible()

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from robustlab.analysis import findings
 from robustlab.corruptions import Condition
 from robustlab.data import DataRequest, open_dataset
 from robustlab.progress import Progress
@@ -153,12 +154,18 @@ def test_tab_goes_through_the_page_in_reading_order(window, settle):
     overview = page.panels["Overview"]
     page.tabs.setFocus()
     visited = []
-    for _ in range(8):
+    for _ in range(9):
         QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
         visited.append(window.focusWidget())
     views = [card.view for card in (*overview.curves.cards, overview.models.cards[0])]
     stops = [stop for view in views for stop in (view.menu_button, view.body)]
-    assert visited == [*stops[:4], overview.condition, overview.train, *stops[4:]]
+    assert visited == [
+        *stops[:4],
+        overview.findings.more,
+        overview.condition,
+        overview.train,
+        *stops[4:],
+    ]
 
 
 def test_a_tab_that_comes_back_with_another_run_is_in_view(window, settle):
@@ -167,3 +174,16 @@ def test_a_tab_that_comes_back_with_another_run_is_in_view(window, settle):
     tabs = opened(window, published, "compare", settle).tabs
     study = tabs.count() - 1
     assert tabs.isTabVisible(study) and tabs.rect().contains(tabs.tabRect(study))
+
+
+def test_findings_are_never_cut_and_the_rest_shows_on_request(window, settle):
+    page = opened(window, open_run(example_folder()), "compare", settle)
+    card, sentences = page.panels["Overview"].findings, findings(page.results).sentences
+    text = card.text
+    shown = text.text().count("<p")
+    assert card.more.text() == f"Show {len(sentences) - shown} more"
+    assert text.heightForWidth(text.width()) <= text.height()
+    click(card.more)
+    painted(window, settle)
+    assert text.text().count("<p") == len(sentences)
+    assert text.heightForWidth(text.width()) <= text.height()

@@ -135,3 +135,18 @@ def test_extending_a_run_whose_data_is_gone_says_so(run, state, shapes, settle, 
     settle()
     assert "no longer at" in messages[-1].text and messages[-1].action == "Get the images"
     assert open_run(run.folder).study == run.study
+
+
+def test_where_an_examples_data_was_located_is_remembered(
+    run, state, shapes, settle, messages, monkeypatch
+):
+    monkeypatch.setattr(type(run), "is_example", property(lambda own: own.folder == run.folder))
+    moved = shapes.rename(shapes.with_name("elsewhere"))
+    state.run_data.locate(moved)
+    settle()
+    assert open_run(run.folder).study == run.study
+    state.runs.show(None)
+    state.runs.show(run)
+    state.extend(tests=["fog@1"])
+    settle()
+    assert not messages and load(state, settle).status is DataStatus.READY

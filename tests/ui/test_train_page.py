@@ -179,3 +179,10 @@ def test_a_damaged_run_is_listed_with_its_problem(past, state, settle):
     settle()
     assert "manifest.json" in past.about.text()
     assert past.delete.isEnabled() and not past.open.isEnabled()
+
+
+def test_the_list_of_runs_follows_a_run_that_has_just_trained(past, state, settle):
+    state.trainer.start(state.draft.study.changed(models=["naive-bayes"]), state.draft.dataset)
+    before = past.run.folder
+    settle()
+    assert before != past.run.folder == state.runs.current.folder

@@ -11,6 +11,7 @@ from robustlab.progress import Progress
 from robustlab.study import open_model
 from tests.ui.driving import click, drop, saved_run
 from tests.ui.results import TWO_MODELS, opened
+from ui.widgets.canvas import Canvas
 
 
 @pytest.fixture
@@ -110,3 +111,11 @@ def test_it_says_when_training_holds_the_models(page, state, qtbot, settle, is_c
     release.set()
     settle()
     assert answers(page)[1] == "bar" and not page.waiting.isVisible()
+
+
+def test_a_model_of_photos_asks_for_a_photo_and_not_a_drawing():
+    canvas = Canvas()
+    canvas.set_paper(None)
+    assert "photo" in canvas.invitation
+    canvas.set_paper((0,))
+    assert "Draw" in canvas.invitation

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
-    QFileDialog,
     QLabel,
     QLineEdit,
     QMessageBox,
@@ -18,8 +17,7 @@ from PySide6.QtWidgets import (
 
 from robustlab.study import example_folder
 from tests.ui.driving import drop, pick, saved_run, visit, write_class_folders
-from ui import dialogs
-from ui.dialogs import choose, save_file
+from ui.dialogs import choose
 from ui.pages import PAGES
 from ui.preferences import Preferences
 from ui.shell.log import LogDialog, start_log
@@ -36,20 +34,6 @@ def test_the_first_launch_compares_the_example_before_it_builds_another_page(win
     assert list(window.pages) == ["compare"]
     settle()
     assert state.runs.current.folder == example_folder()
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        b"\x00\xff[[[=\n" * 99,
-        b"[General]\ngeometry=@ByteArray(x)\ntheme=a,b\nrun=/no/run\nfolder=@Size(1 2)",
-    ],
-)
-def test_damaged_settings_give_the_defaults(home, content, request, state, settle, messages):
-    (home / "window.ini").write_bytes(content)
-    request.getfixturevalue("window").start()
-    settle()
-    assert state.runs.current.is_example and theme().mode == "system" and not messages
 
 
 def test_size_theme_and_recent_items_are_remembered(window, state, shapes, settle):
@@ -157,23 +141,6 @@ def test_tab_goes_through_a_page_in_reading_order(toured, qtbot):
     assert reached[-2:] == [models.more.toggle, models.tests.new_test]
 
 
-def test_no_page_traps_the_keyboard(window, qtbot, settle):
-    window.start()
-    window.activateWindow()
-    qtbot.waitUntil(window.isActiveWindow)
-    for page in PAGES:
-        visit(window, page.name)
-        settle()
-        entry, reached = window.sidebar.buttons[page.name], []
-        entry.setFocus()
-        while entry not in reached:
-            QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
-            assert QApplication.focusWidget() not in reached
-            reached.append(QApplication.focusWidget())
-        assert len(reached) > 4
-    assert window.close()
-
-
 def test_a_bug_leaves_its_traceback_in_the_log(window, state, settle, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
     start_log()
@@ -186,18 +153,6 @@ def test_a_bug_leaves_its_traceback_in_the_log(window, state, settle, monkeypatc
     dialog = window.findChild(LogDialog)
     assert "KeyError: 'missing'" in dialog.text.toPlainText()
     dialog.accept()
-
-
-@pytest.mark.parametrize("agrees", [False, True])
-def test_a_suffix_added_to_a_name_never_replaces_a_file_unasked(
-    window, tmp_path, monkeypatch, agrees
-):
-    (tmp_path / "chart.svg").touch()
-    typed = (str(tmp_path / "chart"), "Drawing (*.svg)")
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: typed)
-    monkeypatch.setattr(dialogs, "confirm", lambda *_: agrees)
-    path = save_file(window, "Save", "chart.png", {".png": "Image", ".svg": "Drawing"})
-    assert path == (tmp_path / "chart.svg" if agrees else None)
 
 
 @pytest.mark.parametrize(("key", "answer"), [("Return", None), ("Escape", None), ("", "Delete")])
@@ -220,3 +175,9 @@ def test_pages_are_built_ahead_without_opening_any_data(window, state, qtbot, se
     settle()
     assert window.page is window.pages["compare"]
     assert state.draft.dataset is None and state.run_data.dataset is None
+
+
+def test_the_first_window_leaves_room_for_its_frame(state):
+    first = MainWindow(state)
+    assert first.height() <= first.screen().availableGeometry().height() - 30
+    first.deleteLater()

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from robustlab.analysis import Results, findings
@@ -25,11 +26,11 @@ from ..widgets.chart_cards import ChartCard, ChartShelf, ImagesCard, ModelCard
 from ..widgets.chart_keys import Legend
 from ..widgets.chart_view import ChartView
 from ..widgets.choosers import ConditionChoice, TrainAgainst
-from ..widgets.frames import Card
-from ..widgets.layout import STRETCH, column, lay_out_now, row, scrolled
+from ..widgets.layout import STRETCH, column, lay_out_now, row
 from ..widgets.result_pages import ResultsPanel, scrolled_in_gutter
 from ..widgets.shelf import Shelf
-from ..widgets.text import Label, Paragraphs, tooltip
+from ..widgets.text import Label, tooltip
+from .compare_findings import FindingsCard
 
 _LEADING_CURVES = 2
 _MOST_BARS = 80
@@ -46,10 +47,7 @@ class Overview(ResultsPanel):
         super().__init__(state)
         comparison, self._is_crowded = self.comparison, False
         self.curves = Shelf(lambda: ChartCard(comparison, ChartView(note=False)), 0)
-        self.findings = Paragraphs()
-        self.findings.setContentsMargins(0, 0, GAP // 2, 0)
-        self._findings_card = Card("Findings", scrolled(column(self.findings, STRETCH)))
-        self._findings_card.body.setContentsMargins(CARD_GAP, GAP + 2, GAP, GAP)
+        self.findings = FindingsCard()
         self.condition = ConditionChoice()
         self.train = TrainAgainst(comparison)
         self.condition.setFixedHeight(self.train.sizeHint().height())
@@ -58,7 +56,7 @@ class Overview(ResultsPanel):
         self.images = ImagesCard(comparison, ChartView(fit=True))
         self.errors = ChartCard(comparison)
         self.more_curves = ChartShelf(comparison)
-        top = row(self.curves, self._findings_card, gap=CARD_GAP)
+        top = row(self.curves, self.findings, gap=CARD_GAP)
         top.setStretch(0, 7)
         top.setStretch(1, 3)
         heading = Label("Each model under", "heading")
@@ -68,6 +66,7 @@ class Overview(ResultsPanel):
         parts = (top, side_by_side, self.images, self.errors, self.more_curves)
         self.area = scrolled_in_gutter(column(*parts, STRETCH, gap=CARD_GAP))
         self.body.addWidget(self.area)
+        self.findings.grown.connect(self._fill_first_screen, Qt.ConnectionType.QueuedConnection)
         self.condition.chosen.connect(self._on_condition_chosen)
 
     def draw(self, results: Results) -> None:
@@ -84,7 +83,7 @@ class Overview(ResultsPanel):
         for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):
             card.view.set_chart(chart)
         self.more_curves.show_charts(rest)
-        self.findings.set_paragraphs(findings(results).sentences)
+        self.findings.show_sentences(findings(results).sentences)
         self._draw_models(results)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -130,5 +129,5 @@ class Overview(ResultsPanel):
         for card in self.models.cards:
             card.setFixedHeight(max(lower, least))
         upper = room - 3 * GAP if self._is_crowded else min(room - lower, 60 * GAP)
-        for part in (self.curves, self._findings_card):
-            part.setFixedHeight(max(upper, 28 * GAP))
+        for part in (self.curves, self.findings):
+            part.setFixedHeight(max(upper, 28 * GAP, self.findings.wanted_height))

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QMenu, QSlider, QWidget
 
 from robustlab.corruptions import CORRUPTIONS, Condition, Corruption, Step
@@ -13,7 +13,7 @@ from robustlab.images import Shape
 
 from ..overrides import guarded
 from ..theme import GAP
-from ..widgets.controls import icon_button, menu_button
+from ..widgets.controls import PRESSES, icon_button, menu_button
 from ..widgets.frames import restyle
 from ..widgets.layout import STRETCH, clear, column, row
 from ..widgets.text import ElidedLabel, tooltip
@@ -159,6 +159,11 @@ class StepEditor(QFrame):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.touched.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in PRESSES:
+            self.touched.emit()
+        event.ignore()
 
     def _on_slid(self, position: int) -> None:
         self.level.setValue(self._scale.start + position * self._stride)

@@ -48,6 +48,7 @@ class _Tile(QPushButton):
         self._dataset = dataset
         self.setProperty("role", "tile")
         self.setCheckable(True)
+        self.setAutoDefault(True)
         self.setAccessibleName(dataset.title)
         self.setToolTip(tooltip(f"{dataset.description}\n{dataset.credit}"))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

@@ -41,7 +41,7 @@ class InspectPage(ResultsPage):
         self.confusion.header.insertWidget(1, self.units)
         self.images = PickedImages(self.comparison)
         self.tabs = QTabWidget(usesScrollButtons=False)
-        self.tabs.setAccessibleName("Views")
+        self.tabs.tabBar().setAccessibleName("Views")
         self._add_tab("Confusion", {self.confusion: 2, self.errors: 1})
         self._add_tab("Class by condition", {self.by_condition: 1})
         self._add_tab("Precision and recall", {self.classes: 1})

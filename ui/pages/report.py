@@ -33,12 +33,14 @@ class ReportPage(ResultsPage):
         super().__init__(state, "Report")
         self._sections: list[Section] = []
         self._made_of: tuple[Results, bool] | None = None
+        self._is_current = False
+        """Whether the sections are those of the results, and not still being made."""
         self._left_out: set[str] = set()
         self.list = QListWidget()
         self.list.setAccessibleName("Sections")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.missing = MissingImages(state)
-        self.missing.layout().setContentsMargins(0, 0, 0, 0)  # type: ignore[union-attr]
+        self.missing.box.setContentsMargins(0, 0, 0, 0)
         self.tick_all = button("All", partial(self._tick_all, _TICKED), role="flat")
         self.tick_none = button(
             "None", partial(self._tick_all, Qt.CheckState.Unchecked), role="flat"
@@ -64,6 +66,8 @@ class ReportPage(ResultsPage):
         self.set_content(panel(content), self.files, self.html, self.pdf)
         self.list.itemChanged.connect(self._on_ticked)
         self.list.currentRowChanged.connect(self.preview.scroll_to)
+        self.list.activated.connect(lambda index: self.preview.enter(index.row()))
+        state.runs.switched.connect(self._forget)
         state.run_data.changed.connect(self.invalidate)
 
     @property
@@ -75,12 +79,19 @@ class ReportPage(ResultsPage):
         data.request()
         self.missing.setVisible(data.test_images is None)
         if self._made_of != (made_of := (results, data.test_images is None)):
-            self._made_of = made_of
-            self._show_sections(report_sections(results, data.test_images))
+            self._made_of, images = made_of, data.test_images
+            self._is_current = False
+            self.state.previews.submit(
+                lambda _: report_sections(results, images), self._show_sections, key=self
+            )
         self._follow_ticks()
 
+    def _forget(self) -> None:
+        self.state.previews.cancel(self)
+        self._show_sections([])
+
     def _show_sections(self, sections: list[Section]) -> None:
-        self._sections = sections
+        self._sections, self._is_current = sections, True
         self.list.clear()
         for section in self._sections:
             item = QListWidgetItem(section.title)
@@ -89,6 +100,7 @@ class ReportPage(ResultsPage):
             )
             self.list.addItem(item)
         self.preview.show_sections(self._sections, self._left_out)
+        self._follow_ticks()
 
     def _tick_all(self, tick: Qt.CheckState) -> None:
         for at in range(self.list.count()):
@@ -102,7 +114,8 @@ class ReportPage(ResultsPage):
     def _follow_ticks(self) -> None:
         self.preview.leave_out(self._left_out)
         # A report made while the images load would lack them without saying so.
-        is_ready = bool(self.chosen) and self.state.run_data.status is not DataStatus.LOADING
+        is_loading = self.state.run_data.status is DataStatus.LOADING
+        is_ready = self._is_current and bool(self.chosen) and not is_loading
         for control in (self.files, self.html, self.pdf):
             control.setEnabled(is_ready)
 

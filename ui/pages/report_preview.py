@@ -56,7 +56,14 @@ class Preview(QWidget):
         self._anchor = self.parts[place] if 0 <= place < len(self.parts) else None
         self._keep_place()
 
+    def enter(self, place: int) -> None:
+        if self.parts[place].isVisible():
+            self.parts[place].setFocus()
+
     def _keep_place(self) -> None:
+        focus = self.window().focusWidget()
+        if focus and focus is not self._anchor and self.isAncestorOf(focus):
+            self._anchor = None
         if self._anchor in self.parts and self._anchor.isVisible():
             self.area.verticalScrollBar().setValue(self._anchor.y())
 
@@ -68,6 +75,9 @@ class SectionView(QWidget):
         self.section, self._comparison, self._is_asked = section, comparison, False
         self._box = column(Label(section.title, "figure"), gap=GAP)
         self.setLayout(self._box)
+        # Tab brings it into view, and the arrow keys then scroll through its text.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(section.title)
         if section.headline:
             self._box.addWidget(_words(section))
         self._content = column(gap=CARD_GAP)

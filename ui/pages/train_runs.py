@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
@@ -27,6 +28,7 @@ class RunsTab(Page):
         super().__init__(margin=0)
         self._state, self._runs = state, state.runs
         self._listed: tuple[ListedRun, ...] = ()
+        self._followed: Path | None = None
         self.run: Run | None = None
         """The selected run, once it has been read."""
         self.list = Listing("Past runs", ("Run", "Models", "Made"), wide=(0,))
@@ -45,6 +47,7 @@ class RunsTab(Page):
         self.list.currentItemChanged.connect(self._on_selected)
         self.list.itemActivated.connect(self._open)
         state.runs.list_changed.connect(self.invalidate)
+        state.runs.changed.connect(self.invalidate)
         for worker in (state.keras, state.files):
             worker.jobs_changed.connect(self._show_selected)
 
@@ -54,7 +57,11 @@ class RunsTab(Page):
         return self._listed[place] if place is not None else None
 
     def refresh(self) -> None:
-        before = self._selected or self._runs.current
+        # The selection stays where the user put it, until another run becomes the current one.
+        current = self._runs.current
+        is_same = current is None or current.folder == self._followed
+        before = (self._selected if is_same else None) or current
+        self._followed = current.folder if current else None
         self.list.show_rows([])
         self._listed = self._runs.listed
         self.list.show_rows(map(_cells, self._listed))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu
 
 from robustlab.analysis.wording import counted
@@ -46,6 +48,8 @@ class TestsCard(Card):
         self.grid.set_cells(_SIDE)
         self.grid.setMinimumHeight(self.grid.cell(0).height())
         self.grid.selected.connect(self._enable_remove)
+        delete = QShortcut(QKeySequence.StandardKey.Delete, self.grid, self.remove.click)
+        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.body.addWidget(self.grid, 1)
 
     def refresh(self) -> None:

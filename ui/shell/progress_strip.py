@@ -11,6 +11,7 @@ from robustlab.progress import Event, Status
 from ..state import AppState
 from ..theme import GAP
 from ..widgets.controls import button
+from ..widgets.frames import restyle
 from ..widgets.layout import row
 from ..widgets.text import ElidedLabel, Label, tooltip
 from ..worker import Job
@@ -93,7 +94,7 @@ class ProgressStrip(QFrame):
         for widget in (self._bar, self.left, self.cancel):
             widget.setVisible(job is not None)
         self._waiting.setText(f"{len(jobs) - 1} more in the queue" if len(jobs) > 1 else "")
-        self.stage.setEnabled(job is not None)
+        restyle(self.stage, "role", "" if job else "muted")
         self._draw_device()
         if job is None:
             self.stage.setText("Ready")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QMargins, QMimeData, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from robustlab.models.recipe import Recipe
@@ -22,13 +22,16 @@ from ..theme import theme
 from ..widgets.layout import column, panel, row
 from ..widgets.message import InlineMessage
 from ..widgets.reading_dialog import ReadingDialog
+from .focus import FocusRing, move_focus
 from .menus import Menus
 from .progress_strip import ProgressStrip
 from .sidebar import Sidebar
-from .tab_order import move_focus
 
 _INFO_SHOWN_MS = 12_000
 _BUILD_PAUSE_MS = 250
+_FIRST_SIZE = QSize(1400, 860)
+# Its true size is not known until the window is shown.
+_FRAME = QMargins(4, 36, 4, 4)
 
 
 @guarded
@@ -48,12 +51,13 @@ class MainWindow(QMainWindow):
         self.banner.setProperty("banner", True)
         work = column(self._stack, self.banner, self.strip, gap=0, grow=self._stack)
         self.setCentralWidget(panel(row(self.sidebar, work, gap=0, grow=work)))
+        self.ring = FocusRing(self)
         self._fade = QTimer(self, singleShot=True, interval=_INFO_SHOWN_MS)
         self._fade.timeout.connect(state.messages.clear)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(Preferences().geometry):
-            room = self.screen().availableGeometry().size()
-            self.resize(min(1400, room.width()), min(860, room.height()))
+            room = self.screen().availableGeometry().size().shrunkBy(_FRAME)
+            self.resize(_FIRST_SIZE.boundedTo(room))
         state.page_requested.connect(self._show_page)
         state.messages.posted.connect(self._show_message)
         state.runs.changed.connect(self._retitle)
@@ -98,6 +102,10 @@ class MainWindow(QMainWindow):
         if message and message.kind == "info" and self.page is not self.pages[name]:
             self.state.messages.clear()
         self.sidebar.buttons[name].setChecked(True)
+        focus = self.focusWidget()
+        if self.page is not self.pages[name] and not (focus and self.sidebar.isAncestorOf(focus)):
+            # Qt would pick some control of the new page. From here, Tab leads to its first.
+            self._stack.setFocus()
         self._stack.setCurrentWidget(self.pages[name])
 
     def _show_message(self, message: Message | None) -> None:
@@ -127,8 +135,20 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(" – ".join(filter(None, (title, "RobustLab"))))
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        move_focus(self, forwards=forwards)
+        # Qt also calls this when the widget that has the focus is hidden or disabled.
+        focus = self.focusWidget()
+        if focus and not (focus.isVisible() and focus.isEnabled()) and not self.ring.is_on:
+            self._stack.setFocus()
+        else:
+            move_focus(self, forwards=forwards)
+            self.ring.turn_on()
         return True
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.state.messages.clear()
+        else:
+            event.ignore()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths(event.mimeData()):

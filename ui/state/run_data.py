@@ -16,6 +16,7 @@ from robustlab.images import Images
 from robustlab.progress import Progress
 from robustlab.study import Run, relocate_data
 
+from ..preferences import Preferences
 from ..worker import Job, Outcome, Worker
 from .draft import Draft
 from .runs import Runs
@@ -86,7 +87,7 @@ class RunData(QObject):
 
     def retry(self) -> None:
         if run := self._runs.current:
-            self._load(run, run.study.data, may_download=False)
+            self._load(run, whereabouts(run), may_download=False)
 
     def download(self) -> None:
         if run := self._runs.current:
@@ -135,6 +136,7 @@ class RunData(QObject):
         def accept(found: _Found) -> None:
             self._set(DataStatus.READY, found=found)
             if is_moved:
+                Preferences().set_located(run.dataset.fingerprint, request.paths)
                 self._runs.reread(run.folder)
 
         def refuse(error: RobustLabError) -> None:
@@ -184,6 +186,14 @@ class RunData(QObject):
     def _set(self, status: DataStatus, sentence: str = "", found: _Found | None = None) -> None:
         self.status, self.sentence, self._found = status, sentence, found
         self.changed.emit()
+
+
+def whereabouts(run: Run) -> DataRequest:
+    """The run's own record of its data or, if that is lacking, where the user last found it."""
+    recorded = run.study.data
+    paths = Preferences().located(run.dataset.fingerprint)
+    located = recorded.model_copy(update={"paths": paths})
+    return located if paths and _lacking(recorded) and not _lacking(located) else recorded
 
 
 def open_for_run(request: DataRequest, progress: Progress, *, may_download: bool) -> Dataset:

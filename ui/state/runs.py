@@ -42,24 +42,33 @@ class Runs(QObject):
         """Read the run in the background and make it current."""
 
         def accept(run: Run) -> None:
-            self.show(run)
-            if run.problems:
-                self._messages.warning(" ".join(run.problems))
+            self._show_opened(run)
             if then:
                 then()
 
-        self._worker.submit(lambda _: open_run(folder), accept, key=self)
+        def refuse(error: RobustLabError) -> None:
+            self._messages.error(error)
+            self.relist()
+
+        self._worker.submit(lambda _: open_run(folder), accept, key=self, on_error=refuse)
 
     def open_last(self) -> None:
         """The run of the last session if it still opens, and otherwise the example."""
-        last = Preferences().last_run
+        last = Preferences().last_run or example_folder()
 
-        def fall_back(_: RobustLabError) -> None:
+        def fall_back(error: RobustLabError) -> None:
+            if last.exists():
+                self._messages.warning(f"The last run cannot be opened. {error}")
             self.open(example_folder())
 
         self._worker.submit(
-            lambda _: open_run(last or example_folder()), self.show, key=self, on_error=fall_back
+            lambda _: open_run(last), self._show_opened, key=self, on_error=fall_back
         )
+
+    def _show_opened(self, run: Run) -> None:
+        self.show(run)
+        if run.problems:
+            self._messages.warning(" ".join(run.problems))
 
     def reread(self, folder: Path) -> None:
         """Take in what has been added to `folder`."""

@@ -33,7 +33,7 @@ from robustlab.study.advice import backbone_download
 
 from ..worker import Job, Worker
 from .messages import Message, Messages
-from .run_data import RunData, open_for_run
+from .run_data import RunData, open_for_run, whereabouts
 from .runs import Runs
 
 
@@ -114,13 +114,13 @@ class Trainer(QObject):
             )
             self._messages.posted.emit(Message(question, "warning", "Download", agree))
             return
-        known = self._run_data.at_hand(target)
+        known, request = self._run_data.at_hand(target), whereabouts(target)
 
         def work(progress: Progress) -> Run:
-            study = target.study.extended(recipes, conditions)
+            target.study.extended(recipes, conditions)  # Refuses bad additions before any copy.
             for file in (recipe.file for recipe in recipes if recipe.file):
                 check_model_file(file.path, len(target.dataset.classes))
-            dataset = known or open_for_run(study.data, progress, may_download=False)
+            dataset = known or open_for_run(request, progress, may_download=False)
             # Only this thread makes copies, so additions queued together share one.
             copy = self._copies.get(target.folder)
             own = open_run(copy) if copy else own_copy(target)

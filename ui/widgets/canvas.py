@@ -28,6 +28,7 @@ class Canvas(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._sheet = QImage(_SIDE, _SIDE, QImage.Format.Format_RGB888)
         self._paper, self._last = QColor("white"), QPointF()
+        self._is_for_photos = False
         self.clear()
 
     @property
@@ -36,12 +37,20 @@ class Canvas(QWidget):
             return self._given
         return np.frombuffer(self._sheet.constBits(), np.uint8).reshape(_SIDE, _SIDE, 3).copy()
 
+    @property
+    def invitation(self) -> str:
+        if self._is_for_photos:
+            return "Paste or drop a photo,\nor press Random"
+        return "Draw here,\nor paste or drop an image"
+
     def set_paper(self, background: Background) -> None:
         """As the dataset's own, so that a drawing starts out like its images."""
+        self._is_for_photos = background is None
         paper = QColor(*(background * 3)[:3]) if background else QColor("white")
         if paper != self._paper:
             self._paper = paper
             self.clear()
+        self.update()
 
     def clear(self) -> None:
         self.show_image(None)
@@ -66,8 +75,7 @@ class Canvas(QWidget):
             painter.drawRect(self._square.adjusted(0, 0, -1, -1))
             if not self._is_drawn:
                 painter.setPen(QColor("#b0b6c0" if self._paper.lightness() < 128 else "#5a6475"))
-                invitation = "Draw here,\nor paste or drop an image"
-                painter.drawText(self._square, Qt.AlignmentFlag.AlignCenter, invitation)
+                painter.drawText(self._square, Qt.AlignmentFlag.AlignCenter, self.invitation)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._last = self._on_sheet(event.position())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from PySide6.QtCore import QRectF, QSize, QTimer
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -102,6 +102,9 @@ class ImagesCard(ChartCard):
         self.missing.setMinimumHeight(14 * GAP)
         self.body.addWidget(self.missing, 1)
         self.view.hide()
+        # Until it has images Tab stops here, which brings it into view and so fetches them.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName("Test images")
         self.view.end_reached.connect(self._fetch_more)
         self._state.run_data.changed.connect(self._postpone)
         self._state.runs.switched.connect(self._forget)
@@ -150,6 +153,7 @@ class ImagesCard(ChartCard):
     def _accept(self, in_format: Callable[[str], ImageGrid], grid: ImageGrid) -> None:
         self.view.in_format = in_format
         self.missing.hide()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.show()
         self.view.set_chart(grid)
         lay_out_now(self.view)

@@ -24,6 +24,7 @@ from .chart_drawing import Drawing
 from .chart_map import MapDrawing
 from .chart_marks import Place, Spot, cursor_over, palette, pen
 from .controls import PRESSES
+from .layout import scroll_into_view
 from .text import tooltip
 
 Plotted = Curves | Bars | HeatMap
@@ -161,7 +162,10 @@ class Plot(pg.GraphicsView):
             (row, column), (rows, columns) = self._place or (0, 0), self.drawing.places
             if isinstance(self._chart, Bars) and self._chart.horizontal:
                 move = move[1], move[0]
-            self._point_at(((row + move[0]) % max(rows, 1), (column + move[1]) % max(columns, 1)))
+            place = (row + move[0]) % max(rows, 1), (column + move[1]) % max(columns, 1)
+            if spot := self.spot(place):
+                scroll_into_view(self, spot.box.toRect())
+            self._point_at(place)
         elif event.key() in PRESSES:
             self._press(self._place)
         else:

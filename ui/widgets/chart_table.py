@@ -47,6 +47,7 @@ from .chart_marks import (
     write,
 )
 from .controls import PRESSES
+from .layout import scroll_into_view
 from .text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -157,6 +158,7 @@ class TableView(QTableView):
             event.ignore()
         else:
             super().keyPressEvent(event)
+            scroll_into_view(self.viewport(), self.visualRect(self.currentIndex()))
             self._point_at(self.currentIndex())
 
     def draw_heading(self, painter: QPainter, box: QRectF, column: int) -> None:
@@ -180,7 +182,7 @@ class TableView(QTableView):
             self._draw_number(painter, inner, cell, place[1])
         is_current = self.hasFocus() and self.currentIndex() == self._cells.index(*place)
         if is_current or (place == self._place and cell.selection):
-            painter.setPen(pen(colours.muted))
+            painter.setPen(pen(colours.text if is_current else colours.muted))
             painter.drawRect(box.adjusted(0, 0, -1, -1))
 
     def _draw_number(self, painter: QPainter, box: QRectF, cell: Cell, column: int) -> None:

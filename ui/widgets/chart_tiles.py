@@ -56,8 +56,6 @@ class TileGrid(Thumbnails):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
-            if not self.count:
-                write(painter, QRectF(self.viewport().rect()), self._grid.note, palette().muted)
             for place in self._in_view():
                 cell = self.cell(place)
                 if place == self.current:

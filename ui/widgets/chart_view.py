@@ -15,7 +15,7 @@ from ..overrides import guarded
 from ..theme import GAP, theme
 from .chart_export import ChartExport
 from .chart_keys import Legend, entries_of
-from .chart_marks import Place, Spot
+from .chart_marks import CENTRE, LEFT, Place, Spot
 from .chart_plot import Plot
 from .chart_table import TableView
 from .chart_tiles import TileGrid
@@ -72,11 +72,14 @@ class ChartView(QWidget):
         self.title.setText(title or chart.title)
         self.setAccessibleName(chart.title)
         self.menu_button.show()
-        self.legend.set_entries(entries_of(chart) if self._has_legend else ())
+        is_empty = _is_empty(chart)
+        self.legend.set_entries(entries_of(chart) if self._has_legend and not is_empty else ())
         self.legend.setVisible(bool(self.legend.entries))
         self.note.setText(chart.note)
-        is_in_body = isinstance(chart, ImageGrid) and not chart.tiles
-        self.note.setVisible(bool(chart.note) and self._has_note and not is_in_body)
+        self.note.setVisible(bool(chart.note) and (self._has_note or is_empty))
+        # With nothing to draw, the note says why, in the place of the drawing.
+        self.note.setAlignment(CENTRE if is_empty else LEFT)
+        self.box.setStretchFactor(self.note, int(is_empty))
         self._on_pointed(None)
         self._draw()
 
@@ -141,8 +144,8 @@ class ChartView(QWidget):
             else:
                 body.pointed.connect(self._on_body_pointed)
             body.viewport().installEventFilter(self)
-            body.show()
-        assert isinstance(self.body, kind)
+        assert isinstance(self.body, kind) and self.chart
+        self.body.setVisible(not _is_empty(self.chart))
         self.body.setAccessibleName(self.accessibleName())
         return self.body
 
@@ -178,3 +181,9 @@ class ChartView(QWidget):
 
     def _drop_menu(self) -> None:
         self.menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
+
+
+def _is_empty(chart: Chart) -> bool:
+    if isinstance(chart, ImageGrid):
+        return not chart.tiles
+    return isinstance(chart, Table) and not chart.rows

@@ -86,6 +86,7 @@ class TrainAgainst(QPushButton):
         self._comparison = comparison
         self._condition: Condition | None = None
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAutoDefault(True)
         self.clicked.connect(self._train)
 
     def offer(self, *shown: Selection) -> None:

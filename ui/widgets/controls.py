@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Generic, Literal, TypeVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
@@ -40,6 +40,7 @@ def button(
     tip: str = "",
 ) -> QPushButton:
     made = QPushButton(literal(text))
+    made.setAutoDefault(True)  # Enter presses it, as well as Space.
     made.setProperty("role", role)
     made.setToolTip(tooltip(tip))
     # A click leaves no focus ring, and so has to end an edit by itself.
@@ -77,8 +78,17 @@ def refilled(menu: QMenu, fill: Callable[[QMenu], object]) -> QMenu:
     return menu
 
 
+@guarded
+class _IconButton(QToolButton):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in PRESSES:
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def icon_button(name: str, purpose: str, on_click: Callable[[], object]) -> QToolButton:
-    made = QToolButton()
+    made = _IconButton()
     made.setProperty("role", "flat")
     made.setIcon(icon(name))
     made.setAccessibleName(purpose)

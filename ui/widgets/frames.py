@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QFrame, QLabel, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QFrame, QLabel, QPushButton, QWidget
 
 from ..icons import icon
 from ..overrides import guarded
 from ..theme import CARD_GAP, GAP, theme
 from .controls import button
-from .layout import STRETCH, Part, column, row
+from .layout import STRETCH, Part, column, row, scroll_into_view
 from .text import ElidedLabel, Label, literal
 
 
@@ -86,14 +86,7 @@ class Fold(QWidget):
     def _flip(self) -> None:
         self.set_open(self._content.isHidden())
         # Once the layout has made room for it.
-        QTimer.singleShot(20, self, self._scroll_into_view)
-
-    def _scroll_into_view(self) -> None:
-        area = self.parent()
-        while area and not isinstance(area, QScrollArea):
-            area = area.parent()
-        if isinstance(area, QScrollArea):
-            area.ensureWidgetVisible(self, 0, 0)
+        QTimer.singleShot(20, self, lambda: scroll_into_view(self))
 
 
 class Dialog(QDialog):
@@ -145,7 +138,7 @@ class EmptyState(QWidget):
         self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.button = button("", self._on_clicked, role="primary")
         self._buttons = column(row(STRETCH, self.button, STRETCH), gap=GAP // 2)
-        box = column(STRETCH, self.label, self._buttons, STRETCH, gap=2 * GAP)
+        self.box = box = column(STRETCH, self.label, self._buttons, STRETCH, gap=2 * GAP)
         box.setContentsMargins(3 * GAP, GAP, 3 * GAP, GAP)
         if glyph:
             box.insertWidget(1, Glyph(glyph, 48, "disabled"), 0, Qt.AlignmentFlag.AlignHCenter)

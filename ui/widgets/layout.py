@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ..overrides import guarded
 from ..theme import GAP
 
 STRETCH = None
@@ -64,16 +65,37 @@ def panel(layout: QLayout) -> QWidget:
     return widget
 
 
+@guarded
+class _ScrollArea(QScrollArea):
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        # QScrollArea would centre a tall chart, and so hide its start.
+        return QWidget.focusNextPrevChild(self, forwards)
+
+
 def scrolled(layout: QLayout) -> QScrollArea:
     """`layout` in a see-through area that scrolls up and down when it must."""
     content = panel(layout)
     content.setProperty("role", "scrolled")
-    area = QScrollArea()
+    area = _ScrollArea()
     area.setWidgetResizable(True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
     return area
+
+
+def scroll_into_view(widget: QWidget, part: QRect | None = None) -> None:
+    """Of what is too tall to be seen whole, the top."""
+    part, area = widget.rect() if part is None else part, widget.parentWidget()
+    while area and not isinstance(area, QScrollArea):
+        area = area.parentWidget()
+    if (
+        isinstance(area, QScrollArea)
+        and (content := area.widget())
+        and content.isAncestorOf(widget)
+    ):
+        for corner in (part.bottomLeft(), part.topLeft()):
+            area.ensureVisible(0, widget.mapTo(content, corner).y(), 0, 2 * GAP)
 
 
 def clear(layout: QLayout) -> None:

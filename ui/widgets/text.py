@@ -68,6 +68,7 @@ class Paragraphs(QLabel):
     def __init__(self) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setMinimumWidth(1)
 
     def set_paragraphs(self, paragraphs: Iterable[str]) -> None:
