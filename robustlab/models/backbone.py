@@ -42,7 +42,6 @@ class Backbone:
         x = layers.Normalization(mean=centre, variance=[each**2 for each in spread])(x)
         features = BackboneLayers(safetensors.numpy.load(content), progress).features(x)
         self.network = keras.Model(pixels, features, name="backbone")
-        self.network.jit_compile = False
         self._remembered: OrderedDict[int, Features] = OrderedDict()
         self._remembered_bytes = 0
 

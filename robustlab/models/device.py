@@ -3,12 +3,16 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 
 from robustlab.progress import Event, Progress
+
+FULL, HALF = "float32", "mixed_bfloat16"
+# NVIDIA's cards compute in bfloat16 from this compute capability on.
+_AMPERE = (8, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,10 +21,23 @@ class Device(Event):
     """"CPU", or "GPU" with its model."""
     reason: str = ""
     """Why no GPU is in use."""
+    training_precision: str = FULL
+    """A Keras dtype policy. Scoring is in full precision everywhere."""
 
     @property
     def is_gpu(self) -> bool:
         return self.name != "CPU"
+
+    @property
+    def feeding_threads(self) -> int:
+        """A GPU learns faster than one thread corrupts; a CPU has no cores to spare."""
+        return 4 if self.is_gpu else 1
+
+    def in_use(self) -> AbstractContextManager[object]:
+        """Keras takes a GPU by itself, so only the CPU has to be asked for."""
+        import keras
+
+        return nullcontext() if self.is_gpu else keras.device("cpu:0")
 
 
 def start_keras(progress: Progress) -> Device:
@@ -42,6 +59,8 @@ def is_out_of_memory(error: Exception) -> bool:
 def _start() -> Device:
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # TensorFlow turns these faster kernels on by itself only for Intel's newer processors.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("MPLBACKEND", "Agg")
     with _native_stderr_silenced():
         import keras
@@ -63,8 +82,9 @@ def _set_up_tensorflow() -> Device:
         tf.config.experimental.set_memory_growth(gpu, True)
     # Without this, a GPU sums in varying order and the same seed gives other numbers.
     tf.config.experimental.enable_op_determinism()
-    model = tf.config.experimental.get_device_details(gpus[0]).get("device_name", "")
-    return Device(f"GPU {model}".strip())
+    details = tf.config.experimental.get_device_details(gpus[0])
+    precision = HALF if details.get("compute_capability", (0, 0)) >= _AMPERE else FULL
+    return Device(f"GPU {details.get('device_name', '')}".strip(), training_precision=precision)
 
 
 def _why_no_gpu() -> str:

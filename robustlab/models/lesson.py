@@ -104,6 +104,12 @@ class Lesson:
         return weights
 
     @property
+    def image_weights(self) -> NDArray[np.float32]:
+        if self.class_weights is None:
+            return np.ones(len(self.train), np.float32)
+        return self.class_weights[self.train.labels]
+
+    @property
     def weighting_notes(self) -> tuple[str, ...]:
         if self.class_weights is None:
             return ()

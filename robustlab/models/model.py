@@ -128,14 +128,14 @@ def _load_classifier(
         from robustlab.models.classical import ClassicalClassifier
 
         return ClassicalClassifier.load(folder, recipe.classifier, task)
-    start_keras(progress)
+    device = start_keras(progress)
     if is_pretrained(recipe, training):
         from robustlab.models.pretrained import PretrainedClassifier
 
         return PretrainedClassifier.load(folder, task, progress)
     from robustlab.models.network import NetworkClassifier
 
-    return NetworkClassifier.load(folder)
+    return NetworkClassifier.load(folder, device)
 
 
 def _load_pca(folder: Path, task: Task) -> Pca:

@@ -15,8 +15,10 @@ from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.files import write_text
 from robustlab.images import Pixels
 from robustlab.models.classifier import WEIGHTS, Probabilities, softmax
+from robustlab.models.device import FULL, Device
 from robustlab.models.equivariant import TURNS, GroupConvolution
 from robustlab.models.layout import Convolution, Layout
+from robustlab.models.loop import Learner
 
 Weights = Sequence[NDArray[np.float32]]
 
@@ -26,7 +28,7 @@ _NORMALISATION_MOMENTUM = 0.9
 
 
 def build_network(layout: Layout, *, built_in_only: bool = False) -> keras.Model:
-    """Pixels on 0-255 in, logits out. `built_in_only` spells out group convolutions."""
+    """Pixels on 0-255 in, logits out. `built_in_only` is for a Keras without RobustLab."""
     turns = TURNS if layout.equivariant else 1
 
     def convolve(x: Any, block: Convolution, is_first: bool) -> Any:
@@ -62,7 +64,8 @@ def build_network(layout: Layout, *, built_in_only: bool = False) -> keras.Model
             whole = Convolution(filters=layout.dense, size=x.shape[1], padding="valid")
             x = convolve(x, whole, is_first=False)
         x = layers.GlobalAveragePooling1D()(layers.Reshape((-1, x.shape[-1] // turns))(x))
-    return keras.Model(pixels, layers.Dense(layout.outputs)(x))
+    logits = layers.Dense(layout.outputs, dtype=FULL)(x)
+    return (keras.Model if built_in_only else Learner)(pixels, logits)
 
 
 class SharedNetwork:
@@ -71,10 +74,15 @@ class SharedNetwork:
     Tracing a model takes TensorFlow longer than scoring a test set, and it never frees a trace.
     """
 
-    def __init__(self, layout: Layout) -> None:
-        self.model = build_network(layout)
-        # XLA makes small convolutions no faster on a CPU, and recompiles for every batch size.
-        self.model.jit_compile = False
+    def __init__(self, layout: Layout, device: Device, precision: str) -> None:
+        self.device = device
+        usual = keras.config.dtype_policy()
+        keras.config.set_dtype_policy(precision)
+        try:
+            with device.in_use():
+                self.model = build_network(layout)
+        finally:
+            keras.config.set_dtype_policy(usual)
         self.holder: object = None
         self._blank = self.model.get_weights()
 
@@ -88,21 +96,23 @@ class SharedNetwork:
         return [glorot(blank.shape) if blank.ndim > 1 else blank for blank in self._blank]
 
     def logits(self, images: Pixels) -> NDArray[np.float32]:
-        return np.asarray(self.model.predict_on_batch(images.astype(np.float32, copy=False)))
+        with self.device.in_use():
+            return np.asarray(self.model.predict_on_batch(images.astype(np.float32, copy=False)))
 
 
 @lru_cache(maxsize=8)
-def shared_network(layout: Layout) -> SharedNetwork:
-    return SharedNetwork(layout)
+def shared_network(layout: Layout, device: Device, precision: str) -> SharedNetwork:
+    return SharedNetwork(layout, device, precision)
 
 
 @dataclass(frozen=True, eq=False)
 class NetworkClassifier:
     layout: Layout
     weights: Weights
+    device: Device
 
     def loaded(self) -> SharedNetwork:
-        network = shared_network(self.layout)
+        network = shared_network(self.layout, self.device, FULL)
         if network.holder is not self:
             network.holder = None
             network.model.set_weights(self.weights)
@@ -125,11 +135,12 @@ class NetworkClassifier:
         write_text(folder / _LAYOUT, self.layout.model_dump_json() + "\n")
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, device: Device) -> Self:
         with blamed_on(folder / _LAYOUT):
             layout = Layout.model_validate_json((folder / _LAYOUT).read_bytes())
         with blamed_on(folder / WEIGHTS):
             arrays = read_arrays(folder / WEIGHTS)
-            classifier = cls(layout, [arrays[str(number)] for number in range(len(arrays))])
+            weights = [arrays[str(number)] for number in range(len(arrays))]
+            classifier = cls(layout, weights, device)
             classifier.loaded()
         return classifier

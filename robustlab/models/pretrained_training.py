@@ -1,6 +1,6 @@
 """Training a head on a frozen backbone's features, which are computed only once."""
 
-from math import ceil, isfinite
+from contextlib import closing
 
 import keras
 import numpy as np
@@ -10,9 +10,12 @@ from robustlab.models.backbone import Backbone, Features, open_backbone
 from robustlab.models.backbone_file import find_backbone
 from robustlab.models.classifier import chunks
 from robustlab.models.device import Device
-from robustlab.models.history import Diverged, Schedule, TrainingPoint, TrainingRecord
+from robustlab.models.feeding import Rounds, Rows, feed
+from robustlab.models.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.lesson import Labels, Lesson
+from robustlab.models.loop import Course, Learner, fit
 from robustlab.models.pretrained import PretrainedClassifier
+from robustlab.models.schedule import rate_factor
 from robustlab.progress import Progress
 
 Copy = tuple[Features, Labels]
@@ -24,7 +27,6 @@ _STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 500, 5, 150
 _LEARNING_RATE = 3e-3
 # The L2 penalty against the summed loss of the distinct images, so it fades as they grow.
 _PENALTY = 25
-_HISTORY_POINTS = 40
 
 
 def train_pretrained(
@@ -67,7 +69,7 @@ def _count_copies(lesson: Lesson) -> int:
 def _choose_schedule(lesson: Lesson, copies: int) -> Schedule:
     training, count = lesson.training, len(lesson.train)
     batch_size = min(count, training.batch_size or (64 if count < 5000 else 256))
-    epochs = max(_FEWEST_EPOCHS, copies, min(_MOST_EPOCHS, _STEPS // ceil(count / batch_size)))
+    epochs = max(_FEWEST_EPOCHS, copies, min(_MOST_EPOCHS, _STEPS // (count // batch_size)))
     return Schedule(training.epochs or epochs, batch_size, training.learning_rate or _LEARNING_RATE)
 
 
@@ -89,40 +91,27 @@ def _fit(
     backbone: Backbone, copies: list[Copy], lesson: Lesson, schedule: Schedule, progress: Progress
 ) -> tuple[NDArray[np.float32], NDArray[np.float32], tuple[TrainingPoint, ...]]:
     """The head's kernel and bias, for features as the backbone gives them, and its history."""
-    watched, watched_labels = _watched(backbone, lesson, progress)
-    count, class_weights = len(lesson.train), lesson.class_weights
-    weights = np.ones(count) if class_weights is None else class_weights[lesson.train.labels]
-    centre, spread = _centre_and_spread(copies, weights)
-    per_epoch = ceil(count / schedule.batch_size)
-    steps = per_epoch * schedule.epochs
-    head = _compiled_head(lesson, len(centre), schedule.learning_rate, steps)
-    random = np.random.default_rng(lesson.seed)
-    batches = (
-        (*copies[epoch % len(copies)], rows)
-        for epoch in range(schedule.epochs)
-        for rows in np.array_split(random.permutation(count), per_epoch)
-    )
-    history: list[TrainingPoint] = []
-    for step, (features, targets, rows) in enumerate(batches, start=1):
-        epoch = f"epoch {ceil(step / per_epoch)} of {schedule.epochs}"
-        progress.update(lesson.stage, step - 1, steps, epoch)
-        batch = ((features[rows] - centre) / spread, targets[rows], weights[rows])
-        loss, accuracy = map(float, head.train_on_batch(*batch))
-        if not isfinite(loss):
-            raise Diverged(
-                f"Its loss stopped being a number in {epoch}. Try a lower learning rate."
-            )
-        if step * _HISTORY_POINTS >= steps * (len(history) + 1):
-            kernel, bias = head.get_weights()
-            kernel = kernel / spread
-            bias = bias - centre @ kernel
-            answers = (watched @ kernel + bias).argmax(axis=1)
-            hits = answers // (lesson.outputs // len(lesson.task.classes)) == watched_labels
-            validated = float(hits.mean()) if len(hits) else None
-            history.append(TrainingPoint(step / per_epoch, loss, accuracy, validated))
-            progress.emit(history[-1])
-            head.reset_metrics()
-    return kernel, bias, tuple(history)
+    centre, spread = _centre_and_spread(copies, lesson.image_weights)
+    head, watched = _new_head(lesson, len(centre)), _watched(backbone, lesson, progress)
+
+    def draw(rows: Rows, number: int) -> Copy:
+        features, targets = copies[number % len(copies)]
+        return (features[rows] - centre) / spread, targets[rows]
+
+    def kernel_and_bias() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        kernel, bias = head.get_weights()
+        return kernel / spread, bias - centre @ kernel / spread
+
+    def watched_answers() -> Labels:
+        kernel, bias = kernel_and_bias()
+        answers: Labels = (watched @ kernel + bias).argmax(axis=1)
+        return answers
+
+    rounds = Rounds(len(lesson.train), np.random.default_rng(lesson.seed), skips_mastered=False)
+    with closing(feed(lesson, draw, rounds, schedule.batch_size, threads=1)) as batches:
+        course = Course(batches, rate_factor, watched_answers)
+        history = fit(head, course, lesson, schedule, progress)
+    return *kernel_and_bias(), history
 
 
 def _centre_and_spread(copies: list[Copy], weights: NDArray[np.floating]) -> tuple[Features, float]:
@@ -136,26 +125,22 @@ def _centre_and_spread(copies: list[Copy], weights: NDArray[np.floating]) -> tup
     return centre, float(np.sqrt(variance)) or 1.0
 
 
-def _watched(backbone: Backbone, lesson: Lesson, progress: Progress) -> tuple[Features, Labels]:
-    images, labels = lesson.watched
+def _watched(backbone: Backbone, lesson: Lesson, progress: Progress) -> Features:
+    images, _ = lesson.watched
     features = np.empty((len(images), backbone.network.output_shape[1]), np.float32)
     for rows in chunks(len(images), backbone.input_shape):
         progress.update(lesson.stage)
         features[rows] = backbone.features(images[rows])
-    return features, labels
+    return features
 
 
-def _compiled_head(lesson: Lesson, width: int, learning_rate: float, steps: int) -> keras.Model:
+def _new_head(lesson: Lesson, width: int) -> Learner:
     """The problem is convex, so the weights can start from zero."""
     penalty = keras.regularizers.L2(_PENALTY / len(lesson.train))
     dense = keras.layers.Dense(
         lesson.outputs, kernel_initializer="zeros", kernel_regularizer=penalty
     )
-    head = keras.Sequential([keras.Input((width,)), dense])
-    head.compile(
-        keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(learning_rate, steps)),
-        keras.losses.SparseCategoricalCrossentropy(from_logits=True),
-        metrics=[keras.metrics.SparseCategoricalAccuracy()],
-        jit_compile=False,
-    )
+    features = keras.Input((width,))
+    head = Learner(features, dense(features))
+    head.prepare(keras.optimizers.Adam())
     return head

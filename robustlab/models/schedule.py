@@ -1,7 +1,6 @@
 """How long and how fast a network trains, chosen from the effort, the data and the recipe."""
 
-from math import cos, pi
-
+from robustlab.models.device import Device
 from robustlab.models.history import Schedule
 from robustlab.models.lesson import Lesson
 
@@ -11,25 +10,34 @@ _PLAIN = Schedule(epochs=15, batch_size=16, learning_rate=1e-4)
 # though still less time.
 _REFERENCE_IMAGES = 60_000
 _SIZE_EXPONENT = 0.36
-_EPOCHS = {"quick": 1, "standard": 4, "thorough": 12}
-_PEAK_RATES = {"quick": 1e-2, "standard": 6e-3, "thorough": 6e-3}
-_WARM_UP = 0.15
+_EPOCHS = {"quick": 1, "standard": 3, "thorough": 8}
+_PEAK_RATE = 1e-2
+_WARM_UP = 0.05
+_FEWEST_STEPS = 200
 
 
-def choose_schedule(lesson: Lesson) -> Schedule:
+def choose_schedule(lesson: Lesson, device: Device) -> Schedule:
     """What the study spells out, and the method's own choice for the rest."""
     training, count = lesson.training, len(lesson.train)
     chosen = _PLAIN
     if training.method == "fast":
         smallness = (_REFERENCE_IMAGES / count) ** _SIZE_EXPONENT
-        epochs = _EPOCHS[training.effort] * _difficulty(lesson) * smallness
-        batch_size = 128 if count >= 20_000 else 64 if count >= 1000 else 32
-        chosen = Schedule(max(1, round(epochs)), batch_size, _PEAK_RATES[training.effort])
+        epochs = max(1, round(_EPOCHS[training.effort] * _difficulty(lesson) * smallness))
+        batch_size = _batch_size((training.epochs or epochs) * count, device)
+        chosen = Schedule(epochs, batch_size, _PEAK_RATE)
     return Schedule(
         training.epochs or chosen.epochs,
         min(count, training.batch_size or chosen.batch_size),
         training.learning_rate or chosen.learning_rate,
     )
+
+
+def _batch_size(images_seen: int, device: Device) -> int:
+    """The largest that the device gains from, as long as enough steps remain to learn in."""
+    size = 1024 if device.is_gpu else 256
+    while size > 32 and images_seen < size * _FEWEST_STEPS:
+        size //= 2
+    return size
 
 
 def _difficulty(lesson: Lesson) -> float:
@@ -45,7 +53,5 @@ def _difficulty(lesson: Lesson) -> float:
 
 
 def rate_factor(share: float) -> float:
-    """The share of the peak learning rate at this share of the training: up, then a cosine down."""
-    if share < _WARM_UP:
-        return share / _WARM_UP
-    return (1 + cos(pi * (share - _WARM_UP) / (1 - _WARM_UP))) / 2
+    """The share of the peak learning rate at this share of the training: up fast, then down."""
+    return min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))

@@ -6,14 +6,13 @@ import pytest
 from robustlab.corruptions import Augmentation
 from robustlab.data import Split
 from robustlab.errors import Cancelled, RobustLabError
-from robustlab.models.device import start_keras
 from robustlab.models.examples import Examples
 from robustlab.models.history import Diverged, TrainingPoint
 from robustlab.models.lesson import Lesson
 from robustlab.models.model import load_model, train_model
 from robustlab.models.pca import fit_pca
 from robustlab.models.recipe import Denoiser, Recipe, Training
-from robustlab.progress import Notice, Progress
+from robustlab.progress import Progress
 from robustlab.study import built_in_recipes, find_recipe
 from tests.shapes import make_shapes
 
@@ -162,31 +161,6 @@ def test_the_equivariant_network_refuses_oblong_images():
     lesson = lesson_for(find_recipe("equivariant"), make_shapes(10, (12, 16, 1)))
     with pytest.raises(RobustLabError, match="square"):
         train_model(lesson, Progress())
-
-
-@pytest.mark.parametrize("fitting", [6, 0])
-def test_running_out_of_memory_halves_the_batch(monkeypatch, fitting):
-    start_keras(Progress())
-    import keras
-    import tensorflow as tf
-
-    train_on_batch = keras.Model.train_on_batch
-
-    def cramped(model, images, *rest):
-        if len(images) > fitting:
-            raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
-        return train_on_batch(model, images, *rest)
-
-    monkeypatch.setattr(keras.Model, "train_on_batch", cramped)
-    events = []
-    if fitting:
-        _, record = train_model(lesson_for(Recipe(name="m")), Progress(events.append))
-        assert record.schedule.batch_size == 6
-    else:
-        with pytest.raises(RobustLabError, match="smaller working size"):
-            train_model(lesson_for(Recipe(name="m")), Progress(events.append))
-    (notice,) = (event for event in events if isinstance(event, Notice))
-    assert "batches of 6" in notice.text
 
 
 def test_pca_of_identical_images_gives_them_back():
