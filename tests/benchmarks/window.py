@@ -2,7 +2,8 @@
 
     xvfb-run -a python tests/benchmarks/window.py [DATA ...]
 
-Each DATA is a path or a dataset's name; join several with commas to pool them.
+Each DATA is a path or a dataset's name; join several with commas to pool them. Large data is
+trained on for one epoch only, since it is the window that is measured.
 """
 
 import os
@@ -20,12 +21,16 @@ from PySide6.QtWidgets import QApplication
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
-from robustlab.data import DataRequest  # noqa: E402
+from robustlab.data import DataRequest, Split  # noqa: E402
 from robustlab.report.charts import Selection  # noqa: E402
 from ui.pages import PAGES  # noqa: E402
 from ui.shell.application import share_interpreter  # noqa: E402
 from ui.shell.window import MainWindow  # noqa: E402
 from ui.state import AppState  # noqa: E402
+
+IMAGES_TRAINED_ON = 15_000
+TESTS = ("clean", "gaussian-noise=50", "gaussian-noise=100", "rotate=90", "rotate=180")
+SET_UP, RESULTS = PAGES[:3], PAGES[3:]
 
 EMPTY_WINDOW = """
 import os, pyqtgraph
@@ -46,7 +51,7 @@ from ui import entry
 from ui.shell import window
 def start(self, path, start=window.MainWindow.start):
     start(self, path)
-    while not (self.windowHandle().isExposed() and self.state.runs.current):
+    while not (self.windowHandle().isExposed() and self.state.comparison.results):
         QApplication.processEvents()
     QApplication.processEvents()
     self.repaint()
@@ -108,6 +113,11 @@ class Session:
         for _ in range(3):
             self.until(lambda: self.state.is_idle)
 
+    def pause(self, seconds):
+        end = perf_counter() + seconds
+        self.until(lambda: perf_counter() > end)
+        self.settle()
+
     def shown(self, act):
         """Seconds from `act` until its previews have arrived and the window is painted."""
         start = perf_counter()
@@ -118,8 +128,21 @@ class Session:
         self.settle()
         return seconds
 
-    def tour(self):
-        return [self.shown(partial(self.state.go_to, page.name)) for page in PAGES]
+    def tour(self, pages=PAGES):
+        return [self.shown(partial(self.state.go_to, page.name)) for page in pages]
+
+    def measure_visits(self, what, pages):
+        seconds = self.tour(pages)
+        report(what, seconds, f"under 100; the worst is {pages[np.argmax(seconds)].title}")
+
+    def gaps_until(self, signal):
+        ticks, timer, loop = [], QTimer(timerType=Qt.TimerType.PreciseTimer), QEventLoop()
+        timer.timeout.connect(lambda: ticks.append(perf_counter()))
+        timer.start(10)
+        signal.connect(loop.quit)
+        loop.exec()
+        timer.stop()
+        return np.diff(ticks)
 
     def measure_browsing(self):
         self.state.go_to("data")
@@ -141,23 +164,22 @@ class Session:
         report("a slider's preview", moves, "under 33")
 
     def measure_training(self):
-        state, ticks = self.state, []
-        state.draft.edit(models=["clean", "mixed"], training={"effort": "quick"})
+        state, strip = self.state, self.window.strip
+        epochs = max(1, IMAGES_TRAINED_ON // len(state.draft.dataset.indices(Split.TRAIN)))
+        training = {"effort": "quick", "epochs": epochs}
+        state.draft.edit(models=["clean", "mixed"], tests=TESTS, training=training)
         self.window.menus.actions["Start training"].trigger()
-        self.until(lambda: state.trainer.device)
-        timer, loop = QTimer(timerType=Qt.TimerType.PreciseTimer), QEventLoop()
-        timer.timeout.connect(lambda: ticks.append(perf_counter()))
-        timer.start(10)
-        state.trainer.finished.connect(loop.quit)
-        loop.exec()
-        timer.stop()
-        report(
-            "gaps of a 10 ms timer while training", np.diff(ticks), "99% under 25, all under 150"
-        )
+        if state.trainer.device is None:
+            report(
+                "a 10 ms timer while TensorFlow loads",
+                self.gaps_until(state.trainer.device_changed),
+            )
+        gaps = self.gaps_until(state.trainer.finished)
+        report("a 10 ms timer while training", gaps, "99% under 25, all under 150")
         self.settle()
-        state.draft.edit(training={"effort": "thorough"})
+        state.draft.edit(training={"epochs": 1000})
         self.window.menus.actions["Start training"].trigger()
-        self.until(lambda: list(state.trainer.curves) == ["clean"])
+        self.until(lambda: strip.left.text() and "epoch" in strip.stage.text())
         state.keras.cancel_all()
         report(
             "cancelling", [timed(lambda: self.until(lambda: not state.keras.jobs))], "under 1000"
@@ -165,11 +187,12 @@ class Session:
         self.settle()
 
     def measure_switching(self):
-        self.tour()
+        self.measure_visits("the first visit with a new run", RESULTS)
+        self.tour(SET_UP)
         report("switching page", self.tour() + self.tour(), "under 100")
         run = self.state.runs.current
         self.shown(partial(self.state.go_to, "inspect"))
-        focuses = [Selection(m.name, test) for test in run.study.tests[:6] for m in run.models]
+        focuses = [Selection(m.name, test) for test in run.study.tests for m in run.models]
         switches = [self.shown(partial(self.state.inspect, focus)) for focus in focuses]
         report("switching model or condition", switches, "under 100")
 
@@ -179,11 +202,14 @@ def main(datasets):
     measure_start()
     session = Session()
     session.until(lambda: len(session.window.pages) == len(PAGES))
-    report("the first visit to a page", session.tour())
+    session.pause(0.5)
+    session.measure_visits("the first visit to a page", PAGES)
     for data in datasets or ["digits"]:
         print(f"\n{data}")
+        session.state.go_to("compare")
         session.state.draft.open_data(DataRequest(paths=tuple(data.split(","))))
         session.settle()
+        session.measure_visits("the first visit with new data", SET_UP)
         session.measure_browsing()
         session.measure_training()
         session.measure_switching()
