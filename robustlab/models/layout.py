@@ -11,6 +11,7 @@ from pydantic import Field
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
 from robustlab.models.lesson import Lesson
+from robustlab.models.recipe import Effort
 from robustlab.settings import Settings
 
 Width = Annotated[int, Field(ge=1, le=4096)]
@@ -50,7 +51,7 @@ def choose_layout(lesson: Lesson) -> Layout:
     if name == "original":
         convolutions, dense = _original(side), 128
     elif name == "compact" and not is_photo:
-        convolutions, dense = _compact(side, 16 if lesson.training.effort == "quick" else 32), 192
+        convolutions, dense = _compact(side, lesson.training.effort), 192
     elif is_photo:
         widths = (16, 32, 64, 128) if name == "compact" else (32, 64, 128, 128)
         convolutions = _pyramid(side, widths)
@@ -84,8 +85,9 @@ def _original(side: int) -> list[Convolution]:
     return blocks
 
 
-def _compact(side: int, width: int) -> list[Convolution]:
+def _compact(side: int, effort: Effort) -> list[Convolution]:
     """Strides shrink the image at once, since the early layers cost the most on a CPU."""
+    width = 16 if effort == "quick" else 32
     blocks = [Convolution(filters=width, normalise=False)]
     if side >= 20:
         blocks = [Convolution(filters=width, size=5, stride=2, padding="valid", normalise=False)]
@@ -93,7 +95,10 @@ def _compact(side: int, width: int) -> list[Convolution]:
     while side > 7:
         blocks.append(Convolution(filters=2 * width, stride=2))
         side = ceil(side / 2)
-    return [*blocks, Convolution(filters=2 * width, padding="valid")]
+    if effort == "thorough":
+        blocks.append(Convolution(filters=2 * width))
+    last = 3 * width if effort == "thorough" else 2 * width
+    return [*blocks, Convolution(filters=last, padding="valid")]
 
 
 def _pyramid(side: int, widths: tuple[int, ...]) -> list[Convolution]:

@@ -10,7 +10,7 @@ _PLAIN = Schedule(epochs=15, batch_size=16, learning_rate=1e-4)
 # though still less time.
 _REFERENCE_IMAGES = 60_000
 _SIZE_EXPONENT = 0.36
-_EPOCHS = {"quick": 1, "standard": 3, "thorough": 8}
+_EPOCHS = {"quick": 0.8, "standard": 3, "thorough": 7}
 _PEAK_RATE = 1e-2
 _WARM_UP = 0.05
 _FEWEST_STEPS = 200
@@ -49,7 +49,7 @@ def _difficulty(lesson: Lesson) -> float:
     spans = [step.span(lesson.task.framing.shape) for step in steps if step.name == "rotate"]
     if recipe.reads_angle or any(high - low > 90 for low, high in spans):
         return 3
-    return 1.75 if steps else 1
+    return 2 if steps else 1
 
 
 def rate_factor(share: float) -> float:

@@ -1,89 +1,124 @@
-"""Training time and accuracy, against the published recipe written directly in Keras.
+"""Training time and accuracy, against the published network trained directly in Keras.
 
-    python tests/benchmarks/training.py mnist usps --effort quick --effort standard --seeds 3
+    python tests/benchmarks/training.py mnist usps --effort quick --seeds 3 --tuned
 
-Times cover training with its augmentation, for clean, mixed, rotated and rotated-mixed. The plain
-recipe is timed over part of an epoch and scaled up, as all its steps cost the same.
+Times cover training with its augmentation. Accuracy is checked against every published figure
+that applies to the data, except those for a model under noise that it never saw.
 """
 
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from robustlab.corruptions import corrupt
 from robustlab.data import Split, open_dataset
 from robustlab.models.device import start_keras
+from robustlab.models.examples import Examples
 from robustlab.progress import Progress
-from robustlab.study import Study, run_study
+from robustlab.study import load_study, run_study
+from robustlab.study.published import with_published_for
 
 MODELS = ("clean", "mixed", "rotated", "rotated-mixed")
-TESTS = ("clean", "gaussian-noise=100", "rotate=any", "rotate=any+gaussian-noise=100")
-PLAIN_EPOCHS, PLAIN_BATCH = 15, 16
+TUNED_EPOCHS = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4)
 
 
-def plain_seconds(dataset, steps):
-    import keras
-    from keras import layers
-
-    rows = dataset.indices(Split.TRAIN)
-    blocks = (
-        layer
-        for filters in (32, 64, 128)
-        for layer in (layers.Conv2D(filters, 3, activation="relu"), layers.MaxPooling2D())
-    )
-    model = keras.Sequential(
-        [
-            keras.Input(dataset.shape),
-            *blocks,
-            layers.Flatten(),
-            layers.Dense(128, activation="relu"),
-            layers.Dense(len(dataset.classes), activation="softmax"),
-        ]
-    )
-    model.compile(keras.optimizers.Adam(1e-4), "sparse_categorical_crossentropy", jit_compile=False)
-    timed = rows[: steps * PLAIN_BATCH]
-    images, labels = dataset.images[timed].astype(np.float32), dataset.labels[timed]
-    model.fit(images[: 4 * PLAIN_BATCH], labels[: 4 * PLAIN_BATCH], PLAIN_BATCH, verbose=0)
-    started = time.perf_counter()
-    model.fit(images, labels, PLAIN_BATCH, verbose=0)
-    return (time.perf_counter() - started) * len(rows) / len(timed) * PLAIN_EPOCHS * len(MODELS)
+def cells_of(study, name):
+    return [
+        cell
+        for cell in study.published
+        if cell.model == name and ("mixed" in name or "noise" not in str(cell.condition))
+    ]
 
 
-def print_accuracy(run):
-    print(f"  {'':24}" + "".join(f"{test:>31}" for test in TESTS))
-    for name in MODELS:
-        repeats = [model for model in run.models if model.name == name]
-        answers = np.array([[p.answers for p in model.predictions.values()] for model in repeats])
-        for index, source in enumerate(run.dataset.source_names):
-            right = (answers == run.test.labels)[..., run.test.sources == index]
-            cells = "".join(f"{share:31.2%}" for share in right.mean(axis=(0, 2)))
-            print(f"  {name + ', ' + source:24}{cells}")
+def accuracy_in(cell, answers, dataset, test):
+    """In percent, as the mean over any seeds in `answers`."""
+    right = answers == test.labels
+    if cell.subset != "all":
+        right = right[..., test.sources == dataset.source_names.index(cell.subset)]
+    return 100 * right.mean()
+
+
+def measure_effort(study, dataset):
+    """Seconds of training for one seed, and each cell's accuracy."""
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        run = run_study(study, dataset, Path(folder), Progress())
+        whole = (time.perf_counter() - started) / study.repeats
+        training, accuracies = 0, {}
+        for recipe in study.models:
+            repeats = [model for model in run.models if model.name == recipe.name]
+            seconds = np.mean([model.record.seconds for model in repeats])
+            training += seconds
+            print(f"  {recipe.name}: {seconds:.1f} s")
+            for cell in cells_of(study, recipe.name):
+                answers = np.array([m.predictions[cell.condition].answers for m in repeats])
+                accuracies[cell] = ours = accuracy_in(cell, answers, dataset, run.test)
+                verdict = "" if ours >= cell.accuracy else "  MISSED"
+                print(f"    {cell.subset}, {cell.condition}: {ours:.2f} ({cell.accuracy}){verdict}")
+    print(f"  scoring {len(study.tests)} conditions, and saving: {whole - training:.1f} s")
+    return training, accuracies
+
+
+def measure_tuned(peers, recipe, bars, dataset):
+    """For each bar, the seconds of the shortest cycle that reaches it in all the recipe's cells.
+
+    The shorter cycles tried before it are not counted. If none does, the longest stands in.
+    """
+    train, test = (Examples.of(dataset, split) for split in (Split.TRAIN, Split.TEST))
+    cells = [cell for cell in bars["published"] if cell.model == recipe.name]
+    corrupted = partial(corrupt, seed=0, background=dataset.background, keys=test.keys)
+    images = {cell.condition: corrupted(test.images(), cell.condition) for cell in cells}
+    reached = {}
+    for epochs in TUNED_EPOCHS:
+        started = time.perf_counter()
+        model = peers.train_tuned(train, recipe, epochs, seed=0)
+        seconds = time.perf_counter() - started
+        answers = {c: model.predict(x, 512, verbose=0).argmax(axis=1) for c, x in images.items()}
+        scores = {cell: accuracy_in(cell, answers[cell.condition], dataset, test) for cell in cells}
+        for name, bar in bars.items():
+            if name not in reached and all(scores[cell] >= bar[cell] for cell in cells):
+                reached[name] = seconds
+        listed = " ".join(f"{score:.2f}" for score in scores.values())
+        print(f"  {recipe.name}, {epochs} epochs, {seconds:.1f} s: {listed} {list(reached)}")
+        if len(reached) == len(bars):
+            break
+    return [reached.get(name, seconds) for name in bars]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", nargs="+")
     parser.add_argument("--effort", action="append", choices=["quick", "standard", "thorough"])
+    parser.add_argument("--model", action="append", choices=MODELS)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--plain-steps", type=int, default=4000)
+    parser.add_argument("--plain-steps", type=int, default=3000)
+    parser.add_argument("--tuned", action="store_true", help="also race the tuned peer")
     options = parser.parse_args()
 
-    study = Study().changed(
-        data={"paths": options.data}, models=MODELS, tests=TESTS, repeats=options.seeds
+    study = load_study("noise-and-rotation").changed(
+        data={"paths": options.data}, models=options.model or MODELS, repeats=options.seeds
     )
     dataset = open_dataset(study.data, Progress())
-    device = start_keras(Progress())
-    plain = plain_seconds(dataset, options.plain_steps)
-    print(f"{dataset.name} on the {device.name}\nplain recipe: {plain:.0f} s")
+    study = with_published_for(study, dataset)
+    print(f"{dataset.name} on the {start_keras(Progress()).name}")
+    import training_peers as peers
+
+    train = Examples.of(dataset, Split.TRAIN)
+    plain = len(study.models) * peers.plain_seconds(train, study.models[0], options.plain_steps)
+    print(f"plain recipe: {plain:.0f} s")
     for effort in options.effort or ["quick"]:
-        with tempfile.TemporaryDirectory() as folder:
-            chosen = study.changed(training={"effort": effort})
-            run = run_study(chosen, dataset, Path(folder), Progress())
-        seconds = sum(model.record.seconds for model in run.models) / options.seeds
-        print(f"{effort}: {seconds:.1f} s, {plain / seconds:.1f}x as fast")
-        print_accuracy(run)
+        print(effort)
+        seconds, _ = measure_effort(study.changed(training={"effort": effort}), dataset)
+        print(f"  training: {seconds:.1f} s, {plain / seconds:.1f}x as fast as the plain recipe")
+    if options.tuned:
+        print("tuned peer")
+        bars = {"published": {c: c.accuracy for m in MODELS for c in cells_of(study, m)}}
+        tuned = np.sum([measure_tuned(peers, recipe, bars, dataset) for recipe in study.models])
+        print(f"  {tuned:.1f} s: {effort} is {tuned / seconds:.1f}x as fast")
 
 
 if __name__ == "__main__":
