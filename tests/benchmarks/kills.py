@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from robustlab.data import open_dataset
@@ -43,8 +44,10 @@ def main(scratch, kills):
     dataset, alike, killed = open_dataset(STUDY.data, Progress()), 0, 0
     while killed < kills:
         folder, moment = Path(tempfile.mkdtemp(dir=scratch)) / "run", moments.uniform(0, seconds)
-        process = start(file, folder)
-        time.sleep(moment)
+        process, started = start(file, folder), time.perf_counter()
+        with suppress(subprocess.TimeoutExpired):
+            assert process.wait(moment) == 0
+            seconds = time.perf_counter() - started  # the machine has become less busy
         process.kill()
         if process.wait() == 0:
             continue
