@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QComboBox, QMenu, QWidget
 
 from robustlab.data import named
 from robustlab.errors import RobustLabError
@@ -48,6 +48,10 @@ def act(window, dice):
     if isinstance(top, QMenu):
         top.setActiveAction(dice.choice([None, *top.actions()]))
         QTest.keyClick(top, Qt.Key.Key_Return if top.activeAction() else Qt.Key.Key_Escape)
+    elif isinstance(choice := top.parent(), QComboBox):
+        # By key: Qt ignores clicks on a list that has only just dropped down.
+        choice.view().setCurrentIndex(choice.model().index(dice.randint(-1, choice.count()), 0))
+        QTest.keyClick(choice.view(), dice.choice([Qt.Key.Key_Return, Qt.Key.Key_Escape]))
     elif top is window and dice.random() < 0.06:
         window.state.go_to(dice.choice(PAGES).name)
     elif top is window and dice.random() < 0.01:
