@@ -139,7 +139,7 @@ class Choice(QComboBox, Generic[Value]):
         self.initStyleOption(option)
         room = self.width() - _ARROW_AND_PADDING
         elided = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, room
+            self.currentText(), Qt.TextElideMode.ElideMiddle, room
         )
         option.currentText = elided
         painter = QStylePainter(self)
