@@ -52,7 +52,10 @@ def start_keras(progress: Progress) -> Device:
 
 def is_out_of_memory(error: Exception) -> bool:
     """Keras has no one error for this: TensorFlow names it in the type, JAX in the message."""
-    return type(error).__name__ == "ResourceExhaustedError" or "RESOURCE_EXHAUSTED" in str(error)
+    if type(error).__name__ in ("ResourceExhaustedError", "MemoryError"):
+        return True
+    # The second is what TensorFlow says when a GPU has no room even for the inputs.
+    return any(sign in str(error) for sign in ("RESOURCE_EXHAUSTED", "Dst tensor is not init"))
 
 
 @cache
@@ -82,6 +85,7 @@ def _set_up_tensorflow() -> Device:
         tf.config.experimental.set_memory_growth(gpu, True)
     # Without this, a GPU sums in varying order and the same seed gives other numbers.
     tf.config.experimental.enable_op_determinism()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
     details = tf.config.experimental.get_device_details(gpus[0])
     precision = HALF if details.get("compute_capability", (0, 0)) >= _AMPERE else FULL
     return Device(f"GPU {details.get('device_name', '')}".strip(), training_precision=precision)

@@ -18,35 +18,41 @@ Floats = NDArray[np.float32]
 Draw = Callable[[Rows, int], tuple[NDArray[np.generic], Labels]]
 """From rows and the round's number to the learner's inputs and the outputs it should choose."""
 
-# An image is in every round until the right answer gets this probability...
-_UNSURE = 0.72
-# ...and in this share of them from this probability on, which label smoothing just allows.
-_SURE, _LEAST_CHANCE = 0.94, 0.07
+# An image's chance of being in a round, by how far its label leads the best other answer.
+# Label smoothing allows a lead of 0.95 at most.
+_MARGINS = (-0.46, -0.25, 0.5, 0.93)
+_CHANCES = (0.07, 1, 1, 0.07)
 # Corruption is cheapest in bulk, so the images of many batches are drawn together.
 _DRAWN_VALUES = 1_600_000
 
 
 class Rounds:
-    """Shuffled rounds through the training set, which can skip most images already mastered."""
+    """Shuffled rounds through the training set, which can skip most images that are settled.
 
-    def __init__(self, images: int, random: np.random.Generator, *, skips_mastered: bool) -> None:
-        self._random, self._skips_mastered = random, skips_mastered
-        self._mastery = np.full(images, np.nan, np.float32)
+    An image that is surely wrong counts as settled too, or wrong labels would fill the rounds.
+    """
 
-    def note(self, rows: Rows, right: Floats) -> None:
-        """Take in the probability given to each right answer, averaged with what came before."""
-        if self._skips_mastered:
-            before = self._mastery[rows]
-            self._mastery[rows] = np.where(np.isnan(before), right, (before + right) / 2)
+    def __init__(self, images: int, random: np.random.Generator, *, skips_settled: bool) -> None:
+        self._random, self._skips_settled = random, skips_settled
+        self._margins = np.full(images, np.nan, np.float32)
+        self.numbers = count()
+
+    def note(self, rows: Rows, margins: Floats) -> None:
+        """Take in how far each label's probability led, averaged with what came before."""
+        if self._skips_settled:
+            before = self._margins[rows]
+            self._margins[rows] = np.where(np.isnan(before), margins, (before + margins) / 2)
 
     def next(self, batch_size: int) -> tuple[Rows, Floats]:
         """Whole batches of distinct rows, and how many images each of them stands for."""
-        chances = np.interp(np.nan_to_num(self._mastery), (_UNSURE, _SURE), (1, _LEAST_CHANCE))
+        chances = np.interp(np.nan_to_num(self._margins), _MARGINS, _CHANCES)
         size = max(1, int(chances.sum()) // batch_size) * batch_size
-        rows = self._random.permutation(
-            np.argsort(self._random.random(len(chances)) / chances)[:size]
-        )
-        return rows, (1 / chances[rows]).astype(np.float32)
+        # Priority sampling (Duffield and others, 2007): the first one left out sets the odds.
+        places = self._random.random(len(chances)) / chances
+        order = np.argsort(places)
+        cut = places[order[size]] if size < len(order) else np.inf
+        rows = self._random.permutation(order[:size])
+        return rows, np.maximum(1, 1 / (chances[rows] * cut)).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +66,9 @@ class Batch:
 
     def mark(self, answers: Probabilities) -> NDArray[np.floating]:
         """Note the answers. Gives their loss, hits and count, scaled up to the images skipped."""
-        right = answers[np.arange(len(answers)), self.targets]
-        self._rounds.note(self._rows, right)
+        is_target = self.targets[:, None] == np.arange(answers.shape[1])
+        right = answers[is_target]
+        self._rounds.note(self._rows, right - answers.max(axis=1, where=~is_target, initial=0))
         losses = -np.log(np.maximum(right, np.finfo(np.float32).tiny))
         hits = answers.argmax(axis=1) == self.targets
         sums: NDArray[np.floating] = (
@@ -85,7 +92,7 @@ def feed(lesson: Lesson, draw: Draw, rounds: Rounds, size: int, threads: int) ->
 
     with ThreadPoolExecutor(threads, thread_name_prefix="robustlab-augment") as drawers:
         coming: deque[Future[list[Batch]]] = deque()
-        for number in count():
+        for number in rounds.numbers:
             rows, stands_for = rounds.next(size)
             for at in _pieces(len(rows), drawn):
                 coming.append(drawers.submit(batches, rows[at], stands_for[at], number))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.corruptions import Condition, augment, corrupt, rotate
+from robustlab.corruptions.draws import Draws
 from robustlab.images import Pixels
 from robustlab.models.classifier import ANGLE_BINS, chunks
 from robustlab.models.examples import Examples, Rows, Task
@@ -119,16 +120,15 @@ class Lesson:
         images, targets, keys = examples.images(rows), examples.labels[rows], examples.keys[rows]
         background = self.task.framing.background
         # The trailing 1 keeps these draws apart from the test images', which use the bare seed.
-        sequence = np.random.SeedSequence([self.seed, epoch, 1])
+        seed = int(np.random.SeedSequence([self.seed, epoch, 1]).generate_state(1)[0])
         if self.recipe.reads_angle:
-            turns = np.random.default_rng([*sequence.generate_state(2), int(keys[0])])
-            bins = turns.uniform(-0.5, ANGLE_BINS - 0.5, len(images))
+            bins = Draws(keys, f"{seed}/angle").between(-0.5, ANGLE_BINS - 0.5)
             images = rotate(images, bins * 360 / ANGLE_BINS, background)
             targets = targets * ANGLE_BINS + np.rint(bins).astype(np.int64) % ANGLE_BINS
         corrupted = augment(
             images,
             self.recipe.augment,
-            seed=int(sequence.generate_state(1)[0]),
+            seed=seed,
             background=background,
             keys=keys,
             clip=self.recipe.clip,

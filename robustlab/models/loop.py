@@ -15,7 +15,7 @@ from robustlab.models.lesson import Lesson
 from robustlab.progress import Progress
 
 _HISTORY_POINTS = 40
-_POINTS_PER_VALIDATION = 4
+_VALIDATIONS = 10
 
 
 class Learner(keras.Model):
@@ -23,7 +23,8 @@ class Learner(keras.Model):
 
     def prepare(self, optimizer: keras.optimizers.Optimizer, smoothing: float = 0) -> None:
         loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=smoothing)
-        # "auto" uses XLA only where it helps: not on TensorFlow's CPU, nor against determinism.
+        # "auto" compiles with XLA on JAX. On TensorFlow that would slow a CPU down, and would
+        # cost a GPU its determinism.
         self.compile(optimizer, loss, jit_compile="auto")
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
@@ -55,7 +56,7 @@ def fit(
         learner.optimizer.learning_rate = schedule.learning_rate * factor
         wanted = keras.utils.to_categorical(batch.targets, lesson.outputs).astype(np.float32)
         told = learner.train_on_batch(batch.inputs, wanted, batch.weights, return_dict=True)
-        is_point = step * _HISTORY_POINTS >= steps * (len(history) + 1)
+        is_point = _ends_a_part(step, steps, _HISTORY_POINTS)
         # Some ReLU kernels turn NaN into zero, so the loss alone can look sound.
         if not isfinite(told["loss"]) or (is_point and not _is_sound(learner)):
             raise Diverged(
@@ -65,7 +66,7 @@ def fit(
         recent.append(batch.mark(softmax(told["logits"])))
         if is_point:
             loss, correct, images = np.sum(recent, axis=0).tolist()
-            due = step == steps or (len(history) + 1) % _POINTS_PER_VALIDATION == 0
+            due = _ends_a_part(step, steps, _VALIDATIONS)
             validated = _accuracy(course.watched_answers(), lesson) if due else None
             point = TrainingPoint(
                 step / steps_per_epoch, loss / images, correct / images, validated
@@ -74,6 +75,10 @@ def fit(
             progress.emit(point)
             recent.clear()
     return tuple(history)
+
+
+def _ends_a_part(step: int, steps: int, parts: int) -> bool:
+    return step * parts // steps > (step - 1) * parts // steps
 
 
 def _is_sound(learner: Learner) -> bool:

@@ -107,7 +107,7 @@ def _fit(
         answers: Labels = (watched @ kernel + bias).argmax(axis=1)
         return answers
 
-    rounds = Rounds(len(lesson.train), np.random.default_rng(lesson.seed), skips_mastered=False)
+    rounds = Rounds(len(lesson.train), np.random.default_rng(lesson.seed), skips_settled=False)
     with closing(feed(lesson, draw, rounds, schedule.batch_size, threads=1)) as batches:
         course = Course(batches, rate_factor, watched_answers)
         history = fit(head, course, lesson, schedule, progress)

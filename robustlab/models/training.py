@@ -1,16 +1,19 @@
 """Training a network from scratch, on whatever the device has room for."""
 
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 
 import keras
 import numpy as np
 
+from robustlab.corruptions import Augmentation, Condition
 from robustlab.errors import RobustLabError
 from robustlab.images import Pixels
 from robustlab.models.classifier import chunks
 from robustlab.models.device import FULL, Device, is_out_of_memory
-from robustlab.models.feeding import Rounds, Rows, feed
+from robustlab.models.feeding import Batch, Rounds, Rows, feed
 from robustlab.models.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.layout import choose_layout
 from robustlab.models.lesson import Labels, Lesson
@@ -22,6 +25,9 @@ from robustlab.progress import Notice, Progress
 
 _LABEL_SMOOTHING = 0.05
 _SMALLEST_BATCH = 4
+# The rest of a thorough training is on the recipe's images alone, so that it ends fitted to them.
+_JITTERED_SHARE = 0.7
+_JITTER_NOTE = "At thorough effort, half of all training images are shifted or scaled a little."
 
 
 def train_network(
@@ -46,7 +52,7 @@ def train_network(
         schedule=schedule,
         parameters=network.model.count_params(),
         history=history,
-        notes=lesson.weighting_notes,
+        notes=(*lesson.weighting_notes, *[_JITTER_NOTE] * _is_jittered(lesson)),
     )
     return NetworkClassifier(layout, network.model.get_weights(), device), record
 
@@ -72,9 +78,6 @@ def _train(
     random = np.random.default_rng(lesson.seed)
     _reset(network, random, is_fast)
 
-    def draw(rows: Rows, number: int) -> tuple[Pixels, Labels]:
-        return lesson.draw(rows, number if is_fast and lesson.recipe.redraw else 0)
-
     def watched_answers() -> Labels:
         images, labels = lesson.watched
         answers = np.empty_like(labels)
@@ -83,11 +86,40 @@ def _train(
             answers[rows] = network.logits(images[rows]).argmax(axis=1)
         return answers
 
-    rounds = Rounds(len(lesson.train), random, skips_mastered=is_fast)
-    threads = network.device.feeding_threads
-    with closing(feed(lesson, draw, rounds, schedule.batch_size, threads)) as batches:
+    rounds = Rounds(len(lesson.train), random, skips_settled=is_fast)
+    with closing(_batches(lesson, schedule, rounds, network.device)) as batches:
         course = Course(batches, rate_factor if is_fast else lambda _: 1, watched_answers)
         return fit(network.model, course, lesson, schedule, progress)
+
+
+def _batches(
+    lesson: Lesson, schedule: Schedule, rounds: Rounds, device: Device
+) -> Generator[Batch]:
+    redraws = lesson.training.method == "fast" and lesson.recipe.redraw
+
+    def feed_from(source: Lesson) -> Generator[Batch]:
+        def draw(rows: Rows, number: int) -> tuple[Pixels, Labels]:
+            return source.draw(rows, number if redraws else 0)
+
+        return feed(source, draw, rounds, schedule.batch_size, device.feeding_threads)
+
+    if _is_jittered(lesson):
+        steps = len(lesson.train) // schedule.batch_size * schedule.epochs
+        with closing(feed_from(_jittered(lesson))) as batches:
+            yield from islice(batches, int(_JITTERED_SHARE * steps))
+    yield from feed_from(lesson)
+
+
+def _is_jittered(lesson: Lesson) -> bool:
+    """A training this long would otherwise learn its images by heart."""
+    return (lesson.training.method, lesson.training.effort) == ("fast", "thorough")
+
+
+def _jittered(lesson: Lesson) -> Lesson:
+    shift = round(min(lesson.task.framing.shape[:2]) / 28)
+    moves = map(Condition.parse, (f"translate={shift}", "scale=0.88..1.12"))
+    augment = (Augmentation(one_of=tuple(moves), probability=0.7), *lesson.recipe.augment)
+    return replace(lesson, recipe=lesson.recipe.model_copy(update={"augment": augment}))
 
 
 def _reset(network: SharedNetwork, random: np.random.Generator, is_fast: bool) -> None:

@@ -85,6 +85,7 @@ def test_precision_follows_the_card(monkeypatch, capability, precision):
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda _: ["card"])
     monkeypatch.setattr(tf.config.experimental, "set_memory_growth", lambda *_: None)
     monkeypatch.setattr(tf.config.experimental, "enable_op_determinism", lambda: None)
+    monkeypatch.setattr(tf.config.experimental, "enable_tensor_float_32_execution", lambda _: None)
     monkeypatch.setattr(tf.config.experimental, "get_device_details", lambda _: details)
     assert devices._set_up_tensorflow() == Device("GPU Test", training_precision=precision)
 

@@ -1,16 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from robustlab.models.device import start_keras
 from robustlab.models.feeding import Rounds, feed
-from robustlab.models.recipe import Recipe
+from robustlab.models.lesson import Lesson
+from robustlab.models.model import train_model
+from robustlab.models.recipe import Recipe, Training
 from robustlab.progress import Progress
 from tests.models.test_classifiers import lesson_for
+from tests.shapes import make_shapes
 
 
-def rounds_with(mastered, unsure, skips_mastered=True):
-    rounds = Rounds(mastered + unsure, np.random.default_rng(0), skips_mastered=skips_mastered)
-    right = np.repeat(np.float32([0.96, 0.3]), [mastered, unsure])
+def rounds_with(mastered, unsure, skips_settled=True):
+    rounds = Rounds(mastered + unsure, np.random.default_rng(0), skips_settled=skips_settled)
+    right = np.repeat(np.float32([0.95, 0.1]), [mastered, unsure])
     rounds.note(np.arange(len(right)), right)
     return rounds
 
@@ -29,7 +34,7 @@ def test_no_mastered_image_is_left_out_for_good():
 
 
 def test_without_skipping_a_round_is_every_image():
-    rows, stands_for = rounds_with(90, 10, skips_mastered=False).next(10)
+    rows, stands_for = rounds_with(90, 10, skips_settled=False).next(10)
     assert sorted(rows) == list(range(100)) != list(rows)
     assert set(stands_for) == {1}
 
@@ -38,18 +43,62 @@ def test_without_skipping_a_round_is_every_image():
 def test_training_accuracy_speaks_for_the_skipped_images_too(threads):
     lesson = lesson_for(Recipe(name="m"))
     labels = lesson.train.labels
-    rounds = Rounds(len(labels), np.random.default_rng(0), skips_mastered=True)
+    rounds = Rounds(len(labels), np.random.default_rng(0), skips_settled=True)
     batches = feed(lesson, lesson.draw, rounds, 6, threads)
     totals, shown = np.zeros(3), []
     for step, batch in zip(range(1500), batches, strict=False):
-        # A learner that gets class 0 wrong and is sure of the others.
-        marks = batch.mark(np.eye(3, dtype=np.float32)[np.maximum(batch.targets, 1)])
+        # A learner that just misses class 0 and is sure of the others.
+        marks = batch.mark(np.float32([[0.45, 0.55, 0], [0, 1, 0], [0, 0, 1]])[batch.targets])
         if step > 200:
             totals += marks
             shown.extend(batch.targets)
     batches.close()
     assert np.mean(np.equal(shown, 0)) > 0.8
     assert totals[1] / totals[2] == pytest.approx(np.mean(labels != 0), abs=0.08)
+
+
+def test_a_round_that_is_filled_up_to_a_batch_still_stands_for_the_whole_set():
+    rounds = rounds_with(180, 20)
+    drawn = [rounds.next(128) for _ in range(200)]
+    unsure = sum(stands_for[rows >= 180].sum() for rows, stands_for in drawn)
+    assert unsure / sum(stands_for.sum() for _, stands_for in drawn) == pytest.approx(0.1, abs=0.01)
+
+
+def test_wrong_labels_do_not_take_over_the_training():
+    lesson = lesson_for(Recipe(name="m"), make_shapes(400), Training(epochs=8, batch_size=12))
+    truth = lesson.train.labels
+    is_wrong = np.arange(len(truth)) % 10 == 0
+    train = replace(lesson.train, labels=np.where(is_wrong, (truth + 1) % 3, truth))
+    model, _ = train_model(replace(lesson, train=train), Progress())
+    answers = model.probabilities(train.images(is_wrong), Progress()).argmax(axis=1)
+    assert np.mean(answers == truth[is_wrong]) > 0.5
+
+
+def test_a_handful_of_images_gets_enough_steps_to_settle():
+    lesson = lesson_for(Recipe(name="m"), make_shapes(25), Training(effort="quick"))
+    model, _ = train_model(lesson, Progress())
+    assert model.probabilities(lesson.train.images(), Progress()).max(axis=1).mean() > 0.85
+
+
+def test_only_a_thorough_training_is_jittered_and_not_at_its_end(monkeypatch):
+    def jittered_draws(effort):
+        draw, seen = Lesson.draw, []
+        with monkeypatch.context() as patch:
+            patch.setattr(Lesson, "draw", lambda *a: seen.append(a[0].recipe.augment) or draw(*a))
+            training = Training(effort=effort, network="original", epochs=8, batch_size=12)
+            _, record = train_model(lesson_for(Recipe(name="m"), training=training), Progress())
+        return [bool(augment) for augment in seen], " ".join(record.notes)
+
+    draws, notes = jittered_draws("thorough")
+    assert (draws[0], draws[-1], "shifted" in notes) == (True, False, True)
+    draws, notes = jittered_draws("standard")
+    assert (any(draws), notes) == (False, "")
+
+
+def test_an_angle_to_read_belongs_to_its_image():
+    lesson = lesson_for(Recipe(name="m", reads_angle=True))
+    rows = np.arange(20)
+    np.testing.assert_array_equal(lesson.draw(rows, 0)[1], lesson.draw(rows[::-1], 0)[1][::-1])
 
 
 @pytest.mark.parametrize("shape", [(3, 3, 16, 8), (40, 12), (6, 20)])

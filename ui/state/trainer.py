@@ -200,7 +200,9 @@ class Trainer(QObject):
             self._model = event.name
             self.curves.pop(event.name, None)
         elif isinstance(event, TrainingPoint) and self.is_busy:
-            self.curves.setdefault(self._model, []).append(event)
+            # A training that ran out of memory starts again.
+            earlier = [p for p in self.curves.get(self._model, []) if p.epoch < event.epoch]
+            self.curves[self._model] = [*earlier, event]
             self.curves_changed.emit()
 
 
