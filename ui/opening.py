@@ -9,6 +9,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 from robustlab.data import IMAGE_SUFFIXES, DataRequest, absolute, needs_download, read_image
+from robustlab.data.named import as_typed
 from robustlab.errors import RobustLabError
 from robustlab.models.imported_file import MODEL_SUFFIXES
 from robustlab.study import Study, find_recipe, is_run, load_study, presets
@@ -86,7 +87,7 @@ def _open(parent: QWidget, state: AppState, path: Path) -> None:
         white, try_image = run.dataset.framing.white, state.comparison.try_image
         state.previews.submit(lambda _: read_image(path, white=white), try_image)
     else:
-        request = absolute(DataRequest(paths=(str(path),)))
+        request = absolute(DataRequest(paths=(as_typed(str(path)),)))
         state.draft.open_data(request, remember)
         state.go_to("data")
 

@@ -44,6 +44,9 @@ def given(**options: Any) -> dict[str, Any]:
 
 def data_changes(paths: list[str] | None, size: str | None, colour: str | None) -> dict[str, Any]:
     """The keys of a study's data table that these options set."""
+    from robustlab.data.named import as_typed
+
+    paths = [as_typed(path) for path in paths or []]
     if size is None:
         return given(paths=paths or None, colour=colour)
     sides = re.fullmatch(r"\s*(\d{1,9})\s*(?:[x×]\s*(\d{1,9})\s*)?", size, re.IGNORECASE)

@@ -162,10 +162,18 @@ _ALL = (
 NAMED_DATASETS: Mapping[str, NamedDataset] = {dataset.name: dataset for dataset in _ALL}
 
 
-def is_name(path: str, folder: Path = Path()) -> bool:
-    """Data that is really there wins over the dataset of the same name."""
-    place = folder / path
-    return path.lower() in NAMED_DATASETS and (not place.exists() or _is_output(place))
+def is_name(path: str) -> bool:
+    return path.lower() in NAMED_DATASETS
+
+
+def as_typed(text: str, folder: Path = Path()) -> str:
+    """Where someone types a dataset's name, their own data of that name wins.
+
+    It becomes a path here, so that a name means the same in every working folder from then on.
+    """
+    place = folder / text
+    is_own = is_name(text) and place.exists() and not _is_output(place)
+    return absolute_path(f"./{text}", folder) if is_own else text
 
 
 def _is_output(folder: Path) -> bool:
@@ -184,7 +192,7 @@ def needs_download(request: DataRequest) -> bool:
 
 def absolute_path(text: str, folder: Path = Path()) -> str:
     """A path from `folder`, or a name as it is. A link keeps its own name, as that is shown."""
-    if is_name(text, folder) or not text.strip():
+    if is_name(text) or not text.strip():
         return text
     try:
         path = typed_path(text, folder)

@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from robustlab.data.listing import typed_path
-from robustlab.data.named import absolute_path, is_name
+from robustlab.data.named import absolute_path, as_typed, is_name
 from robustlab.errors import RobustLabError
 from robustlab.files import write_text
 from robustlab.folders import shipped_folder
@@ -40,7 +40,8 @@ def load_study(name_or_path: str | Path) -> Study:
     except (OSError, RobustLabError) as error:
         hint = "" if path.suffix.lower() == ".toml" else ". If it is data, use --data."
         raise RobustLabError(f"Cannot read the study {path}: {error}{hint}") from error
-    return anchored(study, path.parent)
+    paths = [as_typed(each, path.parent) for each in study.data.paths]
+    return anchored(study.changed(data={"paths": paths}), path.parent)
 
 
 def _refuse_missing(path: Path) -> Path:

@@ -107,6 +107,15 @@ def test_extend_adds_a_model_against_a_condition(robustlab, images, tmp_path):
     assert scores["against invert", "invert"] > 0.9 > scores["mlp", "invert"]
 
 
+def test_a_folder_called_digits_is_used_only_when_it_is_asked_for(robustlab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_folders(make_shapes(), tmp_path / "digits", Progress())
+    options = ("--models", "naive-bayes", "--test", "clean")
+    robustlab("run", *options, "--out", "embedded")
+    robustlab("run", *options, "--out", "own", "--data", "digits")
+    assert [len(open_run(Path(run)).dataset.classes) for run in ("embedded", "own")] == [10, 3]
+
+
 def test_search_ends_in_a_study_that_runs(robustlab, images, tmp_path):
     study = tmp_path / "tune.toml"
     study.write_text(

@@ -11,6 +11,7 @@ import pytest
 
 from robustlab.data import NAMED_DATASETS, DataRequest, absolute, needs_download, open_dataset
 from robustlab.data.downloading import Download
+from robustlab.data.named import as_typed
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
 from tests.data.making import fill, noise, opened
@@ -100,13 +101,15 @@ def test_a_stalled_download_can_be_cancelled(server, home, fault):
     assert not files_in(home)
 
 
-def test_a_path_that_is_there_wins_over_a_name(tmp_path, monkeypatch):
+def test_own_data_wins_over_a_name_only_where_it_is_typed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     request = DataRequest(paths=("digits", "photos"))
     assert absolute(request).paths == ("digits", str(tmp_path / "photos"))
     fill(tmp_path / "digits", "a", "b")
-    assert absolute(request).paths[0] == str(tmp_path / "digits")
-    assert opened("digits").classes == ("a", "b")
+    assert as_typed("digits") == str(tmp_path / "digits")
+    assert opened("./digits").classes == ("a", "b")
+    assert absolute(request).paths[0] == "digits"
+    assert len(opened("digits").classes) == 10
 
 
 def test_the_embedded_digits_need_no_download():
