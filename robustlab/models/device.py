@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 
+from robustlab.errors import RobustLabError
 from robustlab.progress import Event, Progress
 
 FULL, HALF = "float32", "mixed_bfloat16"
@@ -56,6 +57,19 @@ def is_out_of_memory(error: Exception) -> bool:
         return True
     # The second is what TensorFlow says when a GPU has no room even for the inputs.
     return any(sign in str(error) for sign in ("RESOURCE_EXHAUSTED", "Dst tensor is not init"))
+
+
+@contextmanager
+def out_of_memory_explained() -> Iterator[None]:
+    """For work that has no smaller form left to try."""
+    try:
+        yield
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        raise RobustLabError(
+            "There is not enough memory. Close other programs, or choose a smaller working size."
+        ) from error
 
 
 @cache

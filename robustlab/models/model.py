@@ -15,7 +15,7 @@ from robustlab.errors import RobustLabError
 from robustlab.images import Images
 from robustlab.models.backbone_file import is_pretrained
 from robustlab.models.classifier import Classifier, Probabilities, chunks
-from robustlab.models.device import start_keras
+from robustlab.models.device import out_of_memory_explained, start_keras
 from robustlab.models.examples import Task
 from robustlab.models.history import TrainingRecord
 from robustlab.models.lesson import Lesson
@@ -58,7 +58,8 @@ class Model:
         for rows in chunks(len(images), largest):
             progress.check()
             pixels = images[rows] if self.pca is None else self.pca.denoise(images[rows])
-            pieces.append(self.classifier.probabilities(pixels))
+            with out_of_memory_explained():
+                pieces.append(self.classifier.probabilities(pixels))
         outputs = np.concatenate(pieces)
         if not np.isfinite(outputs).all():
             raise RobustLabError(f"'{self.recipe.name}' gives answers that are not numbers.")
@@ -76,7 +77,8 @@ def train_model(lesson: Lesson, progress: Progress) -> tuple[Model, TrainingReco
     train = _trainer(recipe, lesson.training, progress)
     started = time.perf_counter()
     lesson = lesson.with_fitted_denoiser(progress)
-    classifier, record = train(lesson, progress=progress)
+    with out_of_memory_explained():
+        classifier, record = train(lesson, progress=progress)
     record = replace(
         record,
         seconds=time.perf_counter() - started,

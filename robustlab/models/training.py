@@ -9,7 +9,6 @@ import keras
 import numpy as np
 
 from robustlab.corruptions import Augmentation, Condition
-from robustlab.errors import RobustLabError
 from robustlab.images import Pixels
 from robustlab.models.classifier import chunks
 from robustlab.models.device import FULL, Device, is_out_of_memory
@@ -44,7 +43,8 @@ def train_network(
                 history = _train(network, lesson, schedule, progress)
             break
         except Exception as error:
-            if not is_out_of_memory(error):
+            can_retry = device.is_gpu or schedule.batch_size // 2 >= _SMALLEST_BATCH
+            if not (is_out_of_memory(error) and can_retry):
                 raise
             device, schedule = _with_less_memory(lesson, device, schedule, progress)
     record = TrainingRecord(
@@ -64,8 +64,6 @@ def _with_less_memory(
     if size >= _SMALLEST_BATCH:
         progress.emit(Notice(f"{trouble}; trying batches of {size}."))
         return device, replace(schedule, batch_size=size)
-    if not device.is_gpu:
-        raise RobustLabError(f"{trouble}. Choose a smaller working size.")
     progress.emit(Notice(f"{trouble}; training '{lesson.recipe.name}' on the CPU instead."))
     cpu = Device("CPU", f"{trouble}.")
     return cpu, choose_schedule(lesson, cpu)

@@ -36,7 +36,7 @@ def _data(results: Results) -> str:
 def _training(run: Run) -> str:
     study = run.study
     schedules = [model.record.schedule for model in run.models if model.record.schedule]
-    drawn = "once" if study.training.method == "plain" else "afresh in each epoch"
+    drawn = "once" if study.training.method == "plain" else "afresh each time"
     seeds = study.seeds
     versions = listed([f"{name} {version}" for name, version in run.manifest.versions.items()])
     return sentences(

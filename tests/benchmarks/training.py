@@ -23,7 +23,7 @@ from robustlab.study import load_study, run_study
 from robustlab.study.published import with_published_for
 
 MODELS = ("clean", "mixed", "rotated", "rotated-mixed")
-TUNED_EPOCHS = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4)
+TUNED_EPOCHS = (0.5, 0.75, 1, 1.5, 2, 3, 4)
 
 
 def cells_of(study, name):
@@ -43,50 +43,39 @@ def accuracy_in(cell, answers, dataset, test):
 
 
 def measure_effort(study, dataset):
-    """Seconds of training for one seed, and each cell's accuracy."""
+    """Seconds of training for the first seed, which also pays for tracing the network."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         run = run_study(study, dataset, Path(folder), Progress())
-        whole = (time.perf_counter() - started) / study.repeats
-        training, accuracies = 0, {}
+        rest = time.perf_counter() - started - sum(model.record.seconds for model in run.models)
         for recipe in study.models:
             repeats = [model for model in run.models if model.name == recipe.name]
-            seconds = np.mean([model.record.seconds for model in repeats])
-            training += seconds
-            print(f"  {recipe.name}: {seconds:.1f} s")
+            print(f"  {recipe.name}: {repeats[0].record.seconds:.1f} s")
             for cell in cells_of(study, recipe.name):
                 answers = np.array([m.predictions[cell.condition].answers for m in repeats])
-                accuracies[cell] = ours = accuracy_in(cell, answers, dataset, run.test)
+                ours = accuracy_in(cell, answers, dataset, run.test)
                 verdict = "" if ours >= cell.accuracy else "  MISSED"
                 print(f"    {cell.subset}, {cell.condition}: {ours:.2f} ({cell.accuracy}){verdict}")
-    print(f"  scoring {len(study.tests)} conditions, and saving: {whole - training:.1f} s")
-    return training, accuracies
+    print(f"  scoring {len(study.tests)} conditions, and saving: {rest / study.repeats:.1f} s")
+    return sum(model.record.seconds for model in run.models if model.seed == study.seed)
 
 
-def measure_tuned(peers, recipe, bars, dataset):
-    """For each bar, the seconds of the shortest cycle that reaches it in all the recipe's cells.
-
-    The shorter cycles tried before it are not counted. If none does, the longest stands in.
-    """
+def measure_tuned(peers, recipe, cells, dataset):
+    """Seconds for the shortest cycle that reaches the published figures; earlier tries are free."""
     train, test = (Examples.of(dataset, split) for split in (Split.TRAIN, Split.TEST))
-    cells = [cell for cell in bars["published"] if cell.model == recipe.name]
     corrupted = partial(corrupt, seed=0, background=dataset.background, keys=test.keys)
     images = {cell.condition: corrupted(test.images(), cell.condition) for cell in cells}
-    reached = {}
     for epochs in TUNED_EPOCHS:
         started = time.perf_counter()
         model = peers.train_tuned(train, recipe, epochs, seed=0)
         seconds = time.perf_counter() - started
         answers = {c: model.predict(x, 512, verbose=0).argmax(axis=1) for c, x in images.items()}
-        scores = {cell: accuracy_in(cell, answers[cell.condition], dataset, test) for cell in cells}
-        for name, bar in bars.items():
-            if name not in reached and all(scores[cell] >= bar[cell] for cell in cells):
-                reached[name] = seconds
-        listed = " ".join(f"{score:.2f}" for score in scores.values())
-        print(f"  {recipe.name}, {epochs} epochs, {seconds:.1f} s: {listed} {list(reached)}")
-        if len(reached) == len(bars):
-            break
-    return [reached.get(name, seconds) for name in bars]
+        lead = min(accuracy_in(c, answers[c.condition], dataset, test) - c.accuracy for c in cells)
+        print(f"  {recipe.name}, {epochs} epochs: {seconds:.1f} s, worst cell {lead:+.2f}")
+        if lead >= 0:
+            return seconds
+    print(f"  {recipe.name} never got there, so the total is a lower bound")
+    return seconds
 
 
 def main():
@@ -104,6 +93,8 @@ def main():
     )
     dataset = open_dataset(study.data, Progress())
     study = with_published_for(study, dataset)
+    if options.tuned and not study.published:
+        parser.error("the tuned peer races to published figures, and this data has none")
     print(f"{dataset.name} on the {start_keras(Progress()).name}")
     import training_peers as peers
 
@@ -112,12 +103,11 @@ def main():
     print(f"plain recipe: {plain:.0f} s")
     for effort in options.effort or ["quick"]:
         print(effort)
-        seconds, _ = measure_effort(study.changed(training={"effort": effort}), dataset)
+        seconds = measure_effort(study.changed(training={"effort": effort}), dataset)
         print(f"  training: {seconds:.1f} s, {plain / seconds:.1f}x as fast as the plain recipe")
     if options.tuned:
         print("tuned peer")
-        bars = {"published": {c: c.accuracy for m in MODELS for c in cells_of(study, m)}}
-        tuned = np.sum([measure_tuned(peers, recipe, bars, dataset) for recipe in study.models])
+        tuned = sum(measure_tuned(peers, r, cells_of(study, r.name), dataset) for r in study.models)
         print(f"  {tuned:.1f} s: {effort} is {tuned / seconds:.1f}x as fast")
 
 

@@ -236,7 +236,7 @@ def test_running_out_of_memory_keeps_the_finished_models(robustlab, monkeypatch)
         raise MemoryError
 
     monkeypatch.setattr("sklearn.neural_network.MLPClassifier.partial_fit", exhaust)
-    assert "Out of memory" in robustlab(*RUN, status=2).err
+    assert "not enough memory" in robustlab(*RUN, status=2).err
     assert "naive-bayes" in saved_results()
 
 

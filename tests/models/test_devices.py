@@ -55,6 +55,19 @@ def test_a_cpu_with_no_room_at_all_says_what_to_change(train_on):
         train_on(CPU, lambda *_: False)
 
 
+def test_running_out_of_memory_while_scoring_is_a_message(train_on, monkeypatch):
+    import keras
+    import tensorflow as tf
+
+    def full(*_):
+        raise tf.errors.InternalError(None, None, "Dst tensor is not initialized.")
+
+    model, _, _ = train_on(CPU, lambda *_: True)
+    monkeypatch.setattr(keras.Model, "predict_on_batch", full)
+    with pytest.raises(RobustLabError, match="not enough memory"):
+        model.probabilities(np.zeros((1, *model.task.framing.shape), np.uint8), Progress())
+
+
 def test_a_gpu_with_no_room_at_all_hands_over_to_the_cpu(train_on):
     model, record, notices = train_on(GPU, lambda model, _: precision_of(model) == FULL)
     assert (record.device, record.schedule.batch_size) == ("CPU", 12)
