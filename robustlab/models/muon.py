@@ -12,7 +12,7 @@ from keras import ops
 _MOMENTUM = 0.9
 # A step of unit spectral norm moves each weight far less than a step of Adam's does.
 _RATE_RATIO = 6
-_WEIGHT_DECAY, _HIDDEN_WEIGHT_DECAY = 0.1, 0.03
+_WEIGHT_DECAY = 0.1
 # The first three polynomials of Polar Express (Amsel and others, 2025); more gain nothing here.
 _POLYNOMIALS = (
     (8.2872, -23.5959, 17.3004),
@@ -24,8 +24,9 @@ _POLYNOMIALS = (
 class Muon(keras.optimizers.Adam):
     """Steps equally far in every direction of a kernel's gradient, not just the strongest few."""
 
-    def __init__(self) -> None:
+    def __init__(self, hidden_decay: float) -> None:
         super().__init__(weight_decay=_WEIGHT_DECAY)
+        self.hidden_decay = hidden_decay
 
     def build(self, variables: Sequence[Any]) -> None:
         kernels = [index for index, variable in enumerate(variables) if len(variable.shape) > 1]
@@ -44,7 +45,7 @@ class Muon(keras.optimizers.Adam):
             return
         ahead = gradient + _MOMENTUM * drift
         self.assign(drift, ahead)
-        step = orthogonalised(gradient + _MOMENTUM * ahead) + _HIDDEN_WEIGHT_DECAY * variable
+        step = orthogonalised(gradient + _MOMENTUM * ahead) + self.hidden_decay * variable
         self.assign_sub(variable, _RATE_RATIO * learning_rate * step)
 
 

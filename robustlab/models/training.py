@@ -23,6 +23,7 @@ from robustlab.models.schedule import choose_schedule, rate_factor
 from robustlab.progress import Notice, Progress
 
 _LABEL_SMOOTHING = 0.05
+_DECAY, _PHOTO_DECAY = 0.03, 0.2
 _SMALLEST_BATCH = 4
 # The rest of a thorough training is on the recipe's images alone, so that it ends fitted to them.
 _JITTERED_SHARE = 0.7
@@ -74,7 +75,10 @@ def _train(
 ) -> tuple[TrainingPoint, ...]:
     is_fast = lesson.training.method == "fast"
     random = np.random.default_rng(lesson.seed)
-    _reset(network, random, is_fast)
+    # Photos are learnt by heart long before they are understood, and repeating the hard ones
+    # only hastens that.
+    is_photo = lesson.task.framing.background is None
+    _reset(network, random, (_PHOTO_DECAY if is_photo else _DECAY) if is_fast else None)
 
     def watched_answers() -> Labels:
         images, labels = lesson.watched
@@ -84,7 +88,7 @@ def _train(
             answers[rows] = network.logits(images[rows]).argmax(axis=1)
         return answers
 
-    rounds = Rounds(len(lesson.train), random, skips_settled=is_fast)
+    rounds = Rounds(len(lesson.train), random, skips_settled=is_fast and not is_photo)
     with closing(_batches(lesson, schedule, rounds, network.device)) as batches:
         course = Course(batches, rate_factor if is_fast else lambda _: 1, watched_answers)
         return fit(network.model, course, lesson, schedule, progress)
@@ -120,15 +124,16 @@ def _jittered(lesson: Lesson) -> Lesson:
     return replace(lesson, recipe=lesson.recipe.model_copy(update={"augment": augment}))
 
 
-def _reset(network: SharedNetwork, random: np.random.Generator, is_fast: bool) -> None:
-    """Make the shared model as good as new, compiling it only if its optimiser must change."""
+def _reset(network: SharedNetwork, random: np.random.Generator, decay: float | None) -> None:
+    """Make the shared model as good as new. Without `decay` it gets the plain method's Adam."""
     model = network.model
     network.holder = None
     model.set_weights(network.fresh_weights(random))
-    if model.compiled and isinstance(model.optimizer, Muon) == is_fast:
+    if model.compiled and getattr(model.optimizer, "hidden_decay", None) == decay:
+        # Compiling anew would cost a trace.
         for variable in model.optimizer.variables:
             variable.assign(keras.ops.zeros_like(variable))
-    elif is_fast:
-        model.prepare(Muon(), _LABEL_SMOOTHING)
+    elif decay:
+        model.prepare(Muon(decay), _LABEL_SMOOTHING)
     else:
         model.prepare(keras.optimizers.Adam())
