@@ -8,6 +8,9 @@ from hypothesis import settings
 from robustlab import cli
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# The tests share the cores out among processes, and tiny trainings gain nothing from threads.
+for name in "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS":
+    os.environ.setdefault(name, "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

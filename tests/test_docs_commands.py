@@ -56,7 +56,7 @@ def stand_ins(tmp_path_factory):
     for name in "photos", "my-photos", "ants-bees":
         save_folders(photos, folder / name, Progress())
     for name, side in ("mnist", 28), ("usps", 16):
-        save_folders(make_shapes(10, (side, side, 1)), folder / name, Progress())
+        save_folders(make_shapes(10, (side, side, 1)), folder / "named" / name, Progress())
 
     save_linear_onnx(folder / "theirs.onnx", photos.images / 255, photos.labels)
     keras = import_keras()
@@ -82,11 +82,19 @@ def shrunk(stand_ins, tmp_path, monkeypatch):
             search={"learning_rates": [1e-2, 1e-3], "batch_sizes": [8], "epochs": [1]},
         )
 
+    def read_stand_in(dataset, progress):
+        if dataset.embedded:
+            return read(dataset, progress)
+        return named.read_path(stand_ins / "named" / dataset.name, progress)
+
+    read = named.NamedDataset.read
+    monkeypatch.setattr(named.NamedDataset, "read", read_stand_in)
     choose_study, (images, labels) = choosing.choose_study, named._small_digits()
     monkeypatch.setattr(choosing, "choose_study", choose_small_study)
     monkeypatch.setattr(named, "_small_digits", lambda: (images[:60], labels[:60]))
     monkeypatch.setattr("robustlab.report.outputs.save_chart", lambda *_, **__: None)
-    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("used the network"))
+    for call in "socket.getaddrinfo", "socket.socket.connect":
+        monkeypatch.setattr(call, lambda *_, **__: pytest.fail("used the network"))
     monkeypatch.chdir(shutil.copytree(stand_ins, tmp_path / "work"))
 
 

@@ -1,6 +1,7 @@
 """Training a head on a frozen backbone's features, which are computed only once."""
 
 from contextlib import closing
+from math import ceil
 
 import keras
 import numpy as np
@@ -68,7 +69,9 @@ def _count_copies(lesson: Lesson) -> int:
 
 def _choose_schedule(lesson: Lesson, copies: int) -> Schedule:
     training, count = lesson.training, len(lesson.train)
-    batch_size = min(count, training.batch_size or (64 if count < 5000 else 256))
+    # Even batches, so that an epoch leaves out next to nothing.
+    even = count // ceil(count / (64 if count < 5000 else 256))
+    batch_size = min(count, training.batch_size or even)
     epochs = max(_FEWEST_EPOCHS, copies, min(_MOST_EPOCHS, _STEPS // (count // batch_size)))
     return Schedule(training.epochs or epochs, batch_size, training.learning_rate or _LEARNING_RATE)
 
