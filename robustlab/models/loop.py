@@ -23,7 +23,7 @@ class Learner(keras.Model):
 
     def prepare(self, optimizer: keras.optimizers.Optimizer, smoothing: float = 0) -> None:
         loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=smoothing)
-        # "auto" compiles with XLA on JAX. On TensorFlow that would slow a CPU down, and would
+        # "auto" compiles with XLA on JAX. On TensorFlow that gains a CPU little, and would
         # cost a GPU its determinism.
         self.compile(optimizer, loss, jit_compile="auto")
 

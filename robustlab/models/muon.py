@@ -13,7 +13,7 @@ _MOMENTUM = 0.9
 # A step of unit spectral norm moves each weight far less than a step of Adam's does.
 _RATE_RATIO = 6
 _WEIGHT_DECAY = 0.1
-# The first three polynomials of Polar Express (Amsel and others, 2025); more gain nothing here.
+# The first three polynomials of Polar Express (Amsel and others, 2025), to keep a step cheap.
 _POLYNOMIALS = (
     (8.2872, -23.5959, 17.3004),
     (4.1071, -2.9478, 0.5448),
