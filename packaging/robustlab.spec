@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from robustlab import __version__
-from robustlab.study.versions import library_versions
+from robustlab.study.runs.versions import library_versions
 
 HERE, WORK = Path(SPECPATH), Path(workpath)
 sys.path.append(str(HERE))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robustlab.data import Dataset, Framing, Split
+from robustlab.data import Dataset, ImageSpec, Split
 from robustlab.study import Study
 
 CLASSES = ("across", "down", "ring")
@@ -27,9 +27,9 @@ def make_shapes(per_class=60, shape=(12, 12, 1), seed=0, classes=CLASSES):
         image[ink] = random.integers(150, 256, (ink.sum(), 1))
     pattern = [Split.TRAIN, Split.TRAIN, Split.TRAIN, Split.VALIDATION, Split.TEST]
     splits = np.resize(pattern, len(labels)).astype(np.uint8)
-    framing = Framing(shape, (0,) * shape[2])
+    spec = ImageSpec(shape, (0,) * shape[2])
     sources = np.zeros(len(labels), np.uint8)
-    return Dataset(images, labels, tuple(classes), splits, sources, ("shapes",), framing)
+    return Dataset(images, labels, tuple(classes), splits, sources, ("shapes",), spec)
 
 
 def small_study(**changes):
@@ -43,4 +43,4 @@ def small_study(**changes):
 
 def accuracy(run, name, condition="clean", seed=None):
     by_spelling = {str(key): value for key, value in run.model(name, seed).predictions.items()}
-    return np.mean(by_spelling[condition].answers == run.test.labels)
+    return np.mean(by_spelling[condition].predicted == run.test.labels)

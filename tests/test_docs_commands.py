@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from robustlab.cli import choosing
+from robustlab.cli import study_options
 from robustlab.data import named, open_dataset, save_folders
 from robustlab.progress import Progress
 from robustlab.study import run_study
@@ -89,8 +89,8 @@ def shrunk(stand_ins, tmp_path, monkeypatch):
 
     read = named.NamedDataset.read
     monkeypatch.setattr(named.NamedDataset, "read", read_stand_in)
-    choose_study, (images, labels) = choosing.choose_study, named._small_digits()
-    monkeypatch.setattr(choosing, "choose_study", choose_small_study)
+    choose_study, (images, labels) = study_options.choose_study, named._small_digits()
+    monkeypatch.setattr(study_options, "choose_study", choose_small_study)
     monkeypatch.setattr(named, "_small_digits", lambda: (images[:60], labels[:60]))
     monkeypatch.setattr("robustlab.report.outputs.save_chart", lambda *_, **__: None)
     for call in "socket.getaddrinfo", "socket.socket.connect":

@@ -12,9 +12,9 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 VIOLATIONS = {
     "robustlab/data/dataset.py": "import PySide6",
     "robustlab/models/pca.py": "import robustlab.study",
-    "robustlab/study/run.py": "import keras",
+    "robustlab/study/runs/run.py": "import keras",
     "ui/worker.py": "import cv2",
-    "ui/pages/data.py": "from . import train",
+    "ui/pages/data/page.py": "from .. import train",
 }
 
 

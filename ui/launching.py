@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from robustlab.files import file_name
-from robustlab.models.export import export_model
+from robustlab.models.export.keras_file import export_model
 from robustlab.study import Run, find_recipe, open_model
 from robustlab.study.advice import backbone_download
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from robustlab.data import IMAGE_SUFFIXES, DataRequest, absolute, needs_download, read_image
 from robustlab.data.named import as_typed
 from robustlab.errors import RobustLabError
-from robustlab.models.imported_file import MODEL_SUFFIXES
+from robustlab.models.files.vetting import MODEL_SUFFIXES
 from robustlab.study import Study, find_recipe, is_run, load_study, presets
 
 from . import dialogs
@@ -84,7 +84,7 @@ def _open(parent: QWidget, state: AppState, path: Path) -> None:
         open_study(parent, state, load_study(path), remember)
         state.go_to("train")
     elif path.suffix.lower() in IMAGE_SUFFIXES and path.is_file() and (run := state.runs.current):
-        white, try_image = run.dataset.framing.white, state.comparison.try_image
+        white, try_image = run.dataset.spec.white, state.comparison.try_image
         state.previews.submit(lambda _: read_image(path, white=white), try_image)
     else:
         request = absolute(DataRequest(paths=(as_typed(str(path)),)))

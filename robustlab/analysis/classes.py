@@ -7,27 +7,27 @@ from numpy.typing import NDArray
 
 from robustlab.analysis.results import Results
 from robustlab.analysis.robustness import ROTATE
-from robustlab.analysis.statistics import Share
+from robustlab.analysis.statistics import Proportion
 from robustlab.corruptions import CLEAN, FLIPS, Condition, Step
 
 Counts = NDArray[np.int64]
 
 # A class "turns into" another when this share of it, beyond chance, is answered so.
-SWAP_SHARE = 0.2
+SWAP_FRACTION = 0.2
 
 
 @dataclass(frozen=True, slots=True)
 class ClassScore:
-    precision: Share
-    recall: Share
+    precision: Proportion
+    recall: Proportion
 
 
 @dataclass(frozen=True, slots=True)
 class ConfusedPair:
     true_class: int
-    answer: int
+    predicted: int
     count: int
-    share: Share
+    share: Proportion
     """Of the true class's images."""
 
 
@@ -38,14 +38,14 @@ class Swap:
     condition: Condition
     first: int
     second: int
-    forward: Share
-    backward: Share
+    forward: Proportion
+    backward: Proportion
 
 
 def confusion(results: Results, model: str, condition: Condition) -> Counts:
     """(true class, answer)."""
     size = len(results.classes)
-    cells = results.labels.astype(np.intp) * size + results.predictions(model, condition).answers
+    cells = results.labels.astype(np.intp) * size + results.predictions(model, condition).predicted
     return np.bincount(cells, minlength=size * size).reshape(size, size)
 
 
@@ -61,20 +61,20 @@ def errors_per_class(results: Results, model: str, condition: Condition) -> Coun
 def class_scores(results: Results, model: str, condition: Condition) -> list[ClassScore]:
     counts = confusion(results, model, condition)
     return [
-        ClassScore(Share.of(right, answered), Share.of(right, present))
+        ClassScore(Proportion.of(right, answered), Proportion.of(right, present))
         for right, answered, present in zip(
             counts.diagonal(), counts.sum(0), counts.sum(1), strict=True
         )
     ]
 
 
-def balanced_accuracy(results: Results, model: str, condition: Condition) -> Share:
+def balanced_accuracy(results: Results, model: str, condition: Condition) -> Proportion:
     """Mean recall over the classes present; the interval is for the equivalent sample size."""
     sizes = class_sizes(results)
     present = sizes > 0
     recall = 1 - errors_per_class(results, model, condition)[present] / sizes[present]
     equivalent = round(len(recall) ** 2 / (1 / sizes[present]).sum())
-    return Share.of(recall.mean() * equivalent, equivalent)
+    return Proportion.of(recall.mean() * equivalent, equivalent)
 
 
 def confused_pairs(
@@ -88,9 +88,12 @@ def confused_pairs(
     order = np.argsort(-counts[counts > 0], kind="stable")[:limit]
     return [
         ConfusedPair(
-            true, answer, int(counts[true, answer]), Share.of(counts[true, answer], sizes[true])
+            true,
+            predicted,
+            int(counts[true, predicted]),
+            Proportion.of(counts[true, predicted], sizes[true]),
         )
-        for true, answer in cells[order].tolist()
+        for true, predicted in cells[order].tolist()
     ]
 
 
@@ -100,16 +103,16 @@ def find_images(
     condition: Condition,
     *,
     true_class: int | None = None,
-    answer: int | None = None,
+    predicted: int | None = None,
     mistakes_only: bool = False,
 ) -> NDArray[np.intp]:
     """Indices into the run's test images, the most confident answer first."""
     predictions = results.predictions(model, condition)
-    chosen = predictions.answers != results.labels if mistakes_only else np.ones(results.n, bool)
+    chosen = predictions.predicted != results.labels if mistakes_only else np.ones(results.n, bool)
     if true_class is not None:
         chosen &= results.labels == true_class
-    if answer is not None:
-        chosen &= predictions.answers == answer
+    if predicted is not None:
+        chosen &= predictions.predicted == predicted
     order = np.argsort(-predictions.confidence[chosen], kind="stable")
     return results.indices[np.flatnonzero(chosen)[order]]
 
@@ -119,7 +122,7 @@ def only_right_in(
 ) -> NDArray[np.intp]:
     """Indices of the test images that `model` gets right and `other` gets wrong."""
     right = [
-        results.predictions(name, condition).answers == results.labels for name in (model, other)
+        results.predictions(name, condition).predicted == results.labels for name in (model, other)
     ]
     return results.indices[np.flatnonzero(right[0] & ~right[1])]
 
@@ -140,7 +143,7 @@ def telling_images(results: Results, condition: Condition, limit: int) -> NDArra
     return results.indices.take(order[np.lexsort((turn, kind[order]))[:limit]])
 
 
-def turns_and_flips(results: Results) -> list[Condition]:
+def rotations_and_flips(results: Results) -> list[Condition]:
     return [
         condition
         for condition in results.conditions
@@ -153,10 +156,10 @@ def turns_and_flips(results: Results) -> list[Condition]:
 def swapped_classes(results: Results, model: str) -> list[Swap]:
     """Pairs that a turn or flip exchanges far more often than upright, the clearest first."""
     sizes = class_sizes(results)
-    tested = [each for each in turns_and_flips(results) if results.scored(model, each)]
+    tested = [each for each in rotations_and_flips(results) if results.scored(model, each)]
     upright = confusion(results, model, CLEAN) if results.scored(model, CLEAN) else 0
     expected = np.maximum(upright, sizes[:, None] / len(sizes))
-    least = np.maximum(expected + SWAP_SHARE * sizes[:, None], 3)
+    least = np.maximum(expected + SWAP_FRACTION * sizes[:, None], 3)
     clearest: dict[frozenset[int], Swap] = {}
     for condition in tested:
         forward = confusion(results, model, condition)
@@ -164,8 +167,8 @@ def swapped_classes(results: Results, model: str) -> list[Swap]:
         backward = confusion(results, model, undone[0] if undone else condition)
         for first, second in np.argwhere((forward >= least) & (backward >= least).T).tolist():
             shares = (
-                Share.of(forward[first, second], sizes[first]),
-                Share.of(backward[second, first], sizes[second]),
+                Proportion.of(forward[first, second], sizes[first]),
+                Proportion.of(backward[second, first], sizes[second]),
             )
             swap, pair = Swap(condition, first, second, *shares), frozenset((first, second))
             if first != second:

@@ -6,7 +6,7 @@ import numpy as np
 
 from robustlab.analysis.results import ALL, Results, Score
 from robustlab.study.definition import Published
-from robustlab.study.run import StringReading
+from robustlab.study.runs.run import StringReading
 
 # Published figures mostly come from one seed, which alone moves them by a point or two.
 REPRODUCED_WITHIN = 0.02

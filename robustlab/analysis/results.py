@@ -11,12 +11,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.analysis.statistics import Share
+from robustlab.analysis.statistics import Proportion
 from robustlab.corruptions import Augmentation, Condition, covers
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
 from robustlab.models.recipe import Recipe
-from robustlab.study.run import Predictions, Run, TrainedModel
+from robustlab.study.runs.run import Predictions, Run, TrainedModel
 
 ALL = "all"
 
@@ -25,7 +25,7 @@ _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, slots=True)
-class Score(Share):
+class Score(Proportion):
     """An accuracy. With repeats it is their mean, and the interval spans all their intervals."""
 
     per_seed: tuple[float, ...] = ()
@@ -37,7 +37,7 @@ class Score(Share):
 
     @classmethod
     def over_seeds(cls, counts: Sequence[float], n: int) -> "Score":
-        shares = [Share.of(correct, n) for correct in counts]
+        shares = [Proportion.of(correct, n) for correct in counts]
         values = tuple(share.value for share in shares)
         return cls(
             fmean(values), min(s.low for s in shares), max(s.high for s in shares), n, values
@@ -100,7 +100,7 @@ class Results:
                     "they cannot be compared. Use the same data, image size and split for both."
                 )
         self.classes = self.run.dataset.classes
-        self.shape: Shape = self.run.dataset.framing.shape
+        self.shape: Shape = self.run.dataset.spec.shape
         self.memory: dict[Hashable, Any] = {}
         self._models = {model.name: model for model in _gather(self.runs)}
         self.models = tuple(self._models)
@@ -176,7 +176,7 @@ class Results:
         if not repeats:
             raise RobustLabError(f"'{model}' has not been scored under {condition}.")
         whole = repeats[0].predictions[condition]
-        return Predictions(whole.answers[self._chosen], whole.confidence[self._chosen])
+        return Predictions(whole.predicted[self._chosen], whole.confidence[self._chosen])
 
     @remembered
     def right(self, model: str, condition: Condition) -> NDArray[np.bool_]:
@@ -184,7 +184,7 @@ class Results:
         repeats = self.scored(model, condition)
         right = np.empty((len(repeats), self.n), bool)
         for row, repeat in zip(right, repeats, strict=True):
-            np.equal(repeat.predictions[condition].answers[self._chosen], self.labels, out=row)
+            np.equal(repeat.predictions[condition].predicted[self._chosen], self.labels, out=row)
         return right
 
     @remembered

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robustlab.analysis.results import Results, Score, remembered
-from robustlab.analysis.statistics import Share
+from robustlab.analysis.statistics import Proportion
 from robustlab.corruptions import (
     CLEAN,
     CORRUPTIONS,
@@ -53,7 +53,7 @@ class BreakingPoint:
 
 @dataclass(frozen=True, slots=True)
 class CorruptionError:
-    error: Share
+    error: Proportion
     relative: float | None
     """Divided by the baseline model's error on the same corruptions."""
     corruptions: int

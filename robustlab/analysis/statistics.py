@@ -17,7 +17,7 @@ _Z = 1.959963984540054
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class Proportion:
     """A fraction of `n` images with its 95% interval. All three are NaN if `n` is 0."""
 
     value: float
@@ -37,8 +37,8 @@ class Share:
         high = centre + reach if count < n else 1.0
         return cls(count / n, low, high, n)
 
-    def complement(self) -> "Share":
-        return Share(1 - self.value, 1 - self.high, 1 - self.low, self.n)
+    def complement(self) -> "Proportion":
+        return Proportion(1 - self.value, 1 - self.high, 1 - self.low, self.n)
 
 
 def mid_p_mcnemar(only_first: int, only_second: int) -> float:

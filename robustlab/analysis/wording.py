@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from robustlab.analysis.statistics import Share
+from robustlab.analysis.statistics import Proportion
 from robustlab.corruptions import Condition, Corruption, Step
 
 NO_VALUE = "–"
@@ -22,7 +22,7 @@ def percent(fraction: float, decimals: int = 1) -> str:
     return NO_VALUE if math.isnan(fraction) else f"{hundredths(fraction, decimals)}%"
 
 
-def interval(share: Share) -> str:
+def interval(share: Proportion) -> str:
     return f"{hundredths(share.low)}–{hundredths(share.high)}" if share.n else ""
 
 

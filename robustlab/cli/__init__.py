@@ -10,16 +10,7 @@ from typing import Annotated
 import typer
 
 from robustlab import __version__
-from robustlab.cli import (
-    corrupting,
-    doctoring,
-    exporting,
-    inspecting,
-    predicting,
-    reporting,
-    running,
-    searching,
-)
+from robustlab.cli import corrupt, doctor, export, inspect, predict, report, run, search
 from robustlab.errors import Cancelled, RobustLabError
 
 OpenWindow = Callable[[Path | None], int]
@@ -68,16 +59,16 @@ def open_path(
 
 
 for command in (
-    running.run,
-    running.extend,
-    searching.search,
-    inspecting.inspect,
-    corrupting.corrupt,
-    predicting.predict,
-    reporting.report,
-    reporting.figures,
-    exporting.export,
-    doctoring.doctor,
+    run.run,
+    run.extend,
+    search.search,
+    inspect.inspect,
+    corrupt.corrupt,
+    predict.predict,
+    report.report,
+    report.figures,
+    export.export,
+    doctor.doctor,
 ):
     app.command()(command)
 

@@ -5,7 +5,7 @@ from robustlab.corruptions.augmentation import Augmentation
 from robustlab.corruptions.condition import CLEAN, Condition
 from robustlab.corruptions.corruption import SEVERITIES, Corruption, Slider
 from robustlab.corruptions.coverage import FLIPS, covers, trained_levels
-from robustlab.corruptions.geometry import rotate
+from robustlab.corruptions.families.geometry import rotate
 from robustlab.corruptions.registry import CORRUPTIONS
 from robustlab.corruptions.step import Step
 

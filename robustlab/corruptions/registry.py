@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from robustlab.corruptions.blur import BLUR
-from robustlab.corruptions.clutter import CLUTTER
-from robustlab.corruptions.colour import COLOUR
 from robustlab.corruptions.corruption import Corruption
-from robustlab.corruptions.digital import DIGITAL
-from robustlab.corruptions.geometry import GEOMETRY
-from robustlab.corruptions.noise import NOISE
-from robustlab.corruptions.weather import WEATHER
+from robustlab.corruptions.families.blur import BLUR
+from robustlab.corruptions.families.clutter import CLUTTER
+from robustlab.corruptions.families.colour import COLOUR
+from robustlab.corruptions.families.digital import DIGITAL
+from robustlab.corruptions.families.geometry import GEOMETRY
+from robustlab.corruptions.families.noise import NOISE
+from robustlab.corruptions.families.weather import WEATHER
 
 _FAMILIES = (NOISE, GEOMETRY, BLUR, WEATHER, COLOUR, DIGITAL, CLUTTER)
 

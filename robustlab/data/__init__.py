@@ -1,15 +1,15 @@
 """Labelled images from wherever people keep them, at one size and split three ways."""
 
 from robustlab.data.dataset import Dataset, Skipped, Split, stored_image
-from robustlab.data.decoding import read_image
-from robustlab.data.framing import Framing
-from robustlab.data.image_formats import IMAGE_SUFFIXES
-from robustlab.data.matching import match_framing
+from robustlab.data.images.decoding import read_image
+from robustlab.data.images.formats import IMAGE_SUFFIXES
+from robustlab.data.images.matching import match_spec
+from robustlab.data.images.spec import ImageSpec
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, absolute, needs_download
 from robustlab.data.opening import open_dataset
+from robustlab.data.readers.stored import NoClasses
 from robustlab.data.request import DataRequest
 from robustlab.data.saving import save_folders, save_npz
-from robustlab.data.stored import NoClasses
 from robustlab.data.summary import Summary, summarise
 from robustlab.data.unlabelled import describe_unlabelled, read_unlabelled
 
@@ -18,7 +18,7 @@ __all__ = [
     "NAMED_DATASETS",
     "DataRequest",
     "Dataset",
-    "Framing",
+    "ImageSpec",
     "NamedDataset",
     "NoClasses",
     "Skipped",
@@ -26,7 +26,7 @@ __all__ = [
     "Summary",
     "absolute",
     "describe_unlabelled",
-    "match_framing",
+    "match_spec",
     "needs_download",
     "open_dataset",
     "read_image",

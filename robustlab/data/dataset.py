@@ -10,7 +10,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from robustlab.data.classes import printable
-from robustlab.data.framing import Framing
+from robustlab.data.images.spec import ImageSpec
 from robustlab.images import Background, Image, Images, Keys, Shape, image_keys
 
 _PROPER_NAMES = {
@@ -60,7 +60,7 @@ class Dataset:
     splits: NDArray[np.uint8]
     sources: NDArray[np.uint8]
     source_names: tuple[str, ...]
-    framing: Framing
+    spec: ImageSpec
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     origins: tuple[Origins, ...] = ()
@@ -75,11 +75,11 @@ class Dataset:
 
     @property
     def shape(self) -> Shape:
-        return self.framing.shape
+        return self.spec.shape
 
     @property
     def background(self) -> Background:
-        return self.framing.background
+        return self.spec.background
 
     def indices(self, split: Split) -> NDArray[np.intp]:
         return np.flatnonzero(self.splits == split)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from robustlab.data.depth import to_bytes
-from robustlab.data.downloading import Download, fetch
-from robustlab.data.fitting import centre, stretch
-from robustlab.data.listing import typed_path
+from robustlab.data.downloads import Download, fetch
+from robustlab.data.images.depth import to_bytes
+from robustlab.data.images.sizing import centre, stretch
 from robustlab.data.readers import read_path
+from robustlab.data.readers.listing import typed_path
+from robustlab.data.readers.stored import UNSPLIT, ImageArray, Positions, Stored
 from robustlab.data.request import DataRequest
-from robustlab.data.stored import UNSPLIT, ImageArray, Positions, Stored
 from robustlab.errors import RobustLabError
 from robustlab.files import looks_empty
 from robustlab.folders import cache_folder

@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from robustlab.data import limits
 from robustlab.data.classes import common_spellings, encode, natural_key, printable
+from robustlab.data.combining import pool
 from robustlab.data.dataset import Dataset, Skipped, Split
-from robustlab.data.listing import existing_path
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, is_name
-from robustlab.data.pooling import pool
 from robustlab.data.readers import read_path
-from robustlab.data.readers.siblings import home_of, set_name
+from robustlab.data.readers.files.siblings import home_of, set_name
+from robustlab.data.readers.listing import existing_path
+from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
 from robustlab.data.request import DataRequest
 from robustlab.data.source import Source, decode_source
-from robustlab.data.splitting import Splits, complete_splits, reunite_copies
-from robustlab.data.stored import UNSPLIT, ImageFiles, Stored, split_named
+from robustlab.data.splits import Splits, complete_splits, reunite_copies
 from robustlab.errors import RobustLabError
 from robustlab.images import Keys
 from robustlab.progress import Progress
@@ -41,7 +41,7 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
     skipped = _skipped(sources)
     _check_classes(" + ".join(source.name for source in sources), classes, labels, skipped)
     splits, notes = _split(sources, labels, request)
-    images, keys, framing, pool_notes = pool(sources, request, progress)
+    images, keys, spec, pool_notes = pool(sources, request, progress)
     if request.shuffle:
         notes += _keep_copies_together(sources, splits, keys)
     source_names, source_of = _source_column(sources)
@@ -52,10 +52,10 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
         splits,
         source_of,
         source_names,
-        framing,
+        spec,
         skipped,
         (*notes, *pool_notes),
-        tuple(source.origins(framing.shape) for source in sources),
+        tuple(source.origins(spec.shape) for source in sources),
     )
     vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
     for split in Split.TRAIN, Split.TEST:

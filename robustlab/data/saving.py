@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from robustlab.data.colour import batches
 from robustlab.data.dataset import Dataset, Split
-from robustlab.data.listing import is_clutter
-from robustlab.data.readers.class_folders import CLASS_NAMES_FILE
+from robustlab.data.images.colour import batches
+from robustlab.data.readers.folders.class_folders import CLASS_NAMES_FILE
+from robustlab.data.readers.listing import is_clutter
 from robustlab.errors import RobustLabError
 from robustlab.files import file_name, looks_empty, partial_path, writing
 from robustlab.progress import Progress

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from robustlab.data import limits
-from robustlab.data.colour import are_grey
 from robustlab.data.dataset import Origins, Skipped
-from robustlab.data.decoding import read_image
-from robustlab.data.fitting import natural_size
-from robustlab.data.framing import Size
-from robustlab.data.pixels import SourcePixels, decode_files, resize_all, stored_keys
-from robustlab.data.stored import ImageArray, ImageFiles, Stored
+from robustlab.data.images.colour import are_grey
+from robustlab.data.images.decoding import read_image
+from robustlab.data.images.pixels import SourcePixels, decode_files, resize_all, stored_keys
+from robustlab.data.images.sizing import natural_size
+from robustlab.data.images.spec import Size
+from robustlab.data.readers.stored import ImageArray, ImageFiles, Stored
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images, image_keys
 from robustlab.progress import Progress

@@ -7,20 +7,20 @@ import numpy as np
 
 from robustlab.data import limits
 from robustlab.data.classes import printable
-from robustlab.data.colour import least_channels
 from robustlab.data.dataset import Skipped
-from robustlab.data.decoding import decode, file_bytes
-from robustlab.data.fitting import describe_sizes
-from robustlab.data.framing import Framing
-from robustlab.data.listing import Listing, existing_path, is_image, list_folder
-from robustlab.data.matching import fit, match_framing
-from robustlab.data.pixels import decode_files
+from robustlab.data.images.colour import least_channels
+from robustlab.data.images.decoding import decode, file_bytes
+from robustlab.data.images.matching import fit, match_spec
+from robustlab.data.images.pixels import decode_files
+from robustlab.data.images.sizing import describe_sizes
+from robustlab.data.images.spec import ImageSpec
 from robustlab.data.readers.archives import is_archive, unpack
-from robustlab.data.readers.dataset_files import find_set, head_of, read_parts, reader_for
-from robustlab.data.readers.parts import Part, join_images
+from robustlab.data.readers.files.parts import Part, join_images
+from robustlab.data.readers.files.registry import find_set, head_of, read_parts, reader_for
+from robustlab.data.readers.listing import Listing, existing_path, is_image, list_folder
+from robustlab.data.readers.stored import ImageFiles
 from robustlab.data.request import DataRequest
 from robustlab.data.saving import SAVED_MARK
-from robustlab.data.stored import ImageFiles
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images
 from robustlab.progress import Progress
@@ -28,21 +28,21 @@ from robustlab.progress import Progress
 Unlabelled = tuple[list[str], Images, tuple[Skipped, ...]]
 
 
-def read_unlabelled(path: str | Path, framing: Framing, progress: Progress) -> Unlabelled:
-    """Names, images matched to `framing`, and skipped files, in input order.
+def read_unlabelled(path: str | Path, spec: ImageSpec, progress: Progress) -> Unlabelled:
+    """Names, images matched to `spec`, and skipped files, in input order.
 
     A dataset file is read without its siblings.
     """
     path = existing_path(path)
     if path.is_dir():
-        return _from_folder(path, str(path), framing, progress)
+        return _from_folder(path, str(path), spec, progress)
     if not is_image(path):
         if reader := reader_for(path):
-            return _from_parts(read_parts(path, reader, progress, alone=True), framing, progress)
+            return _from_parts(read_parts(path, reader, progress, alone=True), spec, progress)
         if is_archive(head_of(path)):
-            return _from_folder(unpack([path], progress), str(path), framing, progress)
+            return _from_folder(unpack([path], progress), str(path), spec, progress)
     try:
-        return [printable(path.name)], _matched(file_bytes(str(path)), framing)[None], ()
+        return [printable(path.name)], _matched(file_bytes(str(path)), spec)[None], ()
     except RobustLabError as error:
         raise RobustLabError(f"Cannot read {path}: {error}.") from error
 
@@ -63,19 +63,19 @@ def describe_unlabelled(
     ), skipped
 
 
-def _from_folder(folder: Path, name: str, framing: Framing, progress: Progress) -> Unlabelled:
+def _from_folder(folder: Path, name: str, spec: ImageSpec, progress: Progress) -> Unlabelled:
     listing = list_folder(folder, progress)
     if listing.top.has_images:
-        return _from_image_files(listing, framing, progress)
+        return _from_image_files(listing, spec, progress)
     if found := find_set(folder, name, listing.top.all_files(), progress):
         path, reader, _ = found
-        return _from_parts(read_parts(path, reader, progress, alone=False), framing, progress)
+        return _from_parts(read_parts(path, reader, progress, alone=False), spec, progress)
     raise RobustLabError(f"There are no images in {name}.")
 
 
-def _from_image_files(listing: Listing, framing: Framing, progress: Progress) -> Unlabelled:
+def _from_image_files(listing: Listing, spec: ImageSpec, progress: Progress) -> Unlabelled:
     files = listing.top.all_files()
-    images = _room_for(len(files), framing)
+    images = _room_for(len(files), spec)
     names: list[str] = []
     skipped = list(listing.unreadable)
     for index, name in enumerate(files):
@@ -83,7 +83,7 @@ def _from_image_files(listing: Listing, framing: Framing, progress: Progress) ->
             progress.update("Reading images", index, len(files))
         progress.check()
         try:
-            images[len(names)] = _matched(file_bytes(f"{listing.root}/{name}"), framing)
+            images[len(names)] = _matched(file_bytes(f"{listing.root}/{name}"), spec)
             names.append(printable(name))
         except RobustLabError as error:
             skipped.append(Skipped(printable(name), str(error)))
@@ -95,36 +95,36 @@ def _from_image_files(listing: Listing, framing: Framing, progress: Progress) ->
     return names, images[: len(names)], tuple(skipped)
 
 
-def _matched(data: bytes, framing: Framing) -> Image:
-    image = least_channels(decode(data, framing.white)[0])
-    if image.shape[:2] == framing.shape[:2] and SAVED_MARK in data[:128]:
-        return fit(image, framing)
-    return match_framing(image, framing)
+def _matched(data: bytes, spec: ImageSpec) -> Image:
+    image = least_channels(decode(data, spec.white)[0])
+    if image.shape[:2] == spec.shape[:2] and SAVED_MARK in data[:128]:
+        return fit(image, spec)
+    return match_spec(image, spec)
 
 
-def _from_parts(parts: list[Part], framing: Framing, progress: Progress) -> Unlabelled:
-    array, _ = join_images([_as_stack(part, framing) for part in parts], progress)
+def _from_parts(parts: list[Part], spec: ImageSpec, progress: Progress) -> Unlabelled:
+    array, _ = join_images([_as_stack(part, spec) for part in parts], progress)
     stored = array.pixels
     names = [array.names[index] for index in range(len(stored))]
-    if stored.shape[1:] == framing.shape:
+    if stored.shape[1:] == spec.shape:
         return names, stored, ()
-    match = fit if stored.shape[1:3] == framing.shape[:2] else match_framing
-    images = _room_for(len(stored), framing)
+    match = fit if stored.shape[1:3] == spec.shape[:2] else match_spec
+    images = _room_for(len(stored), spec)
     for index, image in enumerate(stored):
         if not index % 64:
             progress.update("Matching images", index, len(stored))
-        images[index] = match(image, framing)
+        images[index] = match(image, spec)
     return names, images, ()
 
 
-def _as_stack(part: Part, framing: Framing) -> Part:
+def _as_stack(part: Part, spec: ImageSpec) -> Part:
     """An array of one image is not a stack of its rows."""
     shape = part.shape
-    if shape != framing.shape[:2] and not (len(shape) == 3 and shape[2] in (1, 3, 4)):
+    if shape != spec.shape[:2] and not (len(shape) == 3 and shape[2] in (1, 3, 4)):
         return replace(part, labels=None)
     return Part(part.name, (1, *shape), lambda: [np.concatenate([*part.chunks()])[None]], None)
 
 
-def _room_for(count: int, framing: Framing) -> Images:
-    limits.check_memory((count, *framing.shape), "The input", resizable=False)
-    return np.empty((count, *framing.shape), np.uint8)
+def _room_for(count: int, spec: ImageSpec) -> Images:
+    limits.check_memory((count, *spec.shape), "The input", resizable=False)
+    return np.empty((count, *spec.shape), np.uint8)

@@ -16,8 +16,8 @@ from robustlab.arrays import Arrays, blamed_on, read_arrays, write_arrays
 from robustlab.images import Pixels
 from robustlab.models.classifier import WEIGHTS, Probabilities, softmax
 from robustlab.models.examples import Task
-from robustlab.models.history import TrainingRecord
-from robustlab.models.lesson import Lesson
+from robustlab.models.training.history import TrainingRecord
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
 
 Features = NDArray[np.float32]
@@ -37,8 +37,8 @@ def _features(images: Pixels) -> Features:
     return images.reshape(len(images), -1).astype(np.float32) / np.float32(255)
 
 
-def _fit_naive_bayes(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
-    fitted = GaussianNB().fit(features, lesson.train.labels)
+def _fit_naive_bayes(features: Features, job: TrainingJob, progress: Progress) -> Arrays:
+    fitted = GaussianNB().fit(features, job.train.labels)
     return {"theta_": fitted.theta_, "var_": fitted.var_, "class_prior_": fitted.class_prior_}
 
 
@@ -49,8 +49,8 @@ def _restore_naive_bayes(arrays: Arrays) -> Answerer:
     return lambda features: estimator.predict_proba(features.astype(np.float64))
 
 
-def _fit_neighbours(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
-    return {"features": features.astype(np.float16), "labels": lesson.train.labels}
+def _fit_neighbours(features: Features, job: TrainingJob, progress: Progress) -> Arrays:
+    return {"features": features.astype(np.float16), "labels": job.train.labels}
 
 
 def _restore_neighbours(arrays: Arrays) -> Answerer:
@@ -58,16 +58,16 @@ def _restore_neighbours(arrays: Arrays) -> Answerer:
     return estimator.fit(arrays["features"].astype(np.float32), arrays["labels"]).predict_proba  # type: ignore[no-any-return]
 
 
-def _fit_mlp(features: Features, lesson: Lesson, progress: Progress) -> Arrays:
-    labels, white = lesson.train.labels, lesson.recipe.white
-    estimator = MLPClassifier(_HIDDEN_LAYERS, random_state=np.random.RandomState(lesson.seed))
-    epochs = lesson.training.epochs or min(_MLP_EPOCHS, max(1, _MLP_IMAGES_SHOWN // len(labels)))
+def _fit_mlp(features: Features, job: TrainingJob, progress: Progress) -> Arrays:
+    labels, white = job.train.labels, job.recipe.white
+    estimator = MLPClassifier(_HIDDEN_LAYERS, random_state=np.random.RandomState(job.seed))
+    epochs = job.training.epochs or min(_MLP_EPOCHS, max(1, _MLP_IMAGES_SHOWN // len(labels)))
     # Pieces, because one call to `fit` could not be cancelled.
     pieces = np.array_split(np.arange(len(labels)), -(-len(labels) // _MLP_PIECE))
     losses: list[float] = []
     for epoch in range(epochs):
         for rows in pieces:
-            progress.update(lesson.stage, epoch, epochs, f"epoch {epoch + 1}")
+            progress.update(job.stage, epoch, epochs, f"epoch {epoch + 1}")
             estimator.partial_fit(features[rows] * white, labels[rows], classes=np.unique(labels))
         losses.append(np.mean(estimator.loss_curve_[-len(pieces) :]))
         earlier, recent = losses[:-_MLP_PATIENCE], losses[-_MLP_PATIENCE:]
@@ -120,15 +120,15 @@ class ClassicalClassifier:
     def load(cls, folder: Path, kind: str, task: Task) -> Self:
         with blamed_on(folder / WEIGHTS):
             classifier = cls(kind, task, read_arrays(folder / WEIGHTS))
-            classifier.probabilities(np.zeros((1, *task.framing.shape), np.uint8))
+            classifier.probabilities(np.zeros((1, *task.spec.shape), np.uint8))
         return classifier
 
 
 def train_classical(
-    lesson: Lesson, progress: Progress
+    job: TrainingJob, progress: Progress
 ) -> tuple[ClassicalClassifier, TrainingRecord]:
-    kind = lesson.recipe.classifier
+    kind = job.recipe.classifier
     fit, _ = _KINDS[kind]
-    arrays = fit(_features(lesson.draw_all(progress)), lesson, progress)
-    present = {"classes_": np.unique(lesson.train.labels)}
-    return ClassicalClassifier(kind, lesson.task, {**arrays, **present}), TrainingRecord()
+    arrays = fit(_features(job.draw_all(progress)), job, progress)
+    present = {"classes_": np.unique(job.train.labels)}
+    return ClassicalClassifier(kind, job.task, {**arrays, **present}), TrainingRecord()

@@ -30,7 +30,7 @@ class Device(Event):
         return self.name != "CPU"
 
     @property
-    def feeding_threads(self) -> int:
+    def loader_threads(self) -> int:
         """A GPU learns faster than one thread corrupts; a CPU has no cores to spare."""
         return 4 if self.is_gpu else 1
 

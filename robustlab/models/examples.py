@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data import Dataset, Split
-from robustlab.data.framing import Framing
+from robustlab.data.images.spec import ImageSpec
 from robustlab.images import Images, Keys
 
 Rows = NDArray[np.intp] | slice
@@ -18,7 +18,7 @@ class Task:
     """What a model tells apart, and what its images look like."""
 
     classes: tuple[str, ...]
-    framing: Framing
+    spec: ImageSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Examples:
     def of(cls, dataset: Dataset, split: Split) -> Self:
         rows = dataset.indices(split)
         rows = rows[np.lexsort((dataset.sources[rows], dataset.labels[rows], dataset.keys[rows]))]
-        task = Task(dataset.classes, dataset.framing)
+        task = Task(dataset.classes, dataset.spec)
         keys, labels, sources = dataset.keys[rows], dataset.labels[rows], dataset.sources[rows]
         return cls(task, keys, labels, sources, dataset.images, rows)
 

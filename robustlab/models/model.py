@@ -13,14 +13,14 @@ from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.corruptions import rotate
 from robustlab.errors import RobustLabError
 from robustlab.images import Images
-from robustlab.models.backbone_file import is_pretrained
 from robustlab.models.classifier import Classifier, Probabilities, chunks
 from robustlab.models.device import out_of_memory_explained, start_keras
 from robustlab.models.examples import Task
-from robustlab.models.history import TrainingRecord
-from robustlab.models.lesson import Lesson
 from robustlab.models.pca import Pca
+from robustlab.models.pretrained.weights import is_pretrained
 from robustlab.models.recipe import Recipe, Training
+from robustlab.models.training.history import TrainingRecord
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
 
 _PCA = "pca.npz"
@@ -38,7 +38,7 @@ class Model:
         """(N, classes), for images that match the task's framing."""
         if not self.recipe.average_turns:
             return self._by_class(images, progress)
-        background = self.task.framing.background
+        background = self.task.spec.background
         turned = (
             rotate(images, np.full(len(images), degrees, float), background)
             for degrees in (0, 90, 180, 270)
@@ -52,7 +52,7 @@ class Model:
 
     def outputs(self, images: Images, progress: Progress) -> Probabilities:
         """(N, classes, angle bins), with a single bin unless the recipe reads angles."""
-        pieces, shape = [], self.task.framing.shape
+        pieces, shape = [], self.task.spec.shape
         # A classifier that enlarges its images needs fewer at a time.
         largest = max(shape, getattr(self.classifier, "input_shape", shape), key=prod)
         for rows in chunks(len(images), largest):
@@ -71,21 +71,21 @@ class Model:
             write_arrays(folder / _PCA, asdict(self.pca))
 
 
-def train_model(lesson: Lesson, progress: Progress) -> tuple[Model, TrainingRecord]:
+def train_model(job: TrainingJob, progress: Progress) -> tuple[Model, TrainingRecord]:
     """For a model file, nothing is trained: its input scaling and class order are settled."""
-    recipe = lesson.recipe
-    train = _trainer(recipe, lesson.training, progress)
+    recipe = job.recipe
+    train = _trainer(recipe, job.training, progress)
     started = time.perf_counter()
-    lesson = lesson.with_fitted_denoiser(progress)
+    job = job.with_fitted_denoiser(progress)
     with out_of_memory_explained():
-        classifier, record = train(lesson, progress=progress)
+        classifier, record = train(job, progress=progress)
     record = replace(
         record,
         seconds=time.perf_counter() - started,
-        pca_components=None if lesson.pca is None else len(lesson.pca),
+        pca_components=None if job.pca is None else len(job.pca),
     )
-    pca = lesson.pca if recipe.denoises_input else None
-    return Model(recipe, lesson.task, classifier, pca), record
+    pca = job.pca if recipe.denoises_input else None
+    return Model(recipe, job.task, classifier, pca), record
 
 
 def _trainer(
@@ -93,7 +93,7 @@ def _trainer(
 ) -> Callable[..., tuple[Classifier, TrainingRecord]]:
     """Imports what this kind of classifier needs, which is no part of its training time."""
     if recipe.file is not None:
-        from robustlab.models.imported_settling import import_classifier
+        from robustlab.models.files.evidence import import_classifier
 
         return partial(import_classifier, given=recipe.file)
     if recipe.classifier != "network":
@@ -102,10 +102,10 @@ def _trainer(
         return train_classical
     device = start_keras(progress)
     if is_pretrained(recipe, training):
-        from robustlab.models.pretrained_training import train_pretrained
+        from robustlab.models.pretrained.head import train_pretrained
 
         return partial(train_pretrained, device=device)
-    from robustlab.models.training import train_network
+    from robustlab.models.networks.scratch import train_network
 
     return partial(train_network, device=device)
 
@@ -123,7 +123,7 @@ def _load_classifier(
     folder: Path, recipe: Recipe, training: Training, task: Task, progress: Progress
 ) -> Classifier:
     if recipe.file is not None:
-        from robustlab.models.imported import ImportedClassifier
+        from robustlab.models.files.classifier import ImportedClassifier
 
         return ImportedClassifier.load(folder, task, progress)
     if recipe.classifier != "network":
@@ -132,10 +132,10 @@ def _load_classifier(
         return ClassicalClassifier.load(folder, recipe.classifier, task)
     device = start_keras(progress)
     if is_pretrained(recipe, training):
-        from robustlab.models.pretrained import PretrainedClassifier
+        from robustlab.models.pretrained.classifier import PretrainedClassifier
 
         return PretrainedClassifier.load(folder, task, progress)
-    from robustlab.models.network import NetworkClassifier
+    from robustlab.models.networks.network import NetworkClassifier
 
     return NetworkClassifier.load(folder, device)
 
@@ -143,5 +143,5 @@ def _load_classifier(
 def _load_pca(folder: Path, task: Task) -> Pca:
     with blamed_on(folder / _PCA):
         pca = Pca(**read_arrays(folder / _PCA))
-        pca.denoise(np.zeros((1, *task.framing.shape), np.uint8))
+        pca.denoise(np.zeros((1, *task.spec.shape), np.uint8))
     return pca

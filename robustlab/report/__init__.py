@@ -1,9 +1,9 @@
 """Charts built from results, and the figures, tables and reports made of them."""
 
-from robustlab.report.export import chart_png, chart_stem, formats_for, save_chart
+from robustlab.report.document.reports import chart_files, save_charts, save_report
+from robustlab.report.document.sections import Section, report_sections
 from robustlab.report.outputs import summary_table, write_outputs, write_results
-from robustlab.report.reports import chart_files, save_charts, save_report
-from robustlab.report.sections import Section, report_sections
+from robustlab.report.render.export import chart_png, chart_stem, formats_for, save_chart
 
 __all__ = [
     "Section",

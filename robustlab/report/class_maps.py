@@ -4,17 +4,17 @@ import numpy as np
 
 from robustlab.analysis import Results, confusion, main_conditions
 from robustlab.analysis.classes import class_sizes, errors_per_class
-from robustlab.analysis.statistics import Share
+from robustlab.analysis.statistics import Proportion
 from robustlab.analysis.wording import counted, hundredths, percent, signed
 from robustlab.corruptions import Condition
 from robustlab.report.charts import SEEN_NOTE, ColourKey, HeatMap, Numbers, Selection, Tick
-from robustlab.report.labelling import (
+from robustlab.report.charts.labelling import (
     images_note,
     pairing,
+    proportion_text,
     seed_note,
     seen_mark,
     sentences,
-    share_text,
 )
 from robustlab.report.themes import Scale
 
@@ -49,7 +49,7 @@ def confusion_map(
         return (hundredths(share, 0) if share >= 0.005 else "<1") if shares else f"{count}"
 
     def tooltip(row: int, column: int) -> str:
-        share = share_text(Share.of(counts[row, column], sizes[row]))
+        share = proportion_text(Proportion.of(counts[row, column], sizes[row]))
         images = counted(counts[row, column], "image")
         return f"True class: {classes[row]}\nAnswer: {classes[column]}\n{images}\n{share}"
 
@@ -124,7 +124,7 @@ def error_grid(results: Results, model: str, including: Condition | None = None)
     top = int(errors.max(initial=1))
 
     def tooltip(row: int, column: int) -> str:
-        share = share_text(Share.of(errors[row, column], sizes[column]))
+        share = proportion_text(Proportion.of(errors[row, column], sizes[column]))
         wrong = counted(errors[row, column], "error")
         return f"{conditions[row]}\nTrue class: {classes[column]}\n{wrong}\n{share}"
 

@@ -7,19 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from robustlab.analysis import Results, findings
-from robustlab.analysis.statistics import Share
+from robustlab.analysis.statistics import Proportion
 from robustlab.data import Dataset
 from robustlab.files import write_text
 from robustlab.progress import Progress
-from robustlab.report.chart_data import Row, csv_text
 from robustlab.report.charts import Chart
-from robustlab.report.export import chart_stem, save_chart
-from robustlab.report.score_tables import overview_table
-from robustlab.report.sections import key_charts
-from robustlab.report.study_charts import published_table
-from robustlab.report.text_tables import plain_text
-from robustlab.study.run import Run
-from robustlab.study.run_folder import inside
+from robustlab.report.charts.score_tables import overview_table
+from robustlab.report.charts.studies import published_table
+from robustlab.report.document.sections import key_charts
+from robustlab.report.render.chart_data import Row, csv_text
+from robustlab.report.render.export import chart_stem, save_chart
+from robustlab.report.render.text_tables import plain_text
+from robustlab.study.runs.run import Run
+from robustlab.study.runs.run_folder import inside
 
 _COLUMNS = "model,seed,subset,condition,n,correct,accuracy,ci_low,ci_high,seen"
 _LISTING = ".drawn"
@@ -86,7 +86,7 @@ def _result_rows(results: Results) -> Iterator[Row]:
             for part in map(results.within, results.subsets):
                 for condition in repeat.predictions:
                     correct = part.correct(name, condition)[repeat.seed]
-                    share = Share.of(correct, part.n)
+                    share = Proportion.of(correct, part.n)
                     yield [
                         *(name, repeat.seed, part.subset, str(condition), part.n, correct),
                         *(share.value, share.low, share.high, int(results.seen(name, condition))),

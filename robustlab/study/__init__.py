@@ -1,7 +1,9 @@
 """Studies, the runner that carries them out, and the runs that result."""
 
 from robustlab.study.definition import Study
-from robustlab.study.library import (
+from robustlab.study.recipes import built_in_recipes, find_recipe, recipe_against
+from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
+from robustlab.study.runs.library import (
     ListedRun,
     example_folder,
     list_runs,
@@ -10,11 +12,9 @@ from robustlab.study.library import (
     relocate_data,
     rename_run,
 )
-from robustlab.study.recipes import built_in_recipes, find_recipe, recipe_against
-from robustlab.study.resuming import reopen_run, unfinished_folder
-from robustlab.study.run import Predictions, Run, TrainedModel
-from robustlab.study.run_folder import is_run, open_run, read_manifest
-from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
+from robustlab.study.runs.resuming import reopen_run, unfinished_folder
+from robustlab.study.runs.run import Predictions, Run, TrainedModel
+from robustlab.study.runs.run_folder import is_run, open_run, read_manifest
 from robustlab.study.scoring import corrupted_copy
 from robustlab.study.search import Search, Trial, open_search, run_search, search_folder
 from robustlab.study.study_file import load_study, presets, save_study, study_toml, without_folders

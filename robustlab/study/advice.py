@@ -7,8 +7,8 @@ from robustlab.data import DataRequest, Dataset, Split
 from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.data.named import is_name
 from robustlab.errors import RobustLabError
-from robustlab.models.backbone_file import MEGABYTES, PHOTO_SIDE, is_pretrained, needs_download
-from robustlab.models.imported_file import check_model_file
+from robustlab.models.files.vetting import check_model_file
+from robustlab.models.pretrained.weights import MEGABYTES, PHOTO_SIDE, is_pretrained, needs_download
 from robustlab.study.definition import Study
 
 # At 224 pixels, this many photos take three quarters of a gigabyte and minutes on a CPU.

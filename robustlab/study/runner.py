@@ -10,18 +10,18 @@ from robustlab.data import Dataset, Split
 from robustlab.errors import RobustLabError
 from robustlab.files import remove_partial_files
 from robustlab.models.examples import Examples, Task
-from robustlab.models.lesson import Lesson
 from robustlab.models.model import Model, load_model, train_model
 from robustlab.models.recipe import Recipe
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Progress
-from robustlab.study import resuming, run_folder
 from robustlab.study.definition import Study
-from robustlab.study.library import own_copy
 from robustlab.study.published import with_published_for
-from robustlab.study.run import DatasetRecord, Manifest, Run
+from robustlab.study.runs import resuming, run_folder
+from robustlab.study.runs.library import own_copy
+from robustlab.study.runs.run import DatasetRecord, Manifest, Run
+from robustlab.study.runs.versions import library_versions
 from robustlab.study.scoring import Scorer
 from robustlab.study.strings import read_strings
-from robustlab.study.versions import library_versions
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,8 +144,8 @@ def _load_or_train(
         record = twins[0].record
     else:
         train, validation = (Examples.of(dataset, s) for s in (Split.TRAIN, Split.VALIDATION))
-        lesson = Lesson(recipe, run.study.training, train, validation, seed)
-        model, record = train_model(lesson, progress)
+        job = TrainingJob(recipe, run.study.training, train, validation, seed)
+        model, record = train_model(job, progress)
     folder = run_folder.model_folder(run.folder, recipe.name, seed)
     model.save(folder)
     run_folder.write_record(folder, record)
@@ -155,7 +155,7 @@ def _load_or_train(
 def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Model:
     """Rebuild a finished model, ready to answer. Use it on the thread that opened it."""
     trained = run.model(name, seed)
-    task = Task(run.dataset.classes, run.dataset.framing)
+    task = Task(run.dataset.classes, run.dataset.spec)
     try:
         return load_model(trained.folder, trained.recipe, run.study.training, task, progress)
     except RobustLabError as error:
@@ -175,7 +175,7 @@ def _new_manifest(study: Study, dataset: Dataset) -> Manifest:
             fingerprint=dataset.fingerprint,
             classes=dataset.classes,
             source_names=dataset.source_names,
-            framing=dataset.framing,
+            spec=dataset.spec,
             counts={str(split): len(dataset.indices(split)) for split in Split},
         ),
         study=study,

@@ -11,7 +11,7 @@ from robustlab.images import Images
 from robustlab.models.examples import Examples
 from robustlab.models.model import Model
 from robustlab.progress import Progress
-from robustlab.study.run import Predictions
+from robustlab.study.runs.run import Predictions
 
 _KEPT_BYTES = 600_000_000
 
@@ -43,7 +43,7 @@ class Scorer:
             self._test.images(),
             condition,
             seed=self._seed,
-            background=self._test.task.framing.background,
+            background=self._test.task.spec.background,
             keys=self._test.keys,
             progress=progress,
         )

@@ -14,15 +14,15 @@ from robustlab.errors import Cancelled, RobustLabError
 from robustlab.files import write_text
 from robustlab.folders import user_folder
 from robustlab.models.examples import Examples
-from robustlab.models.history import Diverged, Schedule, TrainingPoint
-from robustlab.models.lesson import Lesson
 from robustlab.models.model import train_model
 from robustlab.models.recipe import Recipe
+from robustlab.models.training.history import Diverged, Schedule, TrainingPoint
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Progress, Status
 from robustlab.settings import Settings
 from robustlab.study.definition import SearchGrid, Study
-from robustlab.study.run import FORMAT_VERSION
-from robustlab.study.run_folder import locked, read_versioned, refuse_foreign_folder
+from robustlab.study.runs.run import FORMAT_VERSION
+from robustlab.study.runs.run_folder import locked, read_versioned, refuse_foreign_folder
 
 SEARCH_FILE = "search.json"
 
@@ -77,7 +77,7 @@ def open_search(folder: Path) -> Search:
 
 def run_search(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Search:
     """Search, or carry on with the search in `folder`. Its grids may have been edited since."""
-    lesson = Lesson(
+    job = TrainingJob(
         _searched_recipe(study),
         study.training,
         Examples.of(dataset, Split.TRAIN),
@@ -85,14 +85,14 @@ def run_search(study: Study, dataset: Dataset, folder: Path, progress: Progress)
         study.seed,
         watch=study.search.condition,
     )
-    if len(lesson.validation) == 0:
+    if len(job.validation) == 0:
         raise RobustLabError("A search selects on validation images, and this data has none.")
     refuse_foreign_folder(folder, SEARCH_FILE)
     with locked(folder):
         search = Search(
             study=study,
             fingerprint=dataset.fingerprint,
-            validation_size=len(lesson.validation),
+            validation_size=len(job.validation),
             trials=_earlier_trials(folder, study, dataset),
         )
 
@@ -107,7 +107,7 @@ def run_search(study: Study, dataset: Dataset, folder: Path, progress: Progress)
             for trial in search.trials:
                 if trial.schedule == schedule:
                     return trial
-            trial = _train(Trial(len(search.trials) + 1, round, schedule), lesson, leader, progress)
+            trial = _train(Trial(len(search.trials) + 1, round, schedule), job, leader, progress)
             save(trials=(*search.trials, trial))
             return trial
 
@@ -170,7 +170,7 @@ def _standard_error(accuracy: float, count: int) -> float:
     return sqrt(max(accuracy * (1 - accuracy), 1 / count) / count)
 
 
-def _train(trial: Trial, lesson: Lesson, leader: Trial | None, progress: Progress) -> Trial:
+def _train(trial: Trial, job: TrainingJob, leader: Trial | None, progress: Progress) -> Trial:
     started = time.perf_counter()
 
     def report(**changes: Any) -> Trial:
@@ -186,13 +186,13 @@ def _train(trial: Trial, lesson: Lesson, leader: Trial | None, progress: Progres
             progress.emit(event)
         elif event.validation_accuracy is not None:
             report(checks=(*trial.checks, event.validation_accuracy))
-            if is_hopeless(trial, leader, len(lesson.validation)):
+            if is_hopeless(trial, leader, len(job.validation)):
                 raise Cancelled
 
     report()
-    training = lesson.training.model_copy(update=asdict(trial.schedule))
+    training = job.training.model_copy(update=asdict(trial.schedule))
     try:
-        train_model(replace(lesson, training=training), Progress(on_event))
+        train_model(replace(job, training=training), Progress(on_event))
     except Cancelled:
         progress.check()
         return report(state="dropped")

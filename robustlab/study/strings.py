@@ -8,7 +8,7 @@ from robustlab.models.classifier import ANGLE_BINS, Probabilities
 from robustlab.models.examples import Examples
 from robustlab.models.model import Model
 from robustlab.progress import Progress
-from robustlab.study.run import StringReading
+from robustlab.study.runs.run import StringReading
 
 LENGTHS = range(1, 6)
 # Writers slant their characters, so each may lie a bin to either side of its string's angle.
@@ -56,7 +56,7 @@ def _read(
     progress: Progress,
 ) -> StringReading:
     turns = np.repeat(angles, members.shape[1])
-    images = rotate(test.images(members.ravel()), turns, test.task.framing.background)
+    images = rotate(test.images(members.ravel()), turns, test.task.spec.background)
     outputs = model.outputs(images, progress).reshape(*members.shape, -1, ANGLE_BINS)
     together, bins = vote(outputs)
     return StringReading(

@@ -8,12 +8,12 @@ from typing import Any
 
 import tomli_w
 
-from robustlab.data.listing import typed_path
 from robustlab.data.named import absolute_path, as_typed, is_name
+from robustlab.data.readers.listing import typed_path
 from robustlab.errors import RobustLabError
 from robustlab.files import write_text
 from robustlab.folders import shipped_folder
-from robustlab.models.backbone_file import is_hub_name
+from robustlab.models.pretrained.weights import is_hub_name
 from robustlab.models.recipe import Recipe
 from robustlab.study.definition import Study
 from robustlab.study.recipes import built_in_named, built_in_recipes, find_recipe

@@ -7,12 +7,12 @@ import numpy as np
 
 from robustlab.analysis import Results
 from robustlab.corruptions import Condition, covers
-from robustlab.data import Framing
+from robustlab.data import ImageSpec
 from robustlab.images import image_keys
-from robustlab.models.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.recipe import Denoiser, Recipe
+from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.study import Predictions, Run, Study, TrainedModel
-from robustlab.study.run import DatasetRecord, Manifest, ScoredImages, StringReading
+from robustlab.study.runs.run import DatasetRecord, Manifest, ScoredImages, StringReading
 
 SHAPE = (16, 16, 1)
 DIGITS = tuple("0123456789")
@@ -30,11 +30,11 @@ def made_run(
     n=400,
     labels=None,
     sources=("digits",),
-    answers=None,
+    predicted=None,
     folder=Path("made"),
     **study,
 ):
-    """`answers(model, seed, condition, labels)` may return None to leave a condition unscored."""
+    """`predicted(model, seed, condition, labels)` may return None to leave a condition unscored."""
     study = Study.model_validate(study)
     labels = np.arange(n) % len(classes) if labels is None else np.array(labels)
     n = len(labels)
@@ -47,8 +47,8 @@ def made_run(
             random = np.random.default_rng([position, seed])
             predictions = {}
             for condition in study.tests:
-                if answers:
-                    given = answers(recipe.name, seed, str(condition), labels)
+                if predicted:
+                    given = predicted(recipe.name, seed, str(condition), labels)
                 else:
                     given = _erring(labels, _error_rate(recipe, condition), len(classes), random)
                 if given is not None:
@@ -64,7 +64,7 @@ def made_run(
         fingerprint="made",
         classes=classes,
         source_names=sources,
-        framing=Framing(SHAPE, (0,)),
+        spec=ImageSpec(SHAPE, (0,)),
         counts={"train": 4 * n, "validation": n // 2, "test": n},
     )
     manifest = Manifest(
@@ -102,18 +102,18 @@ def run_with_everything(**changes):
 def scoring(percentages):
     """Results on 100 images in which `percentages[model][condition]` are right."""
 
-    def answers(model, _, condition, labels):
+    def predicted(model, _, condition, labels):
         return wrong_on(labels, slice(percentages[model][condition], None))
 
     tests = [*next(iter(percentages.values()))]
-    return Results(made_run(n=100, models=[*percentages], tests=tests, answers=answers))
+    return Results(made_run(n=100, models=[*percentages], tests=tests, predicted=predicted))
 
 
 def wrong_on(labels, indices, classes=10):
     """Right answers, but for those images."""
-    answers = labels.copy()
-    answers[indices] = (answers[indices] + 1) % classes
-    return answers
+    predicted = labels.copy()
+    predicted[indices] = (predicted[indices] + 1) % classes
+    return predicted
 
 
 def _error_rate(recipe, condition: Condition):

@@ -78,10 +78,12 @@ def scoring_recipes(percentages):
     """`percentages` maps recipes to their accuracy on clean and on noisy images."""
     by_name = {recipe.name: scores for recipe, scores in percentages.items()}
 
-    def answers(model, _, condition, labels):
+    def predicted(model, _, condition, labels):
         return wrong_on(labels, slice(by_name[model][condition == NOISE], None))
 
-    return Results(made_run(n=100, models=[*percentages], tests=["clean", NOISE], answers=answers))
+    return Results(
+        made_run(n=100, models=[*percentages], tests=["clean", NOISE], predicted=predicted)
+    )
 
 
 def test_a_study_of_denoised_training_sets_is_headed_by_their_effect():
@@ -120,6 +122,6 @@ def test_findings_need_no_clean_condition():
 
 def test_a_run_with_no_finished_model_says_so():
     assert (
-        findings(Results(made_run(answers=lambda *_: None))).headline
+        findings(Results(made_run(predicted=lambda *_: None))).headline
         == "No model has finished yet."
     )

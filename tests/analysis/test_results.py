@@ -20,7 +20,7 @@ def compared(errors, repeats=1, n=2000):
         models=[Recipe(name=name) for name in errors],
         tests=["clean"],
         repeats=repeats,
-        answers=lambda model, seed, _, labels: wrong_on(labels, errors[model][seed]),
+        predicted=lambda model, seed, _, labels: wrong_on(labels, errors[model][seed]),
     )
     return Results(run)
 
@@ -31,7 +31,7 @@ def difference(results, first="a", second="b"):
 
 def test_each_source_is_scored_alone():
     run = made_run(
-        n=100, sources=("mnist", "usps"), answers=lambda *given: wrong_on(given[-1], slice(10))
+        n=100, sources=("mnist", "usps"), predicted=lambda *given: wrong_on(given[-1], slice(10))
     )
     results = Results(run)
     scores = [results.within(subset).score("clean", CLEAN) for subset in results.subsets]
@@ -56,7 +56,7 @@ def test_repeats_give_a_mean_a_spread_and_an_interval_over_all_seeds():
 
 def test_a_model_keeps_its_position_while_earlier_ones_are_unfinished():
     results = Results(
-        made_run(answers=lambda model, _, __, labels: labels if model == "rotated" else None)
+        made_run(predicted=lambda model, _, __, labels: labels if model == "rotated" else None)
     )
     assert results.models == ("rotated",)
     assert results.model("rotated").position == 2

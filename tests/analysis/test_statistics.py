@@ -8,7 +8,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from robustlab.analysis.statistics import Share, holm, mid_p_mcnemar, welch_p
+from robustlab.analysis.statistics import Proportion, holm, mid_p_mcnemar, welch_p
 from robustlab.analysis.wording import percent
 
 accuracies = st.lists(
@@ -18,13 +18,13 @@ accuracies = st.lists(
 
 @given(st.integers(1, 100_000), st.floats(0, 1))
 def test_wilson_interval_agrees_with_statsmodels(n, fraction):
-    share = Share.of(count := round(n * fraction), n)
+    share = Proportion.of(count := round(n * fraction), n)
     assert (share.low, share.high) == pytest.approx(proportion_confint(count, n, method="wilson"))
     assert 0 <= share.low <= share.value <= share.high <= 1
 
 
 def test_a_share_of_no_images_is_not_a_number():
-    assert math.isnan(Share.of(0, 0).value)
+    assert math.isnan(Proportion.of(0, 0).value)
 
 
 @given(st.integers(0, 6000), st.integers(1, 200))

@@ -34,9 +34,9 @@ def cells_of(study, name):
     ]
 
 
-def accuracy_in(cell, answers, dataset, test):
-    """In percent, as the mean over any seeds in `answers`."""
-    right = answers == test.labels
+def accuracy_in(cell, predicted, dataset, test):
+    """In percent, as the mean over any seeds in `predicted`."""
+    right = predicted == test.labels
     if cell.subset != "all":
         right = right[..., test.sources == dataset.source_names.index(cell.subset)]
     return 100 * right.mean()
@@ -52,8 +52,8 @@ def measure_effort(study, dataset):
             repeats = [model for model in run.models if model.name == recipe.name]
             print(f"  {recipe.name}: {repeats[0].record.seconds:.1f} s")
             for cell in cells_of(study, recipe.name):
-                answers = np.array([m.predictions[cell.condition].answers for m in repeats])
-                ours = accuracy_in(cell, answers, dataset, run.test)
+                predicted = np.array([m.predictions[cell.condition].predicted for m in repeats])
+                ours = accuracy_in(cell, predicted, dataset, run.test)
                 verdict = "" if ours >= cell.accuracy else "  MISSED"
                 print(f"    {cell.subset}, {cell.condition}: {ours:.2f} ({cell.accuracy}){verdict}")
     print(f"  scoring {len(study.tests)} conditions, and saving: {rest / study.repeats:.1f} s")
@@ -69,8 +69,10 @@ def measure_tuned(peers, recipe, cells, dataset):
         started = time.perf_counter()
         model = peers.train_tuned(train, recipe, epochs, seed=0)
         seconds = time.perf_counter() - started
-        answers = {c: model.predict(x, 512, verbose=0).argmax(axis=1) for c, x in images.items()}
-        lead = min(accuracy_in(c, answers[c.condition], dataset, test) - c.accuracy for c in cells)
+        predicted = {c: model.predict(x, 512, verbose=0).argmax(axis=1) for c, x in images.items()}
+        lead = min(
+            accuracy_in(c, predicted[c.condition], dataset, test) - c.accuracy for c in cells
+        )
         print(f"  {recipe.name}, {epochs} epochs: {seconds:.1f} s, worst cell {lead:+.2f}")
         if lead >= 0:
             return seconds

@@ -21,7 +21,7 @@ def original_network(train, optimizer, scale):
     )
     model = keras.Sequential(
         [
-            keras.Input(train.task.framing.shape),
+            keras.Input(train.task.spec.shape),
             *([layers.Rescaling(scale)] if scale != 1 else []),
             *blocks,
             layers.Flatten(),
@@ -34,7 +34,7 @@ def original_network(train, optimizer, scale):
 
 
 def drawn(train, recipe, rows, seed):
-    background, keys = train.task.framing.background, train.keys[rows]
+    background, keys = train.task.spec.background, train.keys[rows]
     images = augment(
         train.images(rows), recipe.augment, seed=seed, background=background, keys=keys
     )

@@ -14,11 +14,11 @@ import pytest
 
 from robustlab.data import limits, save_npz
 from robustlab.folders import runs_folder
-from robustlab.models.lesson import Lesson
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
 from robustlab.report import write_results
 from robustlab.study import example_folder, open_run
-from robustlab.study.run_folder import locked
+from robustlab.study.runs.run_folder import locked
 from robustlab.study.scoring import Scorer
 from tests.shapes import make_shapes
 
@@ -177,8 +177,8 @@ def test_extend_mends_a_damaged_run(robustlab, results, file, damage):
 @pytest.mark.parametrize(
     "change",
     [
-        {"answers": lambda answers: answers + 3},
-        {"answers": lambda answers: answers[:, 1:]},
+        {"answers": lambda predicted: predicted + 3},
+        {"answers": lambda predicted: predicted[:, 1:]},
         {"confidence": lambda confidence: confidence * np.nan},
     ],
 )
@@ -241,12 +241,12 @@ def test_running_out_of_memory_keeps_the_finished_models(robustlab, monkeypatch)
 
 
 def test_a_model_whose_loss_is_not_a_number_gets_no_score(robustlab, monkeypatch):
-    def spoilt(lesson, rows, epoch):
-        images, targets = draw(lesson, rows, epoch)
-        return images * np.float32("nan" if lesson.recipe.name == "clean" else 1), targets
+    def spoilt(job, rows, epoch):
+        images, targets = draw(job, rows, epoch)
+        return images * np.float32("nan" if job.recipe.name == "clean" else 1), targets
 
-    draw = Lesson.draw
-    monkeypatch.setattr(Lesson, "draw", spoilt)
+    draw = TrainingJob.draw
+    monkeypatch.setattr(TrainingJob, "draw", spoilt)
     failed = robustlab(*START, "clean,naive-bayes", "--out", "run", status=2)
     assert "Could not finish 'clean'. Its loss stopped being a number" in failed.err
     assert not failed.out

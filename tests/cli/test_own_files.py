@@ -56,8 +56,8 @@ def test_a_studys_own_names_may_hold_commas(robustlab):
 def test_an_array_of_one_image_gets_one_answer(robustlab, shape):
     robustlab("run", *RUN, "--models", "naive-bayes")
     np.savez("one.npz", x=SHAPES.images[2].reshape(shape))
-    answers = robustlab("predict", "run", "one.npz", "--model", "naive-bayes").out
-    assert [line.split(",")[1] for line in answers.splitlines()] == ["label", "猫"]
+    predicted = robustlab("predict", "run", "one.npz", "--model", "naive-bayes").out
+    assert [line.split(",")[1] for line in predicted.splitlines()] == ["label", "猫"]
 
 
 def test_results_are_utf8_whatever_the_terminal():

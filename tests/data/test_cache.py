@@ -31,7 +31,7 @@ def test_the_second_time_decodes_nothing_and_gives_the_same(folder):
     assert not is_decoded(folder)
     again = opened(folder)
     assert (again.fingerprint, again.skipped) == (first.fingerprint, first.skipped)
-    assert again.framing == first.framing
+    assert again.spec == first.spec
 
 
 def replace_keeping_size_and_time(file):

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from robustlab.data import DataRequest, Split, open_dataset, read_unlabelled
-from robustlab.data.readers.dataset_files import READERS, reader_for
+from robustlab.data.readers.files.registry import READERS, reader_for
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
 from tests.data.making import encoded, idx, labels_of, opened, put
@@ -202,7 +202,7 @@ def test_file_folder_and_archive_give_the_same_dataset(writer, root, reference):
 @pytest.mark.parametrize("writer", FILE_WRITERS)
 def test_prediction_sees_the_training_pixels(writer, root, reference):
     writer(root)
-    names, images, skipped = read_unlabelled(root, reference.framing, Progress())
+    names, images, skipped = read_unlabelled(root, reference.spec, Progress())
     assert np.array_equal(images, reference.images)
     assert len(set(names)) == 50
     assert not skipped

@@ -4,7 +4,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from robustlab.cli.inspecting import inspect
+from robustlab.cli.inspect import inspect
 from robustlab.data import summarise
 from tests.data.making import fill, opened, put
 

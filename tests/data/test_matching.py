@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
-from robustlab.data import Framing, Split, match_framing, read_image, read_unlabelled, save_folders
+from robustlab.data import ImageSpec, Split, match_spec, read_image, read_unlabelled, save_folders
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 from tests.data.making import encoded, fill, noise, opened, put
@@ -18,7 +18,7 @@ def digits():
 
 
 def unlabelled(path, dataset):
-    return read_unlabelled(path, dataset.framing, Progress())
+    return read_unlabelled(path, dataset.spec, Progress())
 
 
 def as_folders(root, images, labels):
@@ -32,9 +32,9 @@ def likeness(one, other):
 
 
 def test_a_framing_survives_json():
-    framing = opened("digits", "digits-8x8").framing
-    adapter = TypeAdapter(Framing)
-    assert adapter.validate_json(adapter.dump_json(framing)) == framing
+    spec = opened("digits", "digits-8x8").spec
+    adapter = TypeAdapter(ImageSpec)
+    assert adapter.validate_json(adapter.dump_json(spec)) == spec
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_even_a_training_file_of_the_other_polarity_is_untouched(tmp_path, digit
     images = np.array([cv2.resize(image, (side, side))[..., None] for image in digits.images[:60]])
     images[7] = 255 - images[7]
     dataset = opened(as_folders(tmp_path, images, digits.labels))
-    assert dataset.framing.one_polarity
+    assert dataset.spec.one_polarity
     assert np.array_equal(unlabelled(tmp_path, dataset)[1], dataset.images)
 
 
@@ -71,7 +71,7 @@ def test_corrupted_images_at_the_working_size_are_untouched(digits):
         foggy = 0.3 * image + np.linspace(140, 170, 28)[:, None, None]
         for copy in noisy, foggy, image + 180, np.roll(np.rot90(image), 6, 0), image * 0:
             copy = copy.clip(0, 255).astype(np.uint8)
-            assert np.array_equal(match_framing(copy, digits.framing), copy)
+            assert np.array_equal(match_spec(copy, digits.spec), copy)
 
 
 def test_saved_copies_and_arrays_are_untouched_even_if_inverted(tmp_path, digits):
@@ -88,7 +88,7 @@ def test_saved_copies_and_arrays_are_untouched_even_if_inverted(tmp_path, digits
 def test_dark_on_light_at_the_working_size_is_only_inverted(digits, paper):
     for image in digits.images[:20]:
         negative = ((255 - image) * (paper / 255)).round().astype(np.uint8)
-        assert np.abs(match_framing(negative, digits.framing).astype(int) - image).max() <= 1
+        assert np.abs(match_spec(negative, digits.spec).astype(int) - image).max() <= 1
 
 
 @pytest.mark.parametrize("options", [{}, {"pen": True}, {"pen": True, "hard": True}])
@@ -96,7 +96,7 @@ def test_a_photo_of_a_digit_looks_like_the_training_digits(digits, options):
     rng = np.random.default_rng(0)
     originals = digits.images[digits.indices(Split.TRAIN)[:10]]
     photos = [read_image(photograph(image, rng, **options)) for image in originals]
-    matched = [match_framing(photo, digits.framing) for photo in photos]
+    matched = [match_spec(photo, digits.spec) for photo in photos]
     assert np.median(list(map(likeness, matched, originals))) > 0.8
     assert all(image[0].max() < 16 and image.max() > 240 for image in matched)
 
@@ -108,13 +108,13 @@ def test_any_drawing_gets_the_training_polarity(tmp_path, digits, paper, pen, da
     np.savez(tmp_path / "d.npz", x=images, y=digits.labels)
     drawing = np.full((300, 400), paper, np.uint8)
     cv2.ellipse(drawing, (90, 200), (30, 55), 0, 0, 360, pen, 3)
-    matched = match_framing(drawing[..., None], opened(tmp_path / "d.npz").framing)
+    matched = match_spec(drawing[..., None], opened(tmp_path / "d.npz").spec)
     assert likeness(matched, images[digits.labels == 0].mean(axis=0)) > 0.75
 
 
 @pytest.mark.parametrize("shape", [(200, 300, 3), (1, 1, 1), (2, 3000, 1)])
 def test_a_blank_page_is_the_background(digits, shape):
-    matched = match_framing(np.full(shape, 240, np.uint8), digits.framing)
+    matched = match_spec(np.full(shape, 240, np.uint8), digits.spec)
     assert matched.shape == digits.shape
     assert not matched.any()
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from robustlab.data import NAMED_DATASETS, DataRequest, absolute, needs_download, open_dataset
-from robustlab.data.downloading import Download
+from robustlab.data.downloads import Download
 from robustlab.data.named import as_typed
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress

@@ -7,7 +7,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from robustlab.data import Split, match_framing, read_image, read_unlabelled, save_npz, summarise
+from robustlab.data import Split, match_spec, read_image, read_unlabelled, save_npz, summarise
 from robustlab.progress import Progress
 from tests.data.making import encoded, idx, opened, put
 from tests.data.photos import photograph
@@ -77,7 +77,7 @@ def test_mnist_is_the_same_in_four_formats(pool, tmp_path):
 
 def test_usps_is_predicted_as_it_was_pooled(pool, real_data):
     assert pool.source_names == ("mnist", "usps")
-    _, images, _ = read_unlabelled(real_data / "usps" / "usps.h5", pool.framing, Progress())
+    _, images, _ = read_unlabelled(real_data / "usps" / "usps.h5", pool.spec, Progress())
     assert np.array_equal(images, pool.images[70_000:])
 
 
@@ -88,7 +88,7 @@ def test_photos_of_mnist_digits_are_read_about_as_well_as_the_digits(pool):
     model = SVC().fit(pool.images[train].reshape(3000, -1), pool.labels[train])
     rng = np.random.default_rng(0)
     photos = (read_image(photograph(pool.images[index], rng)) for index in held)
-    matched = np.stack([match_framing(photo, pool.framing) for photo in photos])
+    matched = np.stack([match_spec(photo, pool.spec) for photo in photos])
     plain, redrawn = (
         model.score(images.reshape(60, -1), pool.labels[held])
         for images in (pool.images[held], matched)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from robustlab.data import Split
-from robustlab.data.readers.parts import compact
+from robustlab.data.readers.files.parts import compact
 from robustlab.errors import RobustLabError
 from tests.data.making import encoded, fill, labels_of, noise, opened, put
 
@@ -277,7 +277,7 @@ def test_decimal_pixels_wait_in_a_byte_each():
 
 @pytest.mark.parametrize("form", ["{label},{cells}", "{label} {pairs}"], ids=["csv", "libsvm"])
 def test_deep_pixels_late_in_a_table_count_towards_its_range(tmp_path, monkeypatch, form):
-    monkeypatch.setattr("robustlab.data.readers.parts.CHUNK_VALUES", 1000)
+    monkeypatch.setattr("robustlab.data.readers.files.parts.CHUNK_VALUES", 1000)
     lines = ["label," + ",".join(f"pixel{n}" for n in range(64))] * ("," in form)
     for number in range(300):
         row = [200 if number < 290 else 4095] * 62 + [number % 100, number // 100 + 1]

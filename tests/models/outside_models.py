@@ -8,8 +8,8 @@ from onnx import helper, numpy_helper
 from robustlab.data import Split
 from robustlab.models.device import start_keras
 from robustlab.models.examples import Examples
-from robustlab.models.lesson import Lesson
 from robustlab.models.recipe import Training
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
 
 
@@ -20,9 +20,9 @@ def import_keras():
     return keras
 
 
-def lesson_for(dataset, recipe, seed=0, **training):
+def job_for(dataset, recipe, seed=0, **training):
     train, validation = (Examples.of(dataset, split) for split in (Split.TRAIN, Split.VALIDATION))
-    return Lesson(recipe, Training(**training), train, validation, seed)
+    return TrainingJob(recipe, Training(**training), train, validation, seed)
 
 
 def split_of(dataset, split=Split.TEST):

@@ -7,11 +7,11 @@ from robustlab.corruptions import Augmentation
 from robustlab.data import Split
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.models.examples import Examples
-from robustlab.models.history import Diverged, TrainingPoint
-from robustlab.models.lesson import Lesson
 from robustlab.models.model import load_model, train_model
 from robustlab.models.pca import fit_pca
 from robustlab.models.recipe import Denoiser, Recipe, Training
+from robustlab.models.training.history import Diverged, TrainingPoint
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
 from robustlab.study import built_in_recipes, find_recipe
 from tests.shapes import make_shapes
@@ -19,28 +19,28 @@ from tests.shapes import make_shapes
 TRAINING = Training(epochs=8, batch_size=12)
 
 
-def lesson_for(recipe, dataset=None, training=TRAINING, seed=0):
+def job_for(recipe, dataset=None, training=TRAINING, seed=0):
     dataset = dataset or make_shapes()
     train, validation = (Examples.of(dataset, split) for split in (Split.TRAIN, Split.VALIDATION))
-    return Lesson(recipe, training, train, validation, seed)
+    return TrainingJob(recipe, training, train, validation, seed)
 
 
 @pytest.mark.parametrize("name", built_in_recipes())
 def test_every_recipe_learns_and_reloads_without_pickle(name, tmp_path):
     training = TRAINING if name != "mlp" else Training()
-    lesson = lesson_for(find_recipe(name), training=training)
-    model, _ = train_model(lesson, Progress())
-    images = lesson.validation.images()
+    job = job_for(find_recipe(name), training=training)
+    model, _ = train_model(job, Progress())
+    images = job.validation.images()
     probabilities = model.probabilities(images, Progress())
 
     # Turning makes the two kinds of bar alike, but rings stay apart under every recipe.
-    is_ring = lesson.validation.labels == 2
+    is_ring = job.validation.labels == 2
     assert np.mean((probabilities.argmax(axis=1) == 2) == is_ring) > 0.9
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-4)
 
     model.save(tmp_path)
     assert {file.suffix for file in tmp_path.iterdir()} <= {".npz", ".json"}
-    again = load_model(tmp_path, lesson.recipe, training, lesson.task, Progress())
+    again = load_model(tmp_path, job.recipe, training, job.task, Progress())
     np.testing.assert_array_equal(again.probabilities(images, Progress()), probabilities)
 
 
@@ -58,17 +58,17 @@ def test_every_recipe_learns_and_reloads_without_pickle(name, tmp_path):
 def test_networks_adapt_to_the_images(network, shape, is_photo):
     dataset = make_shapes(10, shape, classes=("a", "b"))
     if is_photo:
-        dataset = replace(dataset, framing=replace(dataset.framing, background=None))
-    lesson = lesson_for(Recipe(name="m"), dataset, Training(network=network, epochs=1))
-    model, _ = train_model(lesson, Progress())
+        dataset = replace(dataset, spec=replace(dataset.spec, background=None))
+    job = job_for(Recipe(name="m"), dataset, Training(network=network, epochs=1))
+    model, _ = train_model(job, Progress())
     assert model.probabilities(dataset.images, Progress()).shape == (20, 2)
 
 
 @pytest.mark.parametrize(("side", "background"), [(13, (0, 0, 0)), (28, (0, 0, 0)), (50, None)])
 def test_the_equivariant_network_ignores_quarter_turns(side, background):
     dataset = make_shapes(10, (side, side, 3))
-    dataset = replace(dataset, framing=replace(dataset.framing, background=background))
-    model, _ = train_model(lesson_for(find_recipe("equivariant"), dataset), Progress())
+    dataset = replace(dataset, spec=replace(dataset.spec, background=background))
+    model, _ = train_model(job_for(find_recipe("equivariant"), dataset), Progress())
     images = np.random.default_rng(0).integers(0, 256, (6, side, side, 3), np.uint8)
     upright = model.classifier.loaded().logits(images)
     assert np.ptp(upright, axis=0).min() > 1e-3
@@ -79,7 +79,7 @@ def test_the_equivariant_network_ignores_quarter_turns(side, background):
 
 def test_training_does_not_depend_on_what_was_trained_before():
     def weights(recipe, seed):
-        model, _ = train_model(lesson_for(find_recipe(recipe), seed=seed), Progress())
+        model, _ = train_model(job_for(find_recipe(recipe), seed=seed), Progress())
         return np.concatenate([array.ravel() for array in model.classifier.weights])
 
     first, other_seed, _, again = (
@@ -93,9 +93,9 @@ def test_training_does_not_depend_on_what_was_trained_before():
 
 
 def test_mixed_draws_fresh_noise_each_epoch_for_three_images_in_four():
-    lesson = lesson_for(find_recipe("mixed"), make_shapes(400))
-    clean = lesson.train.images()
-    first, second = (lesson.draw(slice(None), epoch)[0] for epoch in (0, 1))
+    job = job_for(find_recipe("mixed"), make_shapes(400))
+    clean = job.train.images()
+    first, second = (job.draw(slice(None), epoch)[0] for epoch in (0, 1))
     assert np.mean((first != clean).any(axis=(1, 2, 3))) == pytest.approx(0.75, abs=0.05)
     assert np.mean((first != second).any(axis=(1, 2, 3))) > 0.9
 
@@ -105,8 +105,8 @@ def test_the_denoiser_is_fitted_on_what_the_recipe_says():
     kept = {}
     for fit_on in ("clean", "corrupted"):
         recipe = Recipe(name="m", augment=noise, denoiser=Denoiser(fit_on=fit_on))
-        kept[fit_on] = len(lesson_for(recipe).with_fitted_denoiser(Progress()).pca)
-    assert kept["clean"] == len(fit_pca(lesson_for(recipe).train.images(), 0.8))
+        kept[fit_on] = len(job_for(recipe).with_fitted_denoiser(Progress()).pca)
+    assert kept["clean"] == len(fit_pca(job_for(recipe).train.images(), 0.8))
     assert kept["corrupted"] > 3 * kept["clean"]
 
 
@@ -125,10 +125,10 @@ def test_pca_agrees_with_scikit_learn(shape):
 
 def test_only_badly_unbalanced_classes_are_weighted():
     dataset = make_shapes(100)
-    assert lesson_for(Recipe(name="m"), dataset).class_weights is None
+    assert job_for(Recipe(name="m"), dataset).class_weights is None
     merged = replace(dataset, labels=(np.arange(300) < 30).astype(np.int64), classes=("a", "b"))
-    lesson = lesson_for(Recipe(name="m"), merged)
-    totals = lesson.class_weights * np.bincount(lesson.train.labels)
+    job = job_for(Recipe(name="m"), merged)
+    totals = job.class_weights * np.bincount(job.train.labels)
     assert totals[0] == pytest.approx(totals[1])
 
 
@@ -142,25 +142,27 @@ def test_cancelling_stops_at_the_next_batch():
 
     progress = Progress(cancel_at_first_point)
     with pytest.raises(Cancelled):
-        train_model(lesson_for(Recipe(name="m")), progress)
+        train_model(job_for(Recipe(name="m")), progress)
     assert len(points) == 1
 
 
 def test_a_loss_that_is_not_a_number_is_an_error_and_spoils_no_later_training(monkeypatch):
-    lesson = lesson_for(Recipe(name="m"))
+    job = job_for(Recipe(name="m"))
     with monkeypatch.context() as patch:
-        draw = Lesson.draw
-        patch.setattr(Lesson, "draw", lambda *a: (draw(*a)[0] * np.float32("nan"), draw(*a)[1]))
+        draw = TrainingJob.draw
+        patch.setattr(
+            TrainingJob, "draw", lambda *a: (draw(*a)[0] * np.float32("nan"), draw(*a)[1])
+        )
         with pytest.raises(Diverged, match="learning rate"):
-            train_model(lesson, Progress())
-    _, record = train_model(lesson, Progress())
+            train_model(job, Progress())
+    _, record = train_model(job, Progress())
     assert record.history[-1].validation_accuracy > 0.9
 
 
 def test_the_equivariant_network_refuses_oblong_images():
-    lesson = lesson_for(find_recipe("equivariant"), make_shapes(10, (12, 16, 1)))
+    job = job_for(find_recipe("equivariant"), make_shapes(10, (12, 16, 1)))
     with pytest.raises(RobustLabError, match="square"):
-        train_model(lesson, Progress())
+        train_model(job, Progress())
 
 
 def test_pca_of_identical_images_gives_them_back():
@@ -170,12 +172,10 @@ def test_pca_of_identical_images_gives_them_back():
 
 def test_an_mlp_answers_on_the_scale_that_it_was_trained_on():
     def first_kernel_and_accuracy(white):
-        lesson = lesson_for(Recipe(name="m", classifier="mlp", white=white), training=Training())
-        model, _ = train_model(lesson, Progress())
-        answers = model.probabilities(lesson.validation.images(), Progress()).argmax(axis=1)
-        return model.classifier.arrays["kernel0"].std(), np.mean(
-            answers == lesson.validation.labels
-        )
+        job = job_for(Recipe(name="m", classifier="mlp", white=white), training=Training())
+        model, _ = train_model(job, Progress())
+        answers = model.probabilities(job.validation.images(), Progress()).argmax(axis=1)
+        return model.classifier.arrays["kernel0"].std(), np.mean(answers == job.validation.labels)
 
     (narrow, _), (wide, accuracy) = map(first_kernel_and_accuracy, (1, 16))
     assert wide > 8 * narrow

@@ -10,9 +10,9 @@ from robustlab.models import device as devices
 from robustlab.models.device import FULL, HALF, Device, start_keras
 from robustlab.models.model import train_model
 from robustlab.models.recipe import Recipe, Training
-from robustlab.models.schedule import choose_schedule
+from robustlab.models.training.schedule import choose_schedule
 from robustlab.progress import Notice, Progress
-from tests.models.test_classifiers import lesson_for
+from tests.models.test_classifiers import job_for
 
 CPU, GPU = Device("CPU"), Device("GPU Test", training_precision=HALF)
 
@@ -34,7 +34,7 @@ def train_on(monkeypatch):
 
         monkeypatch.setattr(keras.Model, "train_on_batch", cramped)
         monkeypatch.setattr(devices, "_start", lambda: device)
-        model, record = train_model(lesson_for(Recipe(name="m")), Progress(events.append))
+        model, record = train_model(job_for(Recipe(name="m")), Progress(events.append))
         return model, record, [event.text for event in events if isinstance(event, Notice)]
 
     return train
@@ -65,7 +65,7 @@ def test_running_out_of_memory_while_scoring_is_a_message(train_on, monkeypatch)
     model, _, _ = train_on(CPU, lambda *_: True)
     monkeypatch.setattr(keras.Model, "predict_on_batch", full)
     with pytest.raises(RobustLabError, match="not enough memory"):
-        model.probabilities(np.zeros((1, *model.task.framing.shape), np.uint8), Progress())
+        model.probabilities(np.zeros((1, *model.task.spec.shape), np.uint8), Progress())
 
 
 def test_a_gpu_with_no_room_at_all_hands_over_to_the_cpu(train_on):
@@ -79,7 +79,7 @@ def test_a_gpu_with_no_room_at_all_hands_over_to_the_cpu(train_on):
 def test_a_gpu_trains_in_half_precision_and_scores_in_full(train_on):
     used = set()
     model, record, _ = train_on(GPU, lambda model, _: not used.add(precision_of(model)))
-    validation = lesson_for(Recipe(name="m")).validation
+    validation = job_for(Recipe(name="m")).validation
     answers = model.probabilities(validation.images(), Progress()).argmax(axis=1)
 
     assert (record.device, used) == ("GPU Test", {HALF})
@@ -104,7 +104,7 @@ def test_precision_follows_the_card(monkeypatch, capability, precision):
 
 
 def test_a_gpu_takes_larger_batches_only_from_a_long_training():
-    short = lesson_for(Recipe(name="m"), training=Training())
+    short = job_for(Recipe(name="m"), training=Training())
     long = replace(short, training=Training(epochs=10_000))
     many = replace(long.train, keys=np.resize(long.train.keys, 5000))
     long = replace(long, train=many)

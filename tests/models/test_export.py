@@ -10,18 +10,18 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
-from robustlab.cli.exporting import export
+from robustlab.cli.export import export
 from robustlab.data import DataRequest, open_dataset
 from robustlab.errors import RobustLabError
-from robustlab.models.export import export_model
-from robustlab.models.imported_file import check_model_file
+from robustlab.models.export.keras_file import export_model
+from robustlab.models.files.vetting import check_model_file
 from robustlab.models.model import train_model
 from robustlab.models.recipe import Denoiser, Recipe
 from robustlab.progress import Progress
 from robustlab.study import Study, find_recipe, run_study
 from tests.models.outside_models import (
     import_keras,
-    lesson_for,
+    job_for,
     save_stripes,
     save_tiny_resnet,
     split_of,
@@ -55,11 +55,11 @@ def digits():
 @pytest.fixture(scope="module")
 def models(digits, tmp_path_factory):
     backbone = str(save_tiny_resnet(tmp_path_factory.mktemp("backbone")))
-    lessons = [
-        lesson_for(digits, recipe, epochs=1, batch_size=batch_size, backbone=backbone)
+    jobs = [
+        job_for(digits, recipe, epochs=1, batch_size=batch_size, backbone=backbone)
         for recipe, batch_size in zip(RECIPES, (8, 128, 128, 128, 128), strict=True)
     ]
-    return {lesson.recipe.name: train_model(lesson, Progress())[0] for lesson in lessons}
+    return {job.recipe.name: train_model(job, Progress())[0] for job in jobs}
 
 
 def test_every_network_answers_the_same_without_robustlab(digits, models, tmp_path):
@@ -83,7 +83,7 @@ def test_every_network_answers_the_same_without_robustlab(digits, models, tmp_pa
 def test_an_exported_file_imports_again(digits, models, tmp_path):
     export_model(models["compact"], tmp_path / "again.keras")
     recipe = find_recipe(str(tmp_path / "again.keras"))
-    again, _ = train_model(lesson_for(digits, recipe), Progress())
+    again, _ = train_model(job_for(digits, recipe), Progress())
     images, _ = split_of(digits)
     ours = models["compact"].probabilities(images, Progress())
     assert again.probabilities(images, Progress()) == pytest.approx(ours, abs=1e-4)
@@ -98,9 +98,9 @@ def test_an_exported_file_imports_again(digits, models, tmp_path):
 def test_oblong_images_turn_as_they_do_in_the_app(tmp_path, shape, background):
     path = save_stripes(tmp_path / "stripes.npz", shape=shape)
     dataset = open_dataset(DataRequest(paths=(str(path),)), Progress())
-    dataset = replace(dataset, framing=replace(dataset.framing, background=background))
+    dataset = replace(dataset, spec=replace(dataset.spec, background=background))
     recipe = Recipe(name="averaged", network="original", average_turns=True)
-    model, _ = train_model(lesson_for(dataset, recipe, epochs=1), Progress())
+    model, _ = train_model(job_for(dataset, recipe, epochs=1), Progress())
     export_model(model, tmp_path / "m.keras")
     # Multiples of four stay whole when interpolated, which leaves no rounding to differ in.
     images = np.random.default_rng(0).integers(0, 64, (20, *shape), np.uint8) * 4

@@ -13,7 +13,7 @@ from robustlab.progress import Progress
 from robustlab.study import Study, open_model, open_run, run_study
 from tests.models.outside_models import (
     import_keras,
-    lesson_for,
+    job_for,
     save_graph,
     save_linear_onnx,
     split_of,
@@ -36,13 +36,13 @@ def digits():
 def tinted(digits):
     """Each channel differs, so a wrong layout cannot pass."""
     images = np.concatenate([digits.images, digits.images[:, ::-1], digits.images // 2], axis=3)
-    framing = replace(digits.framing, shape=images.shape[1:], background=(0, 0, 0))
-    return replace(digits, images=images, framing=framing)
+    spec = replace(digits.spec, shape=images.shape[1:], background=(0, 0, 0))
+    return replace(digits, images=images, spec=spec)
 
 
 def imported(path, dataset, **given):
     recipe = Recipe(name="theirs", file=ModelFile(path=str(path), **given))
-    return train_model(lesson_for(dataset, recipe), Progress())
+    return train_model(job_for(dataset, recipe), Progress())
 
 
 def own_scores(path, inputs):
@@ -50,7 +50,7 @@ def own_scores(path, inputs):
     return session.run(None, {"x": inputs})[0]
 
 
-def answers(model, dataset):
+def predicted(model, dataset):
     return model.probabilities(split_of(dataset)[0], Progress()).argmax(axis=1)
 
 
@@ -90,14 +90,15 @@ def test_keras_and_onnx_models_score_what_they_score_in_their_own_runtime(digits
             "torch": own_scores(files[1], first(images)),
         }
         for name, scores in own.items():
-            assert (run.model(name).predictions[condition].answers == scores.argmax(axis=1)).all()
+            assert (run.model(name).predictions[condition].predicted == scores.argmax(axis=1)).all()
     assert "scaling 0..1 (chosen automatically)" in run.model("mine").record.notes[0]
     assert "channels first" in run.model("torch").record.notes[1]
     for file in files:
         file.unlink()
         reopened = open_model(open_run(run.folder), file.stem, None, Progress())
         assert (
-            answers(reopened, digits) == run.model(file.stem).predictions[study.tests[0]].answers
+            predicted(reopened, digits)
+            == run.model(file.stem).predictions[study.tests[0]].predicted
         ).all()
 
 
@@ -131,7 +132,7 @@ def test_other_layouts(digits, tinted, tmp_path, colour, arrange):
     train, labels = split_of(dataset, Split.TRAIN)
     path = save_linear_onnx(tmp_path / "m.onnx", arrange(train), labels)
     own = own_scores(path, arrange(split_of(dataset)[0])).argmax(axis=1)
-    assert (answers(imported(path, dataset)[0], dataset) == own).all()
+    assert (predicted(imported(path, dataset)[0], dataset) == own).all()
 
 
 @pytest.mark.parametrize("batch", [1, 7])
@@ -141,14 +142,14 @@ def test_a_fixed_batch_size_changes_nothing(digits, tmp_path, batch):
         imported(save_linear_onnx(tmp_path / f"{size}.onnx", train, labels, size), digits)[0]
         for size in ("N", batch)
     )
-    assert (answers(free, digits) == answers(fixed, digits)).all()
+    assert (predicted(free, digits) == predicted(fixed, digits)).all()
 
 
 def test_images_are_resized_for_a_model_of_another_size(digits, tmp_path):
     train, labels = split_of(digits, Split.TRAIN)
     larger = train.repeat(2, axis=1).repeat(2, axis=2)
     model, record = imported(save_linear_onnx(tmp_path / "m.onnx", larger, labels), digits)
-    assert (answers(model, digits) == split_of(digits)[1]).mean() > 0.8
+    assert (predicted(model, digits) == split_of(digits)[1]).mean() > 0.8
     assert "56×56" in record.notes[1]
 
 
@@ -158,7 +159,7 @@ def test_a_single_output_stands_for_the_second_class(digits, tmp_path, ending):
     train, labels = split_of(parity, Split.TRAIN)
     path = save_linear_onnx(tmp_path / "m.onnx", train, labels, ending=ending)
     own = own_scores(path, split_of(parity)[0])[:, 0] > (0.5 if ending == "Sigmoid" else 0)
-    assert (answers(imported(path, parity)[0], parity) == own).all()
+    assert (predicted(imported(path, parity)[0], parity) == own).all()
 
 
 def test_alphabetical_class_order_is_found_and_can_be_overridden(digits, tmp_path):
@@ -168,7 +169,7 @@ def test_alphabetical_class_order_is_found_and_can_be_overridden(digits, tmp_pat
     path = save_linear_onnx(tmp_path / "m.onnx", train / np.float32(255), places[labels])
     model, record = imported(path, dataset)
     assert "alphabetical class order" in record.notes[0]
-    assert (answers(model, dataset) == split_of(dataset)[1]).mean() > 0.8
+    assert (predicted(model, dataset) == split_of(dataset)[1]).mean() > 0.8
     assert "0..255 (as set)" in imported(path, dataset, scaling="0..255")[1].notes[0]
     with pytest.raises(RobustLabError, match="does not clearly beat chance"):
         imported(path, dataset, class_order="natural")

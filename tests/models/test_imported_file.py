@@ -9,7 +9,7 @@ import pytest
 from onnx import helper
 
 from robustlab.errors import RobustLabError
-from robustlab.models.imported_file import check_model_file
+from robustlab.models.files.vetting import check_model_file
 from robustlab.progress import Progress
 from tests.models.outside_models import import_keras, save_graph
 

@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 
 from robustlab.models.device import start_keras
-from robustlab.models.feeding import Rounds, feed
-from robustlab.models.lesson import Lesson
 from robustlab.models.model import train_model
 from robustlab.models.recipe import Recipe, Training
+from robustlab.models.training.batches import ImportanceSampler, feed
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
-from tests.models.test_classifiers import lesson_for
+from tests.models.test_classifiers import job_for
 from tests.shapes import make_shapes
 
 
 def rounds_with(mastered, unsure, skips_settled=True):
-    rounds = Rounds(mastered + unsure, np.random.default_rng(0), skips_settled=skips_settled)
+    rounds = ImportanceSampler(
+        mastered + unsure, np.random.default_rng(0), skips_settled=skips_settled
+    )
     right = np.repeat(np.float32([0.95, 0.1]), [mastered, unsure])
     rounds.note(np.arange(len(right)), right)
     return rounds
@@ -41,10 +43,10 @@ def test_without_skipping_a_round_is_every_image():
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_training_accuracy_speaks_for_the_skipped_images_too(threads):
-    lesson = lesson_for(Recipe(name="m"))
-    labels = lesson.train.labels
-    rounds = Rounds(len(labels), np.random.default_rng(0), skips_settled=True)
-    batches = feed(lesson, lesson.draw, rounds, 6, threads)
+    job = job_for(Recipe(name="m"))
+    labels = job.train.labels
+    rounds = ImportanceSampler(len(labels), np.random.default_rng(0), skips_settled=True)
+    batches = feed(job, job.draw, rounds, 6, threads)
     totals, shown = np.zeros(3), []
     for step, batch in zip(range(1500), batches, strict=False):
         # A learner that just misses class 0 and is sure of the others.
@@ -65,28 +67,30 @@ def test_a_round_that_is_filled_up_to_a_batch_still_stands_for_the_whole_set():
 
 
 def test_wrong_labels_do_not_take_over_the_training():
-    lesson = lesson_for(Recipe(name="m"), make_shapes(400), Training(epochs=8, batch_size=12))
-    truth = lesson.train.labels
+    job = job_for(Recipe(name="m"), make_shapes(400), Training(epochs=8, batch_size=12))
+    truth = job.train.labels
     is_wrong = np.arange(len(truth)) % 10 == 0
-    train = replace(lesson.train, labels=np.where(is_wrong, (truth + 1) % 3, truth))
-    model, _ = train_model(replace(lesson, train=train), Progress())
+    train = replace(job.train, labels=np.where(is_wrong, (truth + 1) % 3, truth))
+    model, _ = train_model(replace(job, train=train), Progress())
     answers = model.probabilities(train.images(is_wrong), Progress()).argmax(axis=1)
     assert np.mean(answers == truth[is_wrong]) > 0.5
 
 
 def test_a_handful_of_images_gets_enough_steps_to_settle():
-    lesson = lesson_for(Recipe(name="m"), make_shapes(25), Training(effort="quick"))
-    model, _ = train_model(lesson, Progress())
-    assert model.probabilities(lesson.train.images(), Progress()).max(axis=1).mean() > 0.85
+    job = job_for(Recipe(name="m"), make_shapes(25), Training(effort="quick"))
+    model, _ = train_model(job, Progress())
+    assert model.probabilities(job.train.images(), Progress()).max(axis=1).mean() > 0.85
 
 
 def test_only_a_thorough_training_is_jittered_and_not_at_its_end(monkeypatch):
     def jittered_draws(effort):
-        draw, seen = Lesson.draw, []
+        draw, seen = TrainingJob.draw, []
         with monkeypatch.context() as patch:
-            patch.setattr(Lesson, "draw", lambda *a: seen.append(a[0].recipe.augment) or draw(*a))
+            patch.setattr(
+                TrainingJob, "draw", lambda *a: seen.append(a[0].recipe.augment) or draw(*a)
+            )
             training = Training(effort=effort, network="original", epochs=8, batch_size=12)
-            _, record = train_model(lesson_for(Recipe(name="m"), training=training), Progress())
+            _, record = train_model(job_for(Recipe(name="m"), training=training), Progress())
         return [bool(augment) for augment in seen], " ".join(record.notes)
 
     draws, notes = jittered_draws("thorough")
@@ -96,15 +100,15 @@ def test_only_a_thorough_training_is_jittered_and_not_at_its_end(monkeypatch):
 
 
 def test_an_angle_to_read_belongs_to_its_image():
-    lesson = lesson_for(Recipe(name="m", reads_angle=True))
+    job = job_for(Recipe(name="m", reads_angle=True))
     rows = np.arange(20)
-    np.testing.assert_array_equal(lesson.draw(rows, 0)[1], lesson.draw(rows[::-1], 0)[1][::-1])
+    np.testing.assert_array_equal(job.draw(rows, 0)[1], job.draw(rows[::-1], 0)[1][::-1])
 
 
 @pytest.mark.parametrize("shape", [(3, 3, 16, 8), (40, 12), (6, 20)])
 def test_orthogonalising_evens_out_a_gradient_and_keeps_its_directions(shape):
     start_keras(Progress())
-    from robustlab.models.muon import orthogonalised
+    from robustlab.models.networks.muon import orthogonalised
 
     def as_matrix(kernel):
         return np.reshape(kernel, (-1, shape[-1]))

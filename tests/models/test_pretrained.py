@@ -11,13 +11,13 @@ import safetensors.numpy
 
 from robustlab.data import DataRequest, Split, open_dataset
 from robustlab.errors import Cancelled, RobustLabError
-from robustlab.models.backbone_file import MEGABYTES, find_backbone
-from robustlab.models.history import TrainingPoint
 from robustlab.models.model import train_model
+from robustlab.models.pretrained.weights import MEGABYTES, find_backbone
 from robustlab.models.recipe import Recipe
+from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Progress, Status
 from robustlab.study import Study, find_recipe, open_model, open_run, run_study
-from tests.models.outside_models import lesson_for, save_stripes, save_tiny_resnet, split_of
+from tests.models.outside_models import job_for, save_stripes, save_tiny_resnet, split_of
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def photos(tmp_path_factory):
 def train(dataset, backbone, recipe="clean", seed=0, progress=None, **training):
     recipe = find_recipe(recipe) if isinstance(recipe, str) else recipe
     training = {"network": "pretrained", "backbone": str(backbone), "epochs": 20} | training
-    return train_model(lesson_for(dataset, recipe, seed, **training), progress or Progress())
+    return train_model(job_for(dataset, recipe, seed, **training), progress or Progress())
 
 
 def accuracy(model, dataset):
@@ -162,7 +162,7 @@ class Hub(BaseHTTPRequestHandler):
 
 FETCH = """
 import sys
-from robustlab.models.backbone_file import find_backbone, needs_download
+from robustlab.models.pretrained.weights import find_backbone, needs_download
 from robustlab.progress import Progress
 for name in sys.argv[1:]:
     progress = Progress(lambda event: "stalled" in name and event.total and progress.cancel())

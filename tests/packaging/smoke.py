@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from robustlab.study.versions import library_versions
+from robustlab.study.runs.versions import library_versions
 from tests.models.outside_models import save_linear_onnx, save_stripes, save_tiny_resnet
 
 CLASSES = ("flat", "猫")

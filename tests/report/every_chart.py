@@ -6,17 +6,17 @@ import numpy as np
 
 from robustlab.analysis import Results
 from robustlab.analysis.experiments import string_readers
-from robustlab.models.history import Schedule
-from robustlab.report import (
+from robustlab.models.training.history import Schedule
+from robustlab.report import class_maps
+from robustlab.report.charts import (
     accuracy_curves,
-    class_charts,
-    class_maps,
+    class_scores,
     image_grids,
-    preview_charts,
-    robustness_charts,
+    previews,
+    profiles,
     score_tables,
-    study_charts,
-    training_charts,
+    studies,
+    training_curves,
     trials,
 )
 from robustlab.report.themes import Style
@@ -31,14 +31,14 @@ from tests.analysis.made_runs import (
 
 MODULES = (
     accuracy_curves,
-    class_charts,
+    class_scores,
     class_maps,
     image_grids,
-    preview_charts,
-    robustness_charts,
+    previews,
+    profiles,
     score_tables,
-    study_charts,
-    training_charts,
+    studies,
+    training_curves,
     trials,
 )
 
@@ -75,7 +75,7 @@ RUNS = {
     "one model, no clean": lambda: Results(
         made_run(models=["mixed"], tests=["fog@2", "fog@4", "invert"])
     ),
-    "interrupted": lambda: Results(made_run(repeats=2, answers=_interrupted)),
+    "interrupted": lambda: Results(made_run(repeats=2, predicted=_interrupted)),
     "absent classes": lambda: Results(
         made_run(labels=[*range(10), *[1] * 10], sources=("a", "b")), "b"
     ),
@@ -107,38 +107,38 @@ def charts_of(kind):
         accuracy_curves.accuracy_curves: (results, corruption),
         accuracy_curves.confidence_curves: (results, corruption),
         accuracy_curves.polar_curves: (results,),
-        class_charts.class_table: (results, model, condition),
-        class_charts.confused_pairs_table: (results, model, condition),
-        class_charts.error_bars: (results, condition),
-        class_charts.swaps_table: (results,),
+        class_scores.class_table: (results, model, condition),
+        class_scores.confused_pairs_table: (results, model, condition),
+        class_scores.error_bars: (results, condition),
+        class_scores.swaps_table: (results,),
         class_maps.confusion_difference: (results, model, other, condition),
         class_maps.confusion_map: (results, model, condition),
         class_maps.error_grid: (results, other),
-        image_grids.answers_grid: (results, images, condition, 6),
+        image_grids.predictions_grid: (results, images, condition, 6),
         image_grids.disagreement_grid: (results, images, model, other, condition, 6),
         image_grids.image_grid: (results, images, model, condition),
         image_grids.string_examples: reader and (results, images, reader, 2),
-        robustness_charts.breaking_point_table: (results,),
-        robustness_charts.corruption_error_table: (results,),
-        robustness_charts.noise_by_angle_map: (results, model),
-        robustness_charts.profile_map: (results, model),
+        profiles.breaking_point_table: (results,),
+        profiles.corruption_error_table: (results,),
+        profiles.noise_by_angle_map: (results, model),
+        profiles.profile_map: (results, model),
         score_tables.accuracy_bars: (results,),
         score_tables.accuracy_table: (results,),
         score_tables.condition_table: (results, condition),
         score_tables.difference_table: (results,),
         score_tables.overview_table: (results,),
         score_tables.source_table: (results,),
-        study_charts.models_table: (results,),
-        study_charts.published_table: (results,),
-        study_charts.string_curves: reader and (results, reader),
-        preview_charts.class_balance: (results.classes, counts),
-        preview_charts.pca_variance_curve: ([0.5, 0.3, 0.1], 2),
-        preview_charts.probability_bars: (model, Style(), results.classes, chances),
-        training_charts.training_curves: (training_charts.histories(results), "accuracy"),
+        studies.models_table: (results,),
+        studies.published_table: (results,),
+        studies.string_curves: reader and (results, reader),
+        previews.class_balance: (results.classes, counts),
+        previews.pca_variance_curve: ([0.5, 0.3, 0.1], 2),
+        previews.probability_bars: (model, Style(), results.classes, chances),
+        training_curves.training_curves: (training_curves.histories(results), "accuracy"),
         trials.trial_chart: (_TRIALS, _TRIALS[0]),
     }
     return {build.__name__: given and build(*given) for build, given in calls.items()} | {
         "confusion_maps": class_maps.confusion_maps(results, condition, shares=True)[other],
-        "error_shares": class_charts.error_bars(results, condition, shares=True),
-        "variance_curves": next(iter(study_charts.variance_curves(results)), None),
+        "error_shares": class_scores.error_bars(results, condition, shares=True),
+        "variance_curves": next(iter(studies.variance_curves(results)), None),
     }

@@ -15,7 +15,7 @@ from pypdf import PdfReader
 
 from robustlab.report import formats_for, save_chart
 from robustlab.report.charts import Bars, Curves, HeatMap, ImageGrid, Table
-from robustlab.report.figures import draw, drawing
+from robustlab.report.render.figures import draw, drawing
 from tests.report.every_chart import MODULES, RUNS, charts_of, results_of
 
 BUILDERS = sorted(

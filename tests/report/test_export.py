@@ -12,15 +12,15 @@ from robustlab.analysis import Results, confusion
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
 from robustlab.report import chart_png, chart_stem, save_chart
-from robustlab.report.accuracy_curves import accuracy_curves
 from robustlab.report.charts import Cell, ImageGrid, Table, Tile
+from robustlab.report.charts.accuracy_curves import accuracy_curves
+from robustlab.report.charts.image_grids import image_grid
+from robustlab.report.charts.score_tables import accuracy_table
+from robustlab.report.charts.training_curves import History, training_curves
 from robustlab.report.class_maps import confusion_map, confusion_maps
-from robustlab.report.export import chart_bytes
-from robustlab.report.image_grids import image_grid
-from robustlab.report.lettering import FONT, families
-from robustlab.report.score_tables import accuracy_table
+from robustlab.report.render.export import chart_bytes
+from robustlab.report.render.lettering import FONT, families
 from robustlab.report.themes import Style
-from robustlab.report.training_charts import History, training_curves
 from tests.analysis.made_runs import AWKWARD_NAMES, made_images, made_run, scoring
 from tests.report.every_chart import charts_of
 

@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 from typer.testing import CliRunner
 
 from robustlab.analysis import Results
-from robustlab.cli import reporting
+from robustlab.cli import report
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
@@ -23,9 +23,9 @@ from robustlab.report import (
     write_outputs,
     write_results,
 )
+from robustlab.report.document.sections import key_charts
+from robustlab.report.document.study_listing import study_listing
 from robustlab.report.outputs import by_stem
-from robustlab.report.sections import key_charts
-from robustlab.report.study_listing import study_listing
 from robustlab.study import Study, example_folder, load_study, open_run
 from tests.analysis.made_runs import AWKWARD_NAMES, made_images, made_run, scoring
 from tests.report.every_chart import RUNS, charts_of, results_of
@@ -33,8 +33,8 @@ from tests.report.every_chart import RUNS, charts_of, results_of
 
 def command(*arguments):
     app = typer.Typer()
-    app.command()(reporting.report)
-    app.command()(reporting.figures)
+    app.command()(report.report)
+    app.command()(report.figures)
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
@@ -125,8 +125,8 @@ def test_results_csv_has_a_row_for_each_model_seed_subset_and_condition(tmp_path
     assert lines[0].startswith("model,seed,subset,condition,n,correct,accuracy,ci_low,ci_high")
     assert len(lines) - 1 == 4 * 2 * 3 * len(run.study.tests)
     (row,) = csv.reader(line for line in lines if line.startswith("mixed,1,usps,rotate=90,"))
-    answers = run.model("mixed", 1).predictions[Condition.parse("rotate=90")].answers
-    correct = (answers == run.test.labels)[200:].sum()
+    predicted = run.model("mixed", 1).predictions[Condition.parse("rotate=90")].predicted
+    correct = (predicted == run.test.labels)[200:].sum()
     expected = (200, correct, correct / 200, *proportion_confint(correct, 200, method="wilson"), 0)
     assert tuple(map(float, row[4:])) == pytest.approx(expected)
 

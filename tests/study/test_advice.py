@@ -5,7 +5,7 @@ import pytest
 from onnx import helper
 
 from robustlab.data import DataRequest, open_dataset
-from robustlab.models import backbone_file
+from robustlab.models.pretrained import weights
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
 from robustlab.study import Study
@@ -33,14 +33,14 @@ def test_pretrained_is_not_recommended_for_drawings():
 
 
 def test_a_download_is_announced_only_where_one_is_needed(tmp_path, monkeypatch):
-    monkeypatch.setattr(backbone_file, "_cached", lambda name: None)
+    monkeypatch.setattr(weights, "_cached", lambda name: None)
     name = PRETRAINED.training.backbone
-    assert f"{name} ({backbone_file.MEGABYTES[name]} MB)" in backbone_download(PRETRAINED)
+    assert f"{name} ({weights.MEGABYTES[name]} MB)" in backbone_download(PRETRAINED)
     assert backbone_download(Study().changed(models=[Recipe(name="own", network="pretrained")]))
     assert backbone_download(Study()) is None
     assert backbone_download(PRETRAINED.changed(models=["mlp", "equivariant", "a.onnx"])) is None
     assert backbone_download(PRETRAINED.changed(training={"backbone": str(tmp_path)})) is None
-    monkeypatch.setattr(backbone_file, "_cached", lambda name: tmp_path)
+    monkeypatch.setattr(weights, "_cached", lambda name: tmp_path)
     assert backbone_download(PRETRAINED) is None
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
-from robustlab.models.history import TrainingPoint
 from robustlab.models.recipe import ModelFile, Recipe
+from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Progress
 from robustlab.study import (
     ModelFinished,
@@ -23,7 +23,7 @@ from robustlab.study import (
     rename_run,
     run_study,
 )
-from robustlab.study.run_folder import locked
+from robustlab.study.runs.run_folder import locked
 from tests.shapes import accuracy, make_shapes, small_study
 
 DATASET = make_shapes()
@@ -40,9 +40,12 @@ def copy(finished, tmp_path):
     return shutil.copytree(finished.folder, tmp_path / "moved")
 
 
-def answers(run):
+def predicted(run):
     return {
-        (model.name, model.seed, str(condition)): (each.answers.tolist(), each.confidence.tolist())
+        (model.name, model.seed, str(condition)): (
+            each.predicted.tolist(),
+            each.confidence.tolist(),
+        )
         for model in run.models
         for condition, each in model.predictions.items()
     }
@@ -64,7 +67,7 @@ def test_stored_answers_belong_to_the_images_that_the_run_shows(finished):
     shown = finished.as_tested(DATASET.images[finished.locate_test(DATASET)], condition)
     probabilities = open_model(finished, "clean", None, Progress()).probabilities(shown, Progress())
     stored = finished.model("clean").predictions[condition]
-    np.testing.assert_array_equal(probabilities.argmax(axis=1), stored.answers)
+    np.testing.assert_array_equal(probabilities.argmax(axis=1), stored.predicted)
     np.testing.assert_allclose(probabilities.max(axis=1), stored.confidence, atol=1e-3)
 
 
@@ -73,7 +76,7 @@ def test_the_order_of_the_images_changes_nothing(finished, tmp_path):
     shuffled = replace(
         DATASET, **{name: getattr(DATASET, name)[order] for name in ("images", "labels", "splits")}
     )
-    assert answers(run_study(STUDY, shuffled, tmp_path, Progress())) == answers(finished)
+    assert predicted(run_study(STUDY, shuffled, tmp_path, Progress())) == predicted(finished)
 
 
 def test_a_cancelled_run_keeps_its_finished_models_and_resumes_alike(finished, tmp_path):
@@ -83,7 +86,7 @@ def test_a_cancelled_run_keeps_its_finished_models_and_resumes_alike(finished, t
     partial = open_run(tmp_path)
     assert [model.name for model in partial.models] == ["clean"]
     assert not partial.is_complete
-    assert answers(run_study(STUDY, DATASET, tmp_path, Progress())) == answers(finished)
+    assert predicted(run_study(STUDY, DATASET, tmp_path, Progress())) == predicted(finished)
 
 
 def test_a_run_opens_without_tensorflow(finished):
@@ -97,7 +100,7 @@ def test_a_run_opens_without_tensorflow(finished):
 
 def test_new_conditions_are_scored_without_training(finished, copy):
     run = extend_run(open_run(copy), DATASET, Progress(refuse_training), tests=["rotate=180"])
-    assert answers(finished).items() < answers(run).items()
+    assert predicted(finished).items() < predicted(run).items()
     assert accuracy(run, "clean", "rotate=180") > 0.8
 
 
@@ -120,7 +123,7 @@ def test_repeats_train_with_different_seeds(tmp_path):
     run = run_study(small_study(models=["mlp"], seed=5, repeats=2), DATASET, tmp_path, Progress())
     first, second = run.models
     assert (first.seed, second.seed) == (5, 6)
-    assert answers(run)["mlp", 5, "clean"] != answers(run)["mlp", 6, "clean"]
+    assert predicted(run)["mlp", 5, "clean"] != predicted(run)["mlp", 6, "clean"]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +164,7 @@ def test_a_damaged_model_is_left_out_and_made_again(finished, copy, name):
     damaged = open_run(copy)
     assert [model.name for model in damaged.models] == ["clean"]
     assert f"{name} is damaged" in damaged.problems[0]
-    assert answers(run_study(STUDY, DATASET, copy, Progress())) == answers(finished)
+    assert predicted(run_study(STUDY, DATASET, copy, Progress())) == predicted(finished)
 
 
 @pytest.mark.parametrize("name", ["manifest.json", "test.npz", "models/clean-seed0/weights.npz"])
@@ -185,7 +188,7 @@ def test_a_full_disk_loses_nothing(finished, copy, monkeypatch):
     monkeypatch.setattr(np, "savez_compressed", fill)
     with pytest.raises(RobustLabError, match="No space left"):
         extend_run(open_run(copy), DATASET, Progress(), tests=["fog@1"])
-    assert answers(open_run(copy)) == answers(finished)
+    assert predicted(open_run(copy)) == predicted(finished)
     assert not list(copy.rglob(".partial*"))
 
 
@@ -205,6 +208,6 @@ def test_changing_the_example_changes_a_copy(home):
     assert example.is_example and example.is_complete
     mine = rename_run(example, "Mine")
     assert mine.folder.is_relative_to(home)
-    assert answers(mine) == answers(example)
+    assert predicted(mine) == predicted(example)
     assert list_runs()[0].manifest.title == "Mine"
     assert open_run(example_folder()).title == example.title

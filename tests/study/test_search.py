@@ -5,7 +5,7 @@ import pytest
 
 from robustlab.data import Split
 from robustlab.errors import Cancelled, RobustLabError
-from robustlab.models.history import Schedule
+from robustlab.models.training.history import Schedule
 from robustlab.progress import Progress
 from robustlab.study import Trial, open_search, run_search, run_study
 from robustlab.study.definition import SearchGrid

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from robustlab.data import DataRequest, Split, match_framing, open_dataset, read_image
+from robustlab.data import DataRequest, Split, match_spec, open_dataset, read_image
 from robustlab.folders import shipped_folder
 from robustlab.progress import Progress
 from robustlab.report import write_results
@@ -34,7 +34,7 @@ def assert_answers_again(run, dataset):
             :: 1 + len(run.study.tests) // 9
         ]:
             fresh = model.probabilities(run.as_tested(images, condition), Progress())
-            assert np.mean(fresh.argmax(axis=1) == stored.answers[:300]) > 0.98, condition
+            assert np.mean(fresh.argmax(axis=1) == stored.predicted[:300]) > 0.98, condition
 
 
 @pytest.mark.parametrize("folder", [FORMAT_1, example_folder()], ids=lambda f: f.name)
@@ -55,6 +55,6 @@ def test_the_published_example_reads_phone_photos(real_data):
     mnist = open_dataset(DataRequest(paths=(str(real_data / "mnist"),)), Progress())
     rows, random = mnist.indices(Split.TEST)[:100], np.random.default_rng(0)
     photos = (read_image(photograph(digit, random)) for digit in mnist.images[rows])
-    matched = np.stack([match_framing(photo, run.dataset.framing) for photo in photos])
+    matched = np.stack([match_spec(photo, run.dataset.spec) for photo in photos])
     probabilities = open_model(run, "clean", None, Progress()).probabilities(matched, Progress())
     assert np.mean(probabilities.argmax(axis=1) == mnist.labels[rows]) >= 0.95

@@ -12,8 +12,8 @@ def test_a_neighbour_settles_a_six_or_nine():
     outputs[0, 0, 9, 0], outputs[0, 0, 6, 6] = 0.6, 0.4
     outputs[0, 1, 4, 6] = 1
     assert vote(outputs[:, :1])[0].tolist() == [[9]]
-    answers, bins = vote(outputs)
-    assert answers.tolist() == [[6, 4]]
+    predicted, bins = vote(outputs)
+    assert predicted.tolist() == [[6, 4]]
     assert bins.tolist() == [6]
 
 

@@ -14,14 +14,14 @@ from PySide6.QtWidgets import QToolTip
 
 from robustlab.corruptions import Condition
 from robustlab.report import charts
-from robustlab.report.axes import axis_over, bar_axis
 from robustlab.report.charts import Selection
+from robustlab.report.charts.axes import axis_over, bar_axis
 from robustlab.report.themes import DARK, LIGHT, Scale, model_style
 from tests.ui.driving import click, pick
 from ui import dialogs
+from ui.charts.export import FigureSize
+from ui.charts.view import ChartView
 from ui.theme import theme
-from ui.widgets.chart_export import FigureSize
-from ui.widgets.chart_view import ChartView
 from ui.widgets.layout import column, panel
 
 NAMES = ("<b>x</b>", "$5_$10", "a&b%")

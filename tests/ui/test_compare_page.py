@@ -22,7 +22,7 @@ def test_the_first_view_is_whole_and_needs_no_images(window, state, settle):
     overview = opened(window, run, "compare", settle).panels["Overview"]
     assert [len(card.view.chart.curves) for card in overview.curves.cards] == [4, 4]
     for card, model in zip(overview.models.cards, run.models, strict=True):
-        right = model.predictions[overview.condition.value].answers == run.test.labels
+        right = model.predictions[overview.condition.value].predicted == run.test.labels
         assert card.view.title.text() == model.name
         assert card.figure.text().startswith(f"{right.mean():.1%}")
         assert card.visibleRegion().boundingRect() == card.rect()
@@ -103,7 +103,7 @@ def test_head_to_head_shows_exactly_what_one_model_gets_right(window, settle):
     choose(pair.second, "rotated")
     painted(window, settle)
     mixed, rotated = (
-        run.model(name).predictions[pair.condition.value].answers == run.test.labels
+        run.model(name).predictions[pair.condition.value].predicted == run.test.labels
         for name in ("mixed", "rotated")
     )
     for card, expected in ((pair.wins, mixed & ~rotated), (pair.losses, rotated & ~mixed)):

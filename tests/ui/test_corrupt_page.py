@@ -9,8 +9,8 @@ from robustlab.progress import Progress
 from robustlab.study import recipe_against
 from tests.ui.driving import click, click_thumbnail, drop, pick, saved_run, type_in, visit
 from ui import dialogs
-from ui.pages.corrupt_chain import ChainEditor
-from ui.pages.corrupt_recipe import RecipeDialog
+from ui.pages.corrupt.chain import ChainEditor
+from ui.pages.corrupt.recipe import RecipeDialog
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from robustlab.data import NAMED_DATASETS, DataRequest, Split
-from robustlab.data.downloading import Download
+from robustlab.data.downloads import Download
 from robustlab.study import Study
 from robustlab.study.published import with_published_for
 from tests.ui.driving import choose, click, click_thumbnail, drop, pick, visit, write_class_folders

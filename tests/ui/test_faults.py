@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from robustlab.study import example_folder, open_run
-from robustlab.study.run_folder import locked
+from robustlab.study.runs.run_folder import locked
 from tests.ui.driving import choose, click, drop, pick, saved_run, visit
 from tests.ui.results import TWO_MODELS, opened
 from ui import dialogs

@@ -4,7 +4,7 @@ import pytest
 from robustlab.corruptions import Condition
 from robustlab.report.charts import Selection
 from robustlab.study import example_folder, open_run
-from robustlab.study.run_folder import write_manifest
+from robustlab.study.runs.run_folder import write_manifest
 from tests.ui.driving import choose, click, click_thumbnail, pick, saved_run
 from tests.ui.results import click_on, opened, painted
 from ui import dialogs
@@ -28,7 +28,7 @@ def page(window, run, settle):
 
 @pytest.fixture
 def wrong(run):
-    return run.model("clean").predictions[TURN].answers != run.test.labels
+    return run.model("clean").predictions[TURN].predicted != run.test.labels
 
 
 def shown(page):
@@ -36,11 +36,11 @@ def shown(page):
 
 
 def test_a_cell_gives_exactly_its_images_as_they_were_tested(page, run, window, state, settle):
-    answers = run.model("clean").predictions[TURN].answers
-    answer = int(np.bincount(answers[run.test.labels == 7]).argmax())
-    click_on(page.confusion, (7, answer))
+    predicted = run.model("clean").predictions[TURN].predicted
+    commonest = int(np.bincount(predicted[run.test.labels == 7]).argmax())
+    click_on(page.confusion, (7, commonest))
     painted(window, settle)
-    assert shown(page) == np.flatnonzero((run.test.labels == 7) & (answers == answer)).tolist()
+    assert shown(page) == np.flatnonzero((run.test.labels == 7) & (predicted == commonest)).tolist()
     for tile in page.images.view.chart.tiles:
         assert np.array_equal(
             tile.image, np.rot90(state.run_data.test_images[tile.selection.image])
@@ -115,9 +115,7 @@ def test_moved_data_leaves_the_charts_and_can_be_located(
     page.images.missing.locate_folder()
     painted(window, settle)
     assert page.images.view.isVisible()
-    assert {tile.image.shape for tile in page.images.view.chart.tiles} == {
-        run.dataset.framing.shape
-    }
+    assert {tile.image.shape for tile in page.images.view.chart.tiles} == {run.dataset.spec.shape}
 
 
 def test_images_that_need_a_download_are_offered_and_not_fetched(window, state, shapes, settle):

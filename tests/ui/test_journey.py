@@ -7,9 +7,9 @@ import numpy as np
 from robustlab.corruptions import Condition
 from tests.ui.driving import choose, click, drop, pick, type_in, visit
 from ui import dialogs
+from ui.charts.view import ChartView
 from ui.shell.window import MainWindow
 from ui.state import AppState
-from ui.widgets.chart_view import ChartView
 
 
 def test_from_a_folder_of_pngs_to_a_figure_and_back(
@@ -49,13 +49,13 @@ def test_from_a_folder_of_pngs_to_a_figure_and_back(
     inspect.condition.set_value(Condition.parse("rotate=90"))
     choose(inspect.condition, inspect.condition.currentText())
     settle()
-    answers = run.model("clean").predictions[Condition.parse("rotate=90")].answers
-    bar, answer = 0, int(np.bincount(answers[run.test.labels == 0]).argmax())
+    predicted = run.model("clean").predictions[Condition.parse("rotate=90")].predicted
+    bar, answer = 0, int(np.bincount(predicted[run.test.labels == 0]).argmax())
     plot = inspect.confusion.body
     click(plot.viewport(), plot.spot((bar, answer)).box.center().toPoint())
     qtbot.wait(50)
     settle()
-    expected = np.flatnonzero((run.test.labels == bar) & (answers == answer))
+    expected = np.flatnonzero((run.test.labels == bar) & (predicted == answer))
     tiles = {tile.selection.image: tile.image for tile in inspect.images.view.chart.tiles}
     assert answer != bar and sorted(tiles) == expected.tolist()
     for index, image in tiles.items():

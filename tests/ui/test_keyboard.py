@@ -10,9 +10,9 @@ from robustlab.study import example_folder, open_run
 from tests.ui.driving import visit
 from tests.ui.results import opened, painted
 from ui import dialogs
+from ui.charts.view import ChartView
 from ui.pages import PAGES
-from ui.pages.corrupt_recipe import RecipeDialog
-from ui.widgets.chart_view import ChartView
+from ui.pages.corrupt.recipe import RecipeDialog
 
 
 class Keyboard:
@@ -110,7 +110,7 @@ def test_from_a_folder_to_a_figure_and_a_report(
     tab_to(inspect.confusion.body)
     press("Left", "Return")
     painted(window, settle)
-    assert (inspect.picked.true_class, inspect.picked.answer) == (0, 2)
+    assert (inspect.picked.true_class, inspect.picked.predicted) == (0, 2)
     tab_to(inspect.confusion.menu_button)
     press("Return", "Down", "Down", "Down", "Return")
     tab_to(inspect.images.view.body)

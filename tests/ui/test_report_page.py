@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel
 from tests.ui.driving import click, pick, saved_run
 from tests.ui.results import TWO_MODELS, opened, painted
 from ui import dialogs
-from ui.widgets.chart_view import ChartView
+from ui.charts.view import ChartView
 
 
 @pytest.fixture

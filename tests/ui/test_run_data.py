@@ -6,7 +6,7 @@ import pytest
 from robustlab.data import DataRequest
 from robustlab.images import image_keys
 from robustlab.study import example_folder, find_recipe, list_runs, open_run
-from robustlab.study.run_folder import write_manifest
+from robustlab.study.runs.run_folder import write_manifest
 from tests.ui.driving import saved_run, write_class_folders
 from ui import dialogs
 from ui.state import DataStatus

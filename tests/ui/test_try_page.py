@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
 
-from robustlab.data import match_framing, read_image
+from robustlab.data import match_spec, read_image
 from robustlab.progress import Progress
 from robustlab.study import open_model
 from tests.ui.driving import click, drop, saved_run
@@ -59,9 +59,7 @@ def test_a_dropped_image_gets_the_models_own_probabilities(page, run, shapes, se
     file = shapes / "dot" / "3.png"
     drop(page, file)
     settle()
-    assert np.array_equal(
-        page.input.seen.image, match_framing(read_image(file), run.dataset.framing)
-    )
+    assert np.array_equal(page.input.seen.image, match_spec(read_image(file), run.dataset.spec))
     for sigma in range(1, 120):
         page.input.noise.setValue(sigma)
     settle()

@@ -33,30 +33,30 @@ def page_class(name: PageName) -> Callable[[AppState], QWidget]:
     """Imported on first use, and by name so that PyInstaller finds them."""
     match name:
         case "data":
-            from .data import DataPage
+            from .data.page import DataPage
 
             return DataPage
         case "corrupt":
-            from .corrupt import CorruptPage
+            from .corrupt.page import CorruptPage
 
             return CorruptPage
         case "train":
-            from .train import TrainPage
+            from .train.page import TrainPage
 
             return TrainPage
         case "inspect":
-            from .inspect import InspectPage
+            from .inspect.page import InspectPage
 
             return InspectPage
         case "compare":
-            from .compare import ComparePage
+            from .compare.page import ComparePage
 
             return ComparePage
         case "try":
-            from .try_out import TryPage
+            from .try_out.page import TryPage
 
             return TryPage
         case "report":
-            from .report import ReportPage
+            from .report.page import ReportPage
 
             return ReportPage

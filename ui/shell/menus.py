@@ -12,7 +12,7 @@ from robustlab import __version__
 from robustlab.errors import RobustLabError
 from robustlab.files import file_name
 from robustlab.folders import user_folder
-from robustlab.models.export import why_not_exportable
+from robustlab.models.export.keras_file import why_not_exportable
 from robustlab.study import save_study
 
 from .. import dialogs

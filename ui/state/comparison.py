@@ -10,9 +10,9 @@ from robustlab.corruptions import Condition
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
 from robustlab.report.charts import Selection
-from robustlab.report.highlights import is_weak
+from robustlab.report.charts.highlights import is_weak
 from robustlab.study import Run, open_run, recipe_against
-from robustlab.study.run import Manifest
+from robustlab.study.runs.run import Manifest
 
 if TYPE_CHECKING:
     from .app_state import AppState

@@ -8,7 +8,7 @@ from PySide6.QtCore import QFile, QObject, Signal
 
 from robustlab.errors import RobustLabError
 from robustlab.study import ListedRun, Run, example_folder, list_runs, open_run, rename_run
-from robustlab.study.run_folder import locked
+from robustlab.study.runs.run_folder import locked
 
 from ..preferences import Preferences
 from ..worker import Worker

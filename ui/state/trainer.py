@@ -12,9 +12,9 @@ from robustlab.corruptions import Condition
 from robustlab.data import Dataset
 from robustlab.errors import RobustLabError
 from robustlab.models.device import Device
-from robustlab.models.history import TrainingPoint
-from robustlab.models.imported_file import check_model_file
+from robustlab.models.files.vetting import check_model_file
 from robustlab.models.recipe import Recipe
+from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Event, Notice, Progress
 from robustlab.report import write_outputs, write_results
 from robustlab.study import (

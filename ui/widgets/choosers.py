@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton
 from robustlab.analysis import Results
 from robustlab.corruptions import Condition
 from robustlab.report.charts import Selection
-from robustlab.report.highlights import telling_condition
+from robustlab.report.charts.highlights import telling_condition
 
 from ..icons import icon
 from ..state import AppState, Comparison

@@ -3,17 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-from robustlab.data.listing import has_image_suffix, is_image, list_folder
 from robustlab.data.readers.archives import has_archive_suffix, is_archive, unpack
-from robustlab.data.readers.class_folders import UNLABELLED_FOLDERS
-from robustlab.data.readers.dataset_files import (
+from robustlab.data.readers.files.registry import (
     head_of,
     read_folder_of_files,
     read_set,
     reader_for,
 )
-from robustlab.data.readers.image_folders import read_image_folder, read_label_file
-from robustlab.data.stored import UNSPLIT, NoClasses, Stored, split_named
+from robustlab.data.readers.folders.class_folders import UNLABELLED_FOLDERS
+from robustlab.data.readers.folders.image_folders import read_image_folder, read_label_file
+from robustlab.data.readers.listing import has_image_suffix, is_image, list_folder
+from robustlab.data.readers.stored import UNSPLIT, NoClasses, Stored, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from robustlab.data import cache, limits
-from robustlab.data.listing import is_clutter
-from robustlab.data.readers.class_folders import CLASS_NAMES_FILE
-from robustlab.data.readers.parts import reading
+from robustlab.data.readers.files.parts import reading
+from robustlab.data.readers.folders.class_folders import CLASS_NAMES_FILE
+from robustlab.data.readers.listing import is_clutter
 from robustlab.errors import RobustLabError
 from robustlab.files import file_name
 from robustlab.progress import Progress

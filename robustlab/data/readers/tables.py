@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from robustlab.data.classes import class_name
-from robustlab.data.readers.parts import unpacked
+from robustlab.data.readers.files.parts import unpacked
 from robustlab.errors import RobustLabError
 
 DELIMITERS = "\t;|, "

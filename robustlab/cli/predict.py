@@ -1,0 +1,37 @@
+"""`robustlab predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robustlab.cli import options
+from robustlab.cli.terminal import say, terminal_progress
+
+
+def predict(
+    run: options.RunFolder,
+    path: Annotated[Path, typer.Argument(help="An image, a folder of images or an .npz with x.")],
+    model: options.ModelName,
+    seed: options.ModelSeed = None,
+) -> None:
+    """Print one model's answer for each image, as CSV."""
+    from robustlab.data import read_unlabelled
+    from robustlab.report.render.chart_data import Row, csv_text
+    from robustlab.study import open_model, open_run
+
+    opened = open_run(run)
+    opened.model(model, seed)
+    with terminal_progress() as progress:
+        names, images, skipped = read_unlabelled(path, opened.dataset.spec, progress)
+        answerer = open_model(opened, model, seed, progress)
+        progress.update(f"Reading {len(images):,} images with {model}")
+        probabilities = answerer.probabilities(images, progress)
+    for file in skipped:
+        say(f"Skipped {file.path}: {file.reason}")
+    classes = opened.dataset.classes
+    rows: list[Row] = [["image", "label", "confidence"]]
+    for name, shares in zip(names, probabilities, strict=True):
+        rows.append([name, classes[shares.argmax()], round(float(shares.max()), 4)])
+    sys.stdout.write(csv_text(rows))

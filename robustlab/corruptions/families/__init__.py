@@ -1,0 +1,1 @@
+"""The corruptions, one file per family, and what the families share."""

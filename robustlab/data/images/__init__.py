@@ -1,0 +1,1 @@
+"""Decoding, sizing and describing images."""

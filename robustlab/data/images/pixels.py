@@ -1,0 +1,198 @@
+"""One source's images at one size, from an array or from thousands of files."""
+
+import json
+import math
+import os
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from robustlab import __version__
+from robustlab.data import cache, limits
+from robustlab.data.images.colour import are_grey, least_channels, with_channels
+from robustlab.data.images.decoding import decode_each
+from robustlab.data.images.sizing import natural_size, resize
+from robustlab.data.images.spec import Size
+from robustlab.data.readers.stored import ImageFiles
+from robustlab.errors import RobustLabError
+from robustlab.images import Image, Images, Keys, image_keys
+from robustlab.progress import Progress
+
+_SAMPLE = 16
+_FILES_A_TASK = 1024
+_PIXELS_A_TASK = 1 << 22
+_THREADS = min(8, os.cpu_count() or 1)
+_WORTH_CACHING_BYTES = 1 << 14
+
+
+@dataclass(frozen=True, slots=True)
+class SourcePixels:
+    """`keys` and `sizes` describe the images as stored, whatever size `images` have now.
+
+    `failures` gives the reason for each file, by its place, that is left out. `white` is the
+    highest that any file of more than 8 bits suggests.
+    """
+
+    images: Images
+    keys: Keys
+    sizes: NDArray[np.int32]
+    failures: dict[int, str]
+    white: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    size: Size = (8, 8)
+    grey: bool = True
+    white: float = 0
+    files_a_task: int = 1
+
+
+def stored_keys(images: Images) -> Keys:
+    """As `image_keys`, but a grey image has one key whether it has one channel or three."""
+    keys = image_keys(images)
+    if images.shape[3] == 3:
+        for index in np.flatnonzero(are_grey(images)):
+            keys[index] = image_keys(images[index : index + 1, ..., :1])[0]
+    return keys
+
+
+def resize_all(images: Images, size: Size, progress: Progress) -> Images:
+    if images.shape[1:3] == size:
+        return images
+    resized = np.empty((len(images), *size, images.shape[3]), np.uint8)
+    for index, image in enumerate(images):
+        if not index % 64:
+            progress.update("Resizing images", index, len(images))
+        resized[index] = resize(image, size)
+    return resized
+
+
+def decode_files(
+    files: ImageFiles, size: Size | None, grey: bool, progress: Progress
+) -> SourcePixels:
+    """The images at `size`, or at their natural size if that is None."""
+    names = xxhash.xxh3_128_hexdigest("\0".join(files.names).encode(errors="surrogatepass"))
+    entry = cache.entry_for(__version__, files.root.resolve(), files.stamp, names, size, grey)
+    if cache.is_kept(entry) and (pixels := _load(entry)):
+        return pixels
+    # The size and the white depend on all the files. A sample nearly always foretells both,
+    # which saves a pass; where it does not, the files are decoded again.
+    sample = files.names[:: max(1, len(files.names) // _SAMPLE)]
+    pixels = _decode_all(replace(files, names=sample), _Plan(), progress, "Sampling images")
+    plan = None
+    while plan is None or (plan.size, plan.white) != (size or _natural(pixels), pixels.white):
+        wanted = size or _natural(pixels)
+        area = max(int(pixels.sizes.prod(axis=1).max(initial=1)), math.prod(wanted))
+        plan = _Plan(wanted, grey, pixels.white, min(1 + _PIXELS_A_TASK // area, _FILES_A_TASK))
+        del pixels
+        pixels = _decode_all(files, plan, progress, "Reading images")
+    if _WORTH_CACHING_BYTES <= pixels.images.nbytes <= limits.CACHE_BUDGET // 2:
+        with suppress(OSError):  # a full or read-only disk only costs time
+            _save(entry, pixels)
+    return pixels
+
+
+def _natural(pixels: SourcePixels) -> Size:
+    return natural_size(pixels.sizes) if len(pixels.sizes) else (8, 8)
+
+
+def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) -> SourcePixels:
+    root, names, size = files.root, files.names, plan.size
+    limits.check_memory((len(names), *size), str(root))
+    images = np.empty((len(names), *size, 1), np.uint8)
+    keys, sizes = np.empty(len(names), np.uint64), np.empty((len(names), 2), np.int32)
+    failures: dict[int, str] = {}
+    done, highest = 0, 0.0
+    with closing(_tasks(files, plan, progress)) as tasks:
+        for start, task in tasks:
+            progress.update(stage, start, len(names))
+            batch = with_channels(task.images, 1) if plan.grey else task.images
+            if batch.shape[3] > images.shape[3]:
+                limits.check_memory((len(names), *size, 3), str(root))
+                earlier, images = images, np.empty((len(names), *size, 3), np.uint8)
+                images[:done] = earlier[:done]
+                del earlier
+            place = slice(done, done + len(batch))
+            images[place], keys[place], sizes[place] = batch, task.keys, task.sizes
+            failures |= {start + index: reason for index, reason in task.failures.items()}
+            done, highest = place.stop, max(highest, task.white)
+    progress.check()
+    return SourcePixels(images[:done], keys[:done], sizes[:done], failures, highest)
+
+
+def _tasks(
+    files: ImageFiles, plan: _Plan, progress: Progress
+) -> Generator[tuple[int, SourcePixels]]:
+    """In order, with only a few batches in memory at a time."""
+    root, names, step = str(files.root), files.names, plan.files_a_task
+    waiting: deque[tuple[int, Future[SourcePixels]]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for start in range(0, len(names), step):
+            paths = [f"{root}/{name}" for name in names[start : start + step]]
+            waiting.append(
+                (start, pool.submit(_decode_some, paths, plan.size, plan.white, progress))
+            )
+            while waiting and (len(waiting) > _THREADS or start + step >= len(names)):
+                first, future = waiting.popleft()
+                yield first, future.result()
+
+
+def _decode_some(paths: list[str], size: Size, white: float, progress: Progress) -> SourcePixels:
+    fitted: list[Image] = []
+    sizes, resized_keys, failures = [], {}, {}
+    highest = 0.0
+    for index, decoded in enumerate(decode_each(paths, white)):
+        progress.check()
+        if isinstance(decoded, RobustLabError):
+            failures[index] = str(decoded)
+            continue
+        image, own_white = decoded
+        highest = max(highest, own_white)
+        sizes.append(image.shape[:2])
+        if image.shape[:2] != size:
+            image = least_channels(image)
+            resized_keys[len(fitted)] = image_keys(image[None])[0]
+            image = resize(image, size)
+        fitted.append(image)
+    channels = max((image.shape[2] for image in fitted), default=1)
+    images = np.empty((len(fitted), *size, channels), np.uint8)
+    for index, image in enumerate(fitted):
+        images[index] = image
+    keys = stored_keys(images)
+    keys[list(resized_keys)] = list(resized_keys.values())
+    if are_grey(images).all():
+        images = images[..., :1]
+    return SourcePixels(images, keys, np.array(sizes, np.int32).reshape(-1, 2), failures, highest)
+
+
+def _checksum(*arrays: NDArray[np.generic]) -> str:
+    return "".join(xxhash.xxh3_64_hexdigest(array.data) for array in arrays)
+
+
+def _save(entry: Path, pixels: SourcePixels) -> None:
+    arrays = pixels.images, pixels.keys, pixels.sizes
+    with cache.filling(entry) as folder:
+        with (folder / "arrays").open("wb") as file:
+            for array in arrays:
+                np.save(file, array)
+        facts = list(pixels.failures.items()), pixels.white, _checksum(*arrays)
+        (folder / "facts.json").write_text(json.dumps(facts))
+
+
+def _load(entry: Path) -> SourcePixels | None:
+    with suppress(OSError, ValueError, EOFError):
+        failures, white, checksum = json.loads((entry / "facts.json").read_text())
+        with (entry / "arrays").open("rb") as file:
+            images, keys, sizes = (np.load(file) for _ in range(3))
+        if _checksum(images, keys, sizes) == checksum:
+            return SourcePixels(images, keys, sizes, dict(failures), white)
+    cache.discard(entry)
+    return None

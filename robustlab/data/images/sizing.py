@@ -1,0 +1,76 @@
+"""Choosing the working size, and bringing images to it."""
+
+import math
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.data.images.colour import find_background, least_channels
+from robustlab.data.images.spec import Size
+from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
+from robustlab.images import Image, Images
+
+PHOTO_SIDE = 64
+"""Trains from scratch in minutes on a CPU."""
+_LARGEST_KEPT = 96 * 96
+_BARE_BORDER = 0.9
+
+
+def count_sizes(sizes: NDArray[np.int32]) -> Counter[Size]:
+    """How often each (height, width) is a row of `sizes`, the smallest first."""
+    codes, counts = np.unique(sizes @ np.array([1 << 32, 1]), return_counts=True)
+    distinct = (divmod(code, 1 << 32) for code in codes.tolist())
+    return Counter(dict(zip(distinct, counts.tolist(), strict=True)))
+
+
+def describe_sizes(sizes: NDArray[np.int32]) -> str:
+    """Follows "images of"."""
+    if sizes.min() >= MOST_SIDE:  # large JPEGs are decoded at a fraction of their size
+        return "over a megapixel"
+    return f"{sizes[0, 1]}×{sizes[0, 0]}" if (sizes == sizes[0]).all() else "mixed sizes"
+
+
+def natural_size(sizes: NDArray[np.int32]) -> Size:
+    """The working size for images whose (height, width) are the rows of `sizes`."""
+    (((height, width), count),) = count_sizes(sizes).most_common(1)
+    if 2 * count <= len(sizes) or height * width > _LARGEST_KEPT:
+        area = float(np.median(sizes.prod(axis=1)))
+        side = math.sqrt(area) if area <= PHOTO_SIDE**2 else PHOTO_SIDE
+        aspect = float(np.median(sizes[:, 1] / sizes[:, 0]))
+        stretch = 1 if 0.5 < aspect < 2 else math.sqrt(aspect)
+        height, width = 4 * round(side / stretch / 4), 4 * round(side * stretch / 4)
+    return min(max(height, LEAST_SIDE), MOST_SIDE), min(max(width, LEAST_SIDE), MOST_SIDE)
+
+
+def resize(image: Image, size: Size) -> Image:
+    """Nothing is cropped. A subject on a bare background keeps its shape; a photo is stretched."""
+    height, width = image.shape[:2]
+    if (height, width) == size:
+        return image
+    image = least_channels(image)
+    scale = min(size[0] / height, size[1] / width)
+    inner = max(1, round(height * scale)), max(1, round(width * scale))
+    if inner != size and (background := find_background(image[None], _BARE_BORDER)):
+        return np.asarray(centre(stretch(image, inner)[None], size, background)[0])
+    return stretch(image, size)
+
+
+def stretch(image: Image, size: Size) -> Image:
+    import cv2
+
+    # Area averaging keeps thin strokes, but OpenCV uses it only when neither side grows.
+    shrunk = min(size[0], image.shape[0]), min(size[1], image.shape[1])
+    resized = cv2.resize(image, shrunk[::-1], interpolation=cv2.INTER_AREA)
+    if shrunk != size:
+        resized = cv2.resize(resized, size[::-1], interpolation=cv2.INTER_LINEAR)
+    return np.asarray(resized, np.uint8).reshape(*size, -1)
+
+
+def centre(images: Images, size: Size, background: tuple[int, ...]) -> Images:
+    count, height, width, channels = images.shape
+    canvas = np.empty((count, *size, max(channels, len(background))), np.uint8)
+    canvas[:] = background
+    top, left = (size[0] - height) // 2, (size[1] - width) // 2
+    canvas[:, top : top + height, left : left + width] = images
+    return canvas

@@ -1,0 +1,1 @@
+"""Files that hold a whole dataset, or a split of one."""

@@ -1,0 +1,1 @@
+"""Image files, labelled by their folders or by a table."""

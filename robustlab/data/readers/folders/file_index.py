@@ -1,0 +1,81 @@
+"""Finding the file that a table means, however its name was typed."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from robustlab.data.classes import class_name
+from robustlab.data.readers.listing import has_image_suffix
+from robustlab.data.readers.stored import UNSPLIT, split_named
+from robustlab.errors import RobustLabError
+
+
+class FileIndex:
+    """Either slash, any case, with or without folders or suffix, and 7 for 007.png."""
+
+    def __init__(self, root: Path, files: list[str]) -> None:
+        self._root = root
+        paths = [tuple(_parts(file)) for file in files]
+        self._folders = {folder for path in paths for folder in path[-2:-1]}
+        counts = Counter(paths)  # A.png and a.png may both be there
+        self._paths = {p: file for p, file in zip(paths, files, strict=True) if counts[p] == 1}
+        self._files: dict[str, list[str]] = defaultdict(list)
+        for (*_, name), file in zip(paths, files, strict=True):
+            self._files[name].append(file)
+            if has_image_suffix(name):
+                self._files[_loose_stem(name.rpartition(".")[0])].append(file)
+
+    def knows(self, cell: str) -> bool:
+        return bool(self._candidates(cell))
+
+    def find(self, cell: str, table: Path, split: int) -> str | None:
+        wanted = _parts(cell)
+        beside = _parts(table.relative_to(self._root).as_posix())[:-1]
+        typed = re.split(r"[/\\]", cell)[-1]
+
+        if file := self._paths.get((*beside, *wanted)):
+            return file
+
+        def closeness(file: str) -> tuple[int, ...]:
+            folders = _parts(file)[:-1]
+            return (
+                _shared(folders[::-1], wanted[-2::-1]),
+                _shared(folders, beside),
+                split != UNSPLIT and split in map(split_named, folders),
+                typed in (Path(file).name, Path(file).stem),
+            )
+
+        # cat/1.png is never dog/1.png, although a table's leading folders may be out of date.
+        files = [file for file in self._candidates(cell) if self._may_be(wanted, file)]
+        if len(files) < 2:
+            return files[0] if files else None
+        best, second = sorted(files, key=closeness, reverse=True)[:2]
+        if closeness(best) == closeness(second):
+            raise RobustLabError(
+                f'In {table.name}, "{cell}" could be {best} or {second}. Give its full path.'
+            )
+        return best
+
+    def _may_be(self, wanted: list[str], file: str) -> bool:
+        folder = wanted[-2:-1]
+        return not folder or folder[0] not in self._folders or _parts(file)[-2:-1] == folder
+
+    def _candidates(self, cell: str) -> list[str]:
+        name = _parts(cell)[-1]
+        return self._files.get(name) or self._files.get(_loose_stem(name), [])
+
+
+def _parts(path: str) -> list[str]:
+    return re.split(r"[/\\]+", unicodedata.normalize("NFC", path).casefold())
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    """How many leading parts are the same."""
+    return [*map(str.__eq__, one, other), False].index(False)
+
+
+def _loose_stem(stem: str) -> str:
+    """Marked, so that it cannot be mistaken for a whole name."""
+    number = class_name(stem)
+    return "/" + (number.lstrip("0") if number.isdecimal() else stem)

@@ -1,0 +1,88 @@
+"""Train, validation and test, decided by what the images are rather than where they lie."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.data.dataset import Split
+from robustlab.data.readers.stored import UNSPLIT
+from robustlab.data.request import DataRequest
+from robustlab.images import Keys
+
+Splits = NDArray[np.uint8]
+
+MOST_VALIDATION = 5_000
+
+
+def complete_splits(
+    given: Splits, keys: Keys, labels: NDArray[np.int64], request: DataRequest
+) -> tuple[Splits, list[str]]:
+    """Keeps the splits that the data brings and draws the rest. Also returns what it did."""
+    splits, notes = _usable(given), []
+    if Split.VALIDATION in splits and Split.TEST not in splits:
+        splits[splits == Split.VALIDATION] = Split.TEST
+        notes.append("No test set was given, so the given validation images serve as one.")
+    for split, share in (
+        (Split.TEST, request.test_share),
+        (Split.VALIDATION, request.validation_share),
+    ):
+        if split in splits or not share:
+            continue
+        rest = np.flatnonzero(splits == Split.TRAIN)
+        count = math.ceil(round(share * len(rest), 6))
+        if split == Split.VALIDATION:
+            count = min(count, MOST_VALIDATION)
+        if request.shuffle:
+            held = rest[_draw(keys[rest], labels[rest], count)]
+        else:
+            held = rest[max(1, len(rest) - count) :]
+        splits[held] = split
+        how = "drawn evenly from the classes" if request.shuffle else "the last in order"
+        cause = f"For {split}" if split in given else f"No {split} set was given, so"
+        notes.append(f"{cause} {len(held):,} images are set aside, {how}.")
+    return splits, notes
+
+
+def _usable(given: Splits) -> Splits:
+    """A lone test file has nothing to be tested against, so it is split like any other data."""
+    splits = np.where(given == UNSPLIT, np.uint8(Split.TRAIN), given)
+    return splits if Split.TRAIN in splits else np.full_like(given, Split.TRAIN)
+
+
+def _draw(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[np.bool_]:
+    """About `count` images: those with the lowest keys in each class, with all their copies.
+
+    A class with two different images gives at least one and keeps at least one.
+    """
+    distinct, group, copies = np.unique(keys, return_inverse=True, return_counts=True)
+    group_labels = np.full(len(distinct), labels.max())
+    np.minimum.at(group_labels, group, labels)
+    by_class = np.argsort(group_labels, kind="stable")
+    drawn = np.zeros(len(distinct), bool)
+    seen = 0
+    for members in np.split(by_class, np.flatnonzero(np.diff(group_labels[by_class])) + 1):
+        totals = np.cumsum(copies[members])
+        # Rounding the running total, not each class, keeps the sum exact.
+        quota = round((seen + totals[-1]) * count / len(keys)) - round(seen * count / len(keys))
+        seen += totals[-1]
+        taken = int(np.searchsorted(totals - copies[members] / 2, quota))
+        drawn[members[: min(max(taken, 1), len(members) - 1)]] = True
+    return drawn[group]
+
+
+def reunite_copies(splits: Splits, given: Splits, keys: Keys) -> int:
+    """Moves drawn images to the side that their copies are on, and returns how many moved.
+
+    Each source is split alone, so this matters where pooled sources overlap, or where
+    different files become one image at the working size.
+    """
+    _, group = np.unique(keys, return_inverse=True)
+    # An image that the data placed outranks a drawn one; among equals, training wins.
+    drawn = (given == UNSPLIT) | ((given == Split.TRAIN) & (splits != Split.TRAIN))
+    best = np.full(group.max() + 1, 255, np.uint8)
+    np.minimum.at(best, group, splits + np.uint8(len(Split)) * drawn)
+    wanted = best[group] % len(Split)
+    moved = drawn & (wanted != splits)
+    splits[moved] = wanted[moved]
+    return int(moved.sum())

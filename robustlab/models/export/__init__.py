@@ -1,0 +1,1 @@
+"""A trained network as a file that other programs can run."""

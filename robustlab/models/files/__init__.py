@@ -1,0 +1,1 @@
+"""Classifiers that were trained elsewhere, one loader per file format."""

@@ -1,0 +1,1 @@
+"""Convolutional networks that are trained from scratch."""

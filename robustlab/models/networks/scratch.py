@@ -1,0 +1,139 @@
+"""Training a network from scratch, on whatever the device has room for."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+import keras
+import numpy as np
+
+from robustlab.corruptions import Augmentation, Condition
+from robustlab.images import Pixels
+from robustlab.models.classifier import chunks
+from robustlab.models.device import FULL, Device, is_out_of_memory
+from robustlab.models.networks.layout import choose_layout
+from robustlab.models.networks.muon import Muon
+from robustlab.models.networks.network import NetworkClassifier, SharedNetwork, shared_network
+from robustlab.models.training.batches import Batch, ImportanceSampler, Rows, feed
+from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
+from robustlab.models.training.job import Labels, TrainingJob
+from robustlab.models.training.loop import FitPlan, fit
+from robustlab.models.training.schedule import choose_schedule, rate_factor
+from robustlab.progress import Notice, Progress
+
+_LABEL_SMOOTHING = 0.05
+_DECAY, _PHOTO_DECAY = 0.03, 0.2
+_SMALLEST_BATCH = 4
+# The rest of a thorough training is on the recipe's images alone, so that it ends fitted to them.
+_JITTERED_SHARE = 0.7
+_JITTER_NOTE = "At thorough effort, half of all training images are shifted or scaled a little."
+
+
+def train_network(
+    job: TrainingJob, device: Device, progress: Progress
+) -> tuple[NetworkClassifier, TrainingRecord]:
+    progress.update(job.stage)
+    layout, schedule = choose_layout(job), choose_schedule(job, device)
+    while True:
+        # The plain method is a published protocol, so it keeps full precision.
+        precision = device.training_precision if job.training.method == "fast" else FULL
+        try:
+            with device.in_use():
+                network = shared_network(layout, device, precision)
+                history = _train(network, job, schedule, progress)
+            break
+        except Exception as error:
+            can_retry = device.is_gpu or schedule.batch_size // 2 >= _SMALLEST_BATCH
+            if not (is_out_of_memory(error) and can_retry):
+                raise
+            device, schedule = _with_less_memory(job, device, schedule, progress)
+    record = TrainingRecord(
+        device=device.name,
+        schedule=schedule,
+        parameters=network.model.count_params(),
+        history=history,
+        notes=(*job.weighting_notes, *[_JITTER_NOTE] * _is_jittered(job)),
+    )
+    return NetworkClassifier(layout, network.model.get_weights(), device), record
+
+
+def _with_less_memory(
+    job: TrainingJob, device: Device, schedule: Schedule, progress: Progress
+) -> tuple[Device, Schedule]:
+    trouble, size = f"The {device.name} ran out of memory", schedule.batch_size // 2
+    if size >= _SMALLEST_BATCH:
+        progress.emit(Notice(f"{trouble}; trying batches of {size}."))
+        return device, replace(schedule, batch_size=size)
+    progress.emit(Notice(f"{trouble}; training '{job.recipe.name}' on the CPU instead."))
+    cpu = Device("CPU", f"{trouble}.")
+    return cpu, choose_schedule(job, cpu)
+
+
+def _train(
+    network: SharedNetwork, job: TrainingJob, schedule: Schedule, progress: Progress
+) -> tuple[TrainingPoint, ...]:
+    is_fast = job.training.method == "fast"
+    random = np.random.default_rng(job.seed)
+    # Photos are learnt by heart long before they are understood, and repeating the hard ones
+    # only hastens that.
+    is_photo = job.task.spec.background is None
+    _reset(network, random, (_PHOTO_DECAY if is_photo else _DECAY) if is_fast else None)
+
+    def validation_predictions() -> Labels:
+        images, labels = job.watched
+        answers = np.empty_like(labels)
+        for rows in chunks(len(images), job.task.spec.shape):
+            progress.check()
+            answers[rows] = network.logits(images[rows]).argmax(axis=1)
+        return answers
+
+    rounds = ImportanceSampler(len(job.train), random, skips_settled=is_fast and not is_photo)
+    with closing(_batches(job, schedule, rounds, network.device)) as batches:
+        plan = FitPlan(batches, rate_factor if is_fast else lambda _: 1, validation_predictions)
+        return fit(network.model, plan, job, schedule, progress)
+
+
+def _batches(
+    job: TrainingJob, schedule: Schedule, rounds: ImportanceSampler, device: Device
+) -> Generator[Batch]:
+    redraws = job.training.method == "fast" and job.recipe.redraw
+
+    def feed_from(source: TrainingJob) -> Generator[Batch]:
+        def draw(rows: Rows, number: int) -> tuple[Pixels, Labels]:
+            return source.draw(rows, number if redraws else 0)
+
+        return feed(source, draw, rounds, schedule.batch_size, device.loader_threads)
+
+    if _is_jittered(job):
+        steps = len(job.train) // schedule.batch_size * schedule.epochs
+        with closing(feed_from(_jittered(job))) as batches:
+            yield from islice(batches, int(_JITTERED_SHARE * steps))
+    yield from feed_from(job)
+
+
+def _is_jittered(job: TrainingJob) -> bool:
+    """A training this long would otherwise learn its images by heart."""
+    return (job.training.method, job.training.effort) == ("fast", "thorough")
+
+
+def _jittered(job: TrainingJob) -> TrainingJob:
+    shift = round(min(job.task.spec.shape[:2]) / 28)
+    moves = map(Condition.parse, (f"translate={shift}", "scale=0.88..1.12"))
+    augment = (Augmentation(one_of=tuple(moves), probability=0.7), *job.recipe.augment)
+    return replace(job, recipe=job.recipe.model_copy(update={"augment": augment}))
+
+
+def _reset(network: SharedNetwork, random: np.random.Generator, decay: float | None) -> None:
+    """Make the shared model as good as new. Without `decay` it gets the plain method's Adam."""
+    model = network.model
+    network.holder = None
+    model.set_weights(network.fresh_weights(random))
+    if model.compiled and getattr(model.optimizer, "hidden_decay", None) == decay:
+        # Compiling anew would cost a trace.
+        for variable in model.optimizer.variables:
+            variable.assign(keras.ops.zeros_like(variable))
+    elif decay:
+        model.prepare(Muon(decay), _LABEL_SMOOTHING)
+    else:
+        model.prepare(keras.optimizers.Adam())

@@ -1,0 +1,1 @@
+"""A frozen ImageNet backbone with a head of its own."""

@@ -1,0 +1,73 @@
+"""A frozen ImageNet network that turns images into features, and remembers those it has made."""
+
+from collections import OrderedDict
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import keras
+import numpy as np
+import safetensors.numpy
+import xxhash
+from keras import layers
+from numpy.typing import NDArray
+
+from robustlab.arrays import blamed_on
+from robustlab.errors import Cancelled
+from robustlab.images import Pixels, Shape
+from robustlab.models.pretrained.architectures import BackboneLayers
+from robustlab.models.scaling import SCALINGS
+from robustlab.progress import Progress
+
+Features = NDArray[np.float32]
+
+# The network shrinks an image 32 times, so little would be left of a smaller one.
+_LEAST_SIDE = 96
+_REMEMBERED_BYTES = 250_000_000
+
+
+class Backbone:
+    def __init__(self, content: bytes, image_shape: Shape, progress: Progress) -> None:
+        self.content, self.digest = content, sha256(content).hexdigest()
+        self.image_shape = image_shape
+        height, width, channels = image_shape
+        growth = max(1, _LEAST_SIDE / max(height, width))
+        self.input_shape = (round(height * growth), round(width * growth), 3)
+        x = pixels = keras.Input(image_shape)
+        if growth > 1:
+            x = layers.Resizing(*self.input_shape[:2])(x)
+        if channels == 1:
+            x = layers.Concatenate()([x] * 3)
+        centre, spread = SCALINGS["imagenet"]
+        x = layers.Normalization(mean=centre, variance=[each**2 for each in spread])(x)
+        features = BackboneLayers(safetensors.numpy.load(content), progress).features(x)
+        self.network = keras.Model(pixels, features, name="backbone")
+        self._remembered: OrderedDict[int, Features] = OrderedDict()
+        self._remembered_bytes = 0
+
+    def features(self, images: Pixels) -> Features:
+        """Remembered by batch, not by image: the last digits can depend on an image's company."""
+        key = xxhash.xxh3_128_intdigest(images.tobytes())
+        if key not in self._remembered:
+            features = np.asarray(self.network.predict_on_batch(images.astype(np.float32)))
+            self._remembered_bytes += features.nbytes
+            while self._remembered and self._remembered_bytes > _REMEMBERED_BYTES:
+                self._remembered_bytes -= self._remembered.popitem(last=False)[1].nbytes
+            self._remembered[key] = features
+        self._remembered.move_to_end(key)
+        return self._remembered[key]
+
+
+_latest: list[Backbone] = []
+
+
+def open_backbone(path: Path, image_shape: Shape, progress: Progress) -> Backbone:
+    """The same object for as long as the same weights and shape are asked for."""
+    with blamed_on(path):
+        content = path.read_bytes()
+    if not any((kept.image_shape, kept.content) == (image_shape, content) for kept in _latest):
+        progress.update("Loading the pretrained network")
+        with blamed_on(path), suppress(Cancelled):
+            _latest[:] = [Backbone(content, image_shape, progress)]
+        progress.check()
+    return _latest[0]

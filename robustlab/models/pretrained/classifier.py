@@ -1,0 +1,75 @@
+"""A frozen backbone with a linear head of its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+import keras
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import StringConstraints
+
+from robustlab.arrays import blamed_on, read_arrays, write_arrays
+from robustlab.errors import RobustLabError
+from robustlab.files import write_text, writing
+from robustlab.images import Pixels, Shape
+from robustlab.models.classifier import WEIGHTS, Probabilities, softmax
+from robustlab.models.examples import Task
+from robustlab.models.pretrained.backbone import Backbone, open_backbone
+from robustlab.progress import Progress
+from robustlab.settings import Settings
+
+_STORED = "backbone.json"
+
+
+class _Stored(Settings):
+    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+@dataclass(frozen=True, eq=False)
+class PretrainedClassifier:
+    backbone: Backbone
+    kernel: NDArray[np.float32]
+    bias: NDArray[np.float32]
+
+    @property
+    def input_shape(self) -> Shape:
+        return self.backbone.input_shape
+
+    def probabilities(self, images: Pixels) -> Probabilities:
+        return softmax(self.backbone.features(images) @ self.kernel + self.bias)
+
+    def as_keras(self) -> keras.Model:
+        """Pixels on 0-255 in, logits out."""
+        pixels, head = keras.Input(self.backbone.image_shape), keras.layers.Dense(len(self.bias))
+        network = keras.Model(pixels, head(self.backbone.network(pixels)))
+        head.set_weights([self.kernel, self.bias])
+        return network
+
+    def save(self, folder: Path) -> None:
+        """The head goes in `folder`, and the backbone beside it, once for all models."""
+        shared = _shared_file(folder, self.backbone.digest)
+        with blamed_on(shared):
+            is_saved = shared.is_file() and shared.read_bytes() == self.backbone.content
+        if not is_saved:
+            with writing(shared) as partial:
+                partial.write_bytes(self.backbone.content)
+        write_arrays(folder / WEIGHTS, {"kernel": self.kernel, "bias": self.bias})
+        write_text(folder / _STORED, _Stored(sha256=self.backbone.digest).model_dump_json() + "\n")
+
+    @classmethod
+    def load(cls, folder: Path, task: Task, progress: Progress) -> Self:
+        with blamed_on(folder / _STORED):
+            digest = _Stored.model_validate_json((folder / _STORED).read_bytes()).sha256
+        shared = _shared_file(folder, digest)
+        backbone = open_backbone(shared, task.spec.shape, progress)
+        if backbone.digest != digest:
+            raise RobustLabError(f"{shared} does not hold the weights that the model was built on.")
+        with blamed_on(folder / WEIGHTS):
+            classifier = cls(backbone, **read_arrays(folder / WEIGHTS))
+            classifier.probabilities(np.zeros((1, *task.spec.shape), np.uint8))
+        return classifier
+
+
+def _shared_file(folder: Path, digest: str) -> Path:
+    return folder.parent / f"backbone-{digest[:16]}.safetensors"

@@ -1,0 +1,147 @@
+"""Training a head on a frozen backbone's features, which are computed only once."""
+
+from contextlib import closing
+from math import ceil
+
+import keras
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.models.classifier import chunks
+from robustlab.models.device import Device
+from robustlab.models.pretrained.backbone import Backbone, Features, open_backbone
+from robustlab.models.pretrained.classifier import PretrainedClassifier
+from robustlab.models.pretrained.weights import find_backbone
+from robustlab.models.training.batches import ImportanceSampler, Rows, feed
+from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
+from robustlab.models.training.job import Labels, TrainingJob
+from robustlab.models.training.loop import FitPlan, Learner, fit
+from robustlab.models.training.schedule import rate_factor
+from robustlab.progress import Progress
+
+Copy = tuple[Features, Labels]
+"""The whole training set under one draw of the recipe's corruption."""
+
+# The backbone's pass is nearly all of the cost: the most copies, and the most images in all.
+_COPIES = {"quick": (2, 1000), "standard": (5, 3000), "thorough": (15, 15_000)}
+_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 500, 5, 150
+_LEARNING_RATE = 3e-3
+# The L2 penalty against the summed loss of the distinct images, so it fades as they grow.
+_PENALTY = 25
+
+
+def train_pretrained(
+    job: TrainingJob, device: Device, progress: Progress
+) -> tuple[PretrainedClassifier, TrainingRecord]:
+    weights = find_backbone(job.training.backbone, progress)
+    backbone = open_backbone(weights, job.task.spec.shape, progress)
+    count = _count_copies(job)
+    copies = [_draw_copy(backbone, job, number, count, progress) for number in range(count)]
+    schedule = _choose_schedule(job, count)
+    kernel, bias, history = _fit(backbone, copies, job, schedule, progress)
+    source = (
+        "the training images" if count == 1 else f"{count} corrupted copies of the training set"
+    )
+    record = TrainingRecord(
+        device=device.name,
+        schedule=schedule,
+        parameters=backbone.network.count_params() + kernel.size + bias.size,
+        history=history,
+        notes=(
+            f"The backbone is frozen; only a linear head was trained, on {source}.",
+            *job.weighting_notes,
+        ),
+    )
+    return PretrainedClassifier(backbone, kernel, bias), record
+
+
+def _count_copies(job: TrainingJob) -> int:
+    recipe, training = job.recipe, job.training
+    if (
+        not (recipe.augment or recipe.reads_angle)
+        or not recipe.redraw
+        or training.method == "plain"
+    ):
+        return 1
+    copies, images = _COPIES[training.effort]
+    return max(1, min(copies, images // len(job.train), training.epochs or copies))
+
+
+def _choose_schedule(job: TrainingJob, copies: int) -> Schedule:
+    training, count = job.training, len(job.train)
+    # Even batches, so that an epoch leaves out next to nothing.
+    even = count // ceil(count / (64 if count < 5000 else 256))
+    batch_size = min(count, training.batch_size or even)
+    epochs = max(_FEWEST_EPOCHS, copies, min(_MOST_EPOCHS, _STEPS // (count // batch_size)))
+    return Schedule(training.epochs or epochs, batch_size, training.learning_rate or _LEARNING_RATE)
+
+
+def _draw_copy(
+    backbone: Backbone, job: TrainingJob, number: int, copies: int, progress: Progress
+) -> Copy:
+    count, features, targets = len(job.train), [], []
+    detail = f"copy {number + 1} of {copies}" if copies > 1 else ""
+    for rows in chunks(count, backbone.input_shape):
+        stage = f"Computing features for {job.recipe.name}"
+        progress.update(stage, number * count + rows.start, copies * count, detail)
+        images, wanted = job.draw(rows, epoch=number)
+        features.append(backbone.features(images))
+        targets.append(wanted)
+    return np.concatenate(features), np.concatenate(targets)
+
+
+def _fit(
+    backbone: Backbone, copies: list[Copy], job: TrainingJob, schedule: Schedule, progress: Progress
+) -> tuple[NDArray[np.float32], NDArray[np.float32], tuple[TrainingPoint, ...]]:
+    """The head's kernel and bias, for features as the backbone gives them, and its history."""
+    centre, spread = _centre_and_spread(copies, job.image_weights)
+    head, watched = _new_head(job, len(centre)), _watched(backbone, job, progress)
+
+    def draw(rows: Rows, number: int) -> Copy:
+        features, targets = copies[number % len(copies)]
+        return (features[rows] - centre) / spread, targets[rows]
+
+    def kernel_and_bias() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        kernel, bias = head.get_weights()
+        return kernel / spread, bias - centre @ kernel / spread
+
+    def validation_predictions() -> Labels:
+        kernel, bias = kernel_and_bias()
+        answers: Labels = (watched @ kernel + bias).argmax(axis=1)
+        return answers
+
+    rounds = ImportanceSampler(len(job.train), np.random.default_rng(job.seed), skips_settled=False)
+    with closing(feed(job, draw, rounds, schedule.batch_size, threads=1)) as batches:
+        plan = FitPlan(batches, rate_factor, validation_predictions)
+        history = fit(head, plan, job, schedule, progress)
+    return *kernel_and_bias(), history
+
+
+def _centre_and_spread(copies: list[Copy], weights: NDArray[np.floating]) -> tuple[Features, float]:
+    """The centre is weighted, or the head's bias would have far to go for unbalanced classes.
+
+    One spread serves all features, so that those which rarely fire are not blown up.
+    """
+    shares = (weights / weights.sum()).astype(np.float32)
+    centre = np.mean([shares @ features for features, _ in copies], axis=0)
+    variance = np.mean([np.square(features - centre).mean() for features, _ in copies])
+    return centre, float(np.sqrt(variance)) or 1.0
+
+
+def _watched(backbone: Backbone, job: TrainingJob, progress: Progress) -> Features:
+    images, _ = job.watched
+    features = np.empty((len(images), backbone.network.output_shape[1]), np.float32)
+    for rows in chunks(len(images), backbone.input_shape):
+        progress.update(job.stage)
+        features[rows] = backbone.features(images[rows])
+    return features
+
+
+def _new_head(job: TrainingJob, width: int) -> Learner:
+    """The problem is convex, so the weights can start from zero."""
+    penalty = keras.regularizers.L2(_PENALTY / len(job.train))
+    dense = keras.layers.Dense(job.outputs, kernel_initializer="zeros", kernel_regularizer=penalty)
+    features = keras.Input((width,))
+    head = Learner(features, dense(features))
+    head.prepare(keras.optimizers.Adam())
+    return head

@@ -1,0 +1,1 @@
+"""What a classifier learns from, and the one training loop."""

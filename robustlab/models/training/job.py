@@ -1,0 +1,136 @@
+"""What a classifier learns from: training images, as its recipe corrupts and denoises them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.corruptions import Condition, augment, corrupt, rotate
+from robustlab.corruptions.draws import Draws
+from robustlab.images import Pixels
+from robustlab.models.classifier import ANGLE_BINS, chunks
+from robustlab.models.examples import Examples, Rows, Task
+from robustlab.models.pca import Pca, fit_pca, pca_sample
+from robustlab.models.recipe import Recipe, Training
+from robustlab.progress import Progress
+
+Labels = NDArray[np.int64]
+
+# The largest class must outnumber the smallest this many times before classes are weighted.
+_BADLY_UNBALANCED = 3
+# The live validation curve is a guide, and is kept cheap.
+_WATCHED_VALUES = 800_000
+_FEWEST_WATCHED = 64
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingJob:
+    """Holds no test images, so nothing that is learnt or chosen can depend on them."""
+
+    recipe: Recipe
+    training: Training
+    train: Examples
+    validation: Examples
+    seed: int
+    watch: Condition | None = None
+    """Validate on all validation images under this condition, as a search does."""
+    pca: Pca | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.train.task
+
+    @property
+    def stage(self) -> str:
+        return f"Training {self.recipe.name}"
+
+    @property
+    def outputs(self) -> int:
+        return len(self.task.classes) * (ANGLE_BINS if self.recipe.reads_angle else 1)
+
+    def with_fitted_denoiser(self, progress: Progress) -> Self:
+        denoiser = self.recipe.denoiser
+        if denoiser is None:
+            return self
+        progress.update(f"Fitting PCA for {self.recipe.name}")
+        rows = pca_sample(len(self.train), self.task.spec.shape)
+        images: Pixels = self.train.images(rows)
+        if denoiser.fit_on == "corrupted":
+            images, _ = self._corrupt(self.train, rows, epoch=0)
+        return replace(self, pca=fit_pca(images, denoiser.variance))
+
+    def draw(self, rows: Rows, epoch: int) -> tuple[Pixels, Labels]:
+        """Training images with that epoch's corruption, and the output each should choose."""
+        images, targets = self._corrupt(self.train, rows, epoch)
+        return (images if self.pca is None else self.pca.denoise(images)), targets
+
+    def draw_all(self, progress: Progress) -> NDArray[np.float32]:
+        """The whole training set, corrupted once."""
+        shape = self.task.spec.shape
+        images = np.empty((len(self.train), *shape), np.float32)
+        for rows in chunks(len(images), shape):
+            progress.update(self.stage)
+            images[rows], _ = self.draw(rows, epoch=0)
+        return images
+
+    @cached_property
+    def watched(self) -> tuple[Pixels, Labels]:
+        """Validation images as the classifier would get them, and their classes."""
+        examples, spec = self.validation, self.task.spec
+        images: Pixels = examples.images(slice(0))
+        if len(examples) == 0:
+            return images, examples.labels
+        if self.watch is None:
+            rows = slice(max(_FEWEST_WATCHED, _WATCHED_VALUES // prod(spec.shape)))
+            images, _ = self._corrupt(examples, rows, epoch=0)
+        else:
+            images = corrupt(
+                examples.images(), self.watch, seed=self.seed, background=spec.background
+            )
+        if self.pca is not None and self.recipe.denoises_input:
+            images = self.pca.denoise(images)
+        return images, examples.labels[: len(images)]
+
+    @cached_property
+    def class_weights(self) -> NDArray[np.float32] | None:
+        """A weight per class that evens out a badly unbalanced training set."""
+        counts = np.bincount(self.train.labels, minlength=len(self.task.classes))
+        present = counts[counts > 0]
+        if present.max() < _BADLY_UNBALANCED * present.min():
+            return None
+        weights: NDArray[np.float32] = (present.mean() / np.maximum(counts, 1)).astype(np.float32)
+        return weights
+
+    @property
+    def image_weights(self) -> NDArray[np.float32]:
+        if self.class_weights is None:
+            return np.ones(len(self.train), np.float32)
+        return self.class_weights[self.train.labels]
+
+    @property
+    def weighting_notes(self) -> tuple[str, ...]:
+        if self.class_weights is None:
+            return ()
+        return ("The classes are badly unbalanced, so each was given equal weight in training.",)
+
+    def _corrupt(self, examples: Examples, rows: Rows, epoch: int) -> tuple[Pixels, Labels]:
+        images, targets, keys = examples.images(rows), examples.labels[rows], examples.keys[rows]
+        background = self.task.spec.background
+        # The trailing 1 keeps these draws apart from the test images', which use the bare seed.
+        seed = int(np.random.SeedSequence([self.seed, epoch, 1]).generate_state(1)[0])
+        if self.recipe.reads_angle:
+            bins = Draws(keys, f"{seed}/angle").between(-0.5, ANGLE_BINS - 0.5)
+            images = rotate(images, bins * 360 / ANGLE_BINS, background)
+            targets = targets * ANGLE_BINS + np.rint(bins).astype(np.int64) % ANGLE_BINS
+        corrupted = augment(
+            images,
+            self.recipe.augment,
+            seed=seed,
+            background=background,
+            keys=keys,
+            clip=self.recipe.clip,
+        )
+        return corrupted, targets

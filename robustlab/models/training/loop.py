@@ -1,0 +1,91 @@
+"""The one training loop, for whole networks and for heads on a frozen backbone."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import ceil, isfinite
+from typing import Any
+
+import keras
+import numpy as np
+
+from robustlab.models.classifier import softmax
+from robustlab.models.training.batches import Batch
+from robustlab.models.training.history import Diverged, Schedule, TrainingPoint
+from robustlab.models.training.job import TrainingJob
+from robustlab.progress import Progress
+
+_HISTORY_POINTS = 40
+_VALIDATIONS = 10
+
+
+class Learner(keras.Model):
+    """A model whose training step also tells what it answered for each image."""
+
+    def prepare(self, optimizer: keras.optimizers.Optimizer, smoothing: float = 0) -> None:
+        loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=smoothing)
+        # "auto" compiles with XLA on JAX. On TensorFlow that gains a CPU little, and would
+        # cost a GPU its determinism.
+        self.compile(optimizer, loss, jit_compile="auto")
+
+    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+        return {**self.get_metrics_result(), "logits": y_pred}
+
+
+@dataclass(frozen=True, slots=True)
+class FitPlan:
+    """What a learner is shown, and how it is followed."""
+
+    batches: Iterable[Batch]
+    rate_factor: Callable[[float], float]
+    """From the share of the training that is done to the share of the peak learning rate."""
+    validation_predictions: Callable[[], np.ndarray]
+    """The output that the learner now chooses for each of the lesson's watched images."""
+
+
+def fit(
+    learner: Learner, plan: FitPlan, job: TrainingJob, schedule: Schedule, progress: Progress
+) -> tuple[TrainingPoint, ...]:
+    steps_per_epoch = len(job.train) // schedule.batch_size
+    steps = steps_per_epoch * schedule.epochs
+    history: list[TrainingPoint] = []
+    recent = []
+    for step, batch in zip(range(1, steps + 1), plan.batches, strict=False):
+        epoch = f"epoch {ceil(step / steps_per_epoch)} of {schedule.epochs}"
+        progress.update(job.stage, step - 1, steps, epoch)
+        factor = plan.rate_factor((step - 0.5) / steps)
+        learner.optimizer.learning_rate = schedule.learning_rate * factor
+        wanted = keras.utils.to_categorical(batch.targets, job.outputs).astype(np.float32)
+        told = learner.train_on_batch(batch.inputs, wanted, batch.weights, return_dict=True)
+        is_point = _ends_a_part(step, steps, _HISTORY_POINTS)
+        # Some ReLU kernels turn NaN into zero, so the loss alone can look sound.
+        if not isfinite(told["loss"]) or (is_point and not _is_sound(learner)):
+            raise Diverged(
+                f"Its loss stopped being a number in {epoch}. "
+                f"Try a learning rate below {schedule.learning_rate:g}."
+            )
+        recent.append(batch.mark(softmax(told["logits"])))
+        if is_point:
+            loss, correct, images = np.sum(recent, axis=0).tolist()
+            due = _ends_a_part(step, steps, _VALIDATIONS)
+            validated = _accuracy(plan.validation_predictions(), job) if due else None
+            point = TrainingPoint(
+                step / steps_per_epoch, loss / images, correct / images, validated
+            )
+            history.append(point)
+            progress.emit(point)
+            recent.clear()
+    return tuple(history)
+
+
+def _ends_a_part(step: int, steps: int, parts: int) -> bool:
+    return step * parts // steps > (step - 1) * parts // steps
+
+
+def _is_sound(learner: Learner) -> bool:
+    return all(np.isfinite(weights).all() for weights in learner.get_weights())
+
+
+def _accuracy(answers: np.ndarray, job: TrainingJob) -> float | None:
+    _, labels = job.watched
+    outputs_per_class = job.outputs // len(job.task.classes)
+    return float(np.mean(answers // outputs_per_class == labels)) if len(labels) else None

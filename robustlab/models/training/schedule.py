@@ -1,0 +1,62 @@
+"""How long and how fast a network trains, chosen from the effort, the data and the recipe."""
+
+from math import ceil
+
+from robustlab.models.device import Device
+from robustlab.models.training.history import Schedule
+from robustlab.models.training.job import TrainingJob
+
+_PLAIN = Schedule(epochs=15, batch_size=16, learning_rate=1e-4)
+
+# Epochs for a set of the reference size: clean, corrupted, widely turned, and both. Smaller sets
+# get more epochs, though still less time.
+_REFERENCE_IMAGES = 60_000
+_SIZE_EXPONENT = 0.36
+_EPOCHS = {"quick": (1, 2, 2, 2), "standard": (3, 6, 8, 15), "thorough": (8, 14, 21, 28)}
+_PEAK_RATE = 1e-2
+_WARM_UP = 0.05
+_SMALLEST_BATCH = 32
+_WANTED_STEPS = 200
+# With fewer, batch normalisation has not yet forgotten its start.
+_FEWEST_STEPS = 60
+
+
+def choose_schedule(job: TrainingJob, device: Device) -> Schedule:
+    """What the study spells out, and the method's own choice for the rest."""
+    training, count = job.training, len(job.train)
+    chosen = _PLAIN
+    if training.method == "fast":
+        smallness = (_REFERENCE_IMAGES / count) ** _SIZE_EXPONENT
+        fewest = ceil(_FEWEST_STEPS / max(1, count // _SMALLEST_BATCH))
+        epochs = max(fewest, round(_EPOCHS[training.effort][_difficulty(job)] * smallness))
+        batch_size = _batch_size((training.epochs or epochs) * count, device)
+        chosen = Schedule(epochs, batch_size, _PEAK_RATE)
+    return Schedule(
+        training.epochs or chosen.epochs,
+        min(count, training.batch_size or chosen.batch_size),
+        training.learning_rate or chosen.learning_rate,
+    )
+
+
+def _batch_size(images_seen: int, device: Device) -> int:
+    """The largest that the device gains from, as long as enough steps remain to learn in."""
+    size = 1024 if device.is_gpu else 256
+    while size > _SMALLEST_BATCH and images_seen < size * _WANTED_STEPS:
+        size //= 2
+    return size
+
+
+def _difficulty(job: TrainingJob) -> int:
+    """A column of `_EPOCHS`. Corruption adds to what there is to learn, and turning the most."""
+    recipe, shape = job.recipe, job.task.spec.shape
+    steps = [
+        step for each in recipe.augment for condition in each.one_of for step in condition.steps
+    ]
+    spans = [step.span(shape) for step in steps if step.name == "rotate"]
+    turns = sum(high - low > 90 for low, high in spans)
+    return 2 * (recipe.reads_angle or turns > 0) + (len(steps) > turns)
+
+
+def rate_factor(share: float) -> float:
+    """The share of the peak learning rate at this share of the training: up fast, then down."""
+    return min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))

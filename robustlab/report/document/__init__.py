@@ -1,0 +1,1 @@
+"""A report: its sections, and the HTML and PDF made of them."""

@@ -1,0 +1,89 @@
+"""The methods section: what was done, in sentences made from the run's own record."""
+
+from collections.abc import Iterable
+
+from robustlab.analysis import ALL, Results
+from robustlab.analysis.robustness import profile
+from robustlab.analysis.wording import counted, listed
+from robustlab.report.charts.labelling import seed_note, sentences
+from robustlab.study.runs.run import Run
+
+
+def methods(results: Results) -> tuple[str, ...]:
+    return (
+        _data(results),
+        *dict.fromkeys(_training(run) for run in results.runs),
+        _testing(results),
+        _statistics(results),
+    )
+
+
+def _data(results: Results) -> str:
+    data = results.run.dataset
+    height, width, channels = results.shape
+    splits = listed([f"{count:,} {split}" for split, count in data.counts.items()])
+    return sentences(
+        f"The data is {data.name}: {counted(len(data.classes), 'class', 'classes')}, with "
+        f"{splits.replace('train', 'training')} images, seen by the models at {width} × {height} "
+        f"pixels in {'grey' if channels == 1 else 'colour'}",
+        f"This report covers the {results.n:,} test images from {results.subset}"
+        if results.subset != ALL
+        else "",
+        "RobustLab made no choice on the test images; automatic choices use validation images",
+    )
+
+
+def _training(run: Run) -> str:
+    study = run.study
+    schedules = [model.record.schedule for model in run.models if model.record.schedule]
+    drawn = "once" if study.training.method == "plain" else "afresh each time"
+    seeds = study.seeds
+    versions = listed([f"{name} {version}" for name, version in run.manifest.versions.items()])
+    return sentences(
+        f"Networks were trained by the {study.training.method} method, for "
+        f"{_reach(s.epochs for s in schedules)} epochs at batch size "
+        f"{_reach(s.batch_size for s in schedules)} and learning rate "
+        f"{_reach(s.learning_rate for s in schedules)}, with any corruption drawn {drawn}"
+        if schedules
+        else "",
+        f"Each recipe was trained {len(seeds)} times, with seeds {seeds[0]} to {seeds[-1]}"
+        if len(seeds) > 1
+        else f"Each recipe was trained once, with seed {study.seed}",
+        f"The software was {versions}" if versions else "",
+    )
+
+
+def _reach(values: Iterable[float]) -> str:
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(f"{value:g}" for value in (ordered[0], ordered[-1])))
+
+
+def _testing(results: Results) -> str:
+    plain = results.run.dataset.spec.background is not None
+    same = len({run.study.seed for run in results.runs}) == 1
+    return sentences(
+        f"The models were scored under {counted(len(results.conditions), 'condition')}, "
+        f"{'all' if same else 'within each run'} on the same corrupted images",
+        "Corners that a rotation uncovers are "
+        + ("filled with the background" if plain else "filled by reflection"),
+        "Severities 1 to 5 are CIFAR-10-C-style, from RobustLab's own implementations, so they "
+        "do not compare with figures from that benchmark"
+        if profile(results)
+        else "",
+    )
+
+
+def _statistics(results: Results) -> str:
+    repeated = bool(seed_note(results))
+    return sentences(
+        "Intervals are 95% Wilson intervals over the test images",
+        "Two models are compared by the mid-p McNemar test on the same images, Holm-corrected over "
+        "all pairs of models under all conditions of a table; a difference with p ≥ 0.05 is "
+        "called within noise",
+        "For a repeated recipe, the accuracy is the mean over its seeds and the interval spans "
+        "those of all seeds. McNemar's counts are averaged over pairs of seeds, and a difference "
+        "must also pass Welch's test over seeds, uncorrected, at p < 0.05"
+        if repeated
+        else "This speaks for these trained models: another seed may give other figures, above "
+        "all under corruptions not seen in training",
+    )

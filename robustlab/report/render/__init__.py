@@ -1,0 +1,1 @@
+"""Chart descriptions as figures, text tables and CSV."""

@@ -1,0 +1,1 @@
+"""Runs: in memory, on disk, and in the user's collection."""

@@ -1,0 +1,97 @@
+"""The user's collection of runs, and the shipped examples."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from robustlab.data import Dataset
+from robustlab.data.request import DataRequest
+from robustlab.errors import RobustLabError
+from robustlab.files import file_name
+from robustlab.folders import runs_folder, shipped_folder
+from robustlab.study.runs.run import Manifest, Run
+from robustlab.study.runs.run_folder import is_run, locked, open_run, read_manifest, write_manifest
+
+
+@dataclass(frozen=True, slots=True)
+class ListedRun:
+    folder: Path
+    manifest: Manifest | None
+    is_example: bool
+    problem: str = ""
+    """Why there is no manifest."""
+
+
+def list_runs() -> tuple[ListedRun, ...]:
+    """The user's runs, newest first, and then the examples. Reads manifests only."""
+    own = sorted(runs_folder().glob("*"), reverse=True)
+    examples = sorted(shipped_folder("trained").glob("*"))
+    return tuple(_list(folder, folder in examples) for folder in own + examples if is_run(folder))
+
+
+def _list(folder: Path, is_example: bool) -> ListedRun:
+    try:
+        return ListedRun(folder, read_manifest(folder), is_example)
+    except RobustLabError as error:
+        return ListedRun(folder, None, is_example, str(error))
+
+
+def example_folder() -> Path:
+    """The run that the first launch shows."""
+    return shipped_folder("trained") / "digits"
+
+
+def new_run_folder(name: str) -> Path:
+    """Claim an empty folder among the user's runs."""
+    stem = f"{datetime.now():%Y-%m-%d-%H%M%S}-{file_name(name)}"
+    for attempt in count(1):
+        folder = runs_folder() / (stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+        except OSError as error:
+            raise RobustLabError(f"Cannot create {folder}: {error.strerror}.") from error
+    return folder
+
+
+def own_copy(run: Run) -> Run:
+    """`run` itself or, for a read-only example, a copy among the user's runs."""
+    if not run.is_example:
+        return run
+    folder = new_run_folder(run.study.name)
+    try:
+        # Not copytree: that would carry over the installation's read-only permissions.
+        for source in sorted(run.folder.rglob("*"), reverse=True):
+            if source.is_file():
+                target = folder / source.relative_to(run.folder)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
+    except OSError as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise RobustLabError(f"Cannot copy the example to {folder}: {error.strerror}.") from error
+    return _amend(folder, title=f"{run.title} (copy)", created=datetime.now().astimezone())
+
+
+def rename_run(run: Run, title: str) -> Run:
+    if not title.strip():
+        raise RobustLabError("A run needs a name.")
+    return _amend(own_copy(run).folder, title=title.strip())
+
+
+def relocate_data(run: Run, request: DataRequest, dataset: Dataset) -> Run:
+    """Remember that the run's data, opened from `request` as `dataset`, now lives there."""
+    run.locate_test(dataset)
+    if run.is_example:
+        return run
+    return _amend(run.folder, study=run.study.changed(data={"paths": request.paths}))
+
+
+def _amend(folder: Path, **fields: object) -> Run:
+    with locked(folder):
+        write_manifest(folder, read_manifest(folder).model_copy(update=fields))
+    return open_run(folder)

@@ -1,0 +1,77 @@
+"""Whether work belongs in a run that exists, so that unlike results are never mixed."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+from robustlab.data import Dataset, Split
+from robustlab.errors import RobustLabError
+from robustlab.models.examples import Examples
+from robustlab.models.files.classifier import differs_from_copy
+from robustlab.models.recipe import Recipe
+from robustlab.study.definition import Study
+from robustlab.study.runs import run_folder
+from robustlab.study.runs.library import list_runs
+from robustlab.study.runs.run import Manifest, Run
+from robustlab.study.study_file import without_folders
+
+
+def unfinished_folder(study: Study, dataset: Dataset) -> Path | None:
+    """The newest of the user's runs in which this study, on this data, stopped early."""
+    for run in list_runs():
+        if run.manifest and not run.is_example and run.manifest.study.name == study.name:
+            with suppress(RobustLabError):
+                refuse_other_study(run.folder, run.manifest, study, dataset)
+                if not run_folder.open_run(run.folder).is_complete:
+                    return run.folder
+    return None
+
+
+def reopen_run(folder: Path, dataset: Dataset) -> Run:
+    """Open the run that was made from `dataset`, restoring its list of test images if need be."""
+    refuse_other_data(folder, run_folder.read_manifest(folder), dataset)
+    with suppress(RobustLabError):
+        return run_folder.open_run(folder)
+    with run_folder.locked(folder):
+        run_folder.write_test(folder, Examples.of(dataset, Split.TEST))
+    return run_folder.open_run(folder)
+
+
+def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
+    # Files may have moved; their content, not their path, says whether they are the same.
+    new, old = (
+        without_folders(each).changed(training=each.training) for each in (study, manifest.study)
+    )
+    differing = [
+        name
+        for name in ("seed", "repeats", "tests", "training", "models")
+        if getattr(new, name) != getattr(old, name)
+    ]
+    if differing:
+        raise RobustLabError(
+            f"{folder} holds a different study (it differs in {', '.join(differing)}). "
+            "Choose another folder, or add to that run with 'robustlab extend'."
+        )
+    refuse_other_data(folder, manifest, dataset)
+    refuse_changed_files(folder, study.models, study.seeds)
+
+
+def refuse_changed_files(folder: Path, recipes: Iterable[Recipe], seeds: range) -> None:
+    """A model that was retrained under its old name would be shown with the old one's scores."""
+    for recipe, seed in product(recipes, seeds):
+        if recipe.file and differs_from_copy(
+            Path(recipe.file.path), run_folder.model_folder(folder, recipe.name, seed)
+        ):
+            raise RobustLabError(
+                f"{recipe.file.path} has changed since the run in {folder} tested it. "
+                "Choose another folder, or add it under another name with 'robustlab extend'."
+            )
+
+
+def refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> None:
+    if dataset.fingerprint != manifest.dataset.fingerprint:
+        raise RobustLabError(
+            f"The run in {folder} was made with different data, or the data has changed since. "
+            "Use the original data, or start a new run."
+        )

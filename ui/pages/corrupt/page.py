@@ -1,0 +1,249 @@
+"""The Corrupt page: build a condition, watch what it does, then test or train on it."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit, QStackedWidget
+
+from robustlab.analysis.wording import counted
+from robustlab.corruptions import SEVERITIES, Condition, corrupt
+from robustlab.data import Dataset, save_folders
+from robustlab.errors import RobustLabError
+from robustlab.files import file_name
+from robustlab.images import Images
+from robustlab.models.recipe import Recipe
+from robustlab.progress import Progress
+from robustlab.study import corrupted_copy
+
+from ... import dialogs
+from ...opening import show_folder
+from ...samples import samples, showpiece
+from ...state import AppState
+from ...theme import CARD_GAP, GAP
+from ...widgets.controls import Segments, button, icon_button
+from ...widgets.frames import Card, EmptyState, Page, PageHeader
+from ...widgets.layout import STRETCH, column, panel, row, scrolled
+from ...widgets.pictures import PictureRow, PictureRows
+from ...widgets.text import ElidedLabel, Label, tooltip
+from .chain import ChainEditor
+from .gallery import Gallery, SeverityStrip
+from .pca import PcaPanel
+from .recipe import RecipeDialog
+
+_MOST_COLUMNS = 32
+
+
+class CorruptPage(Page):
+    def __init__(self, state: AppState) -> None:
+        super().__init__()
+        self._state = state
+        self._dataset: Dataset | None = None
+        self._draw = self._showpiece = 0
+        self.shown = np.arange(0)
+        """The dataset's indices of the images in the rows."""
+        self.export = button("Export a copy…", self._export, tip="Save the corrupted dataset.")
+        self.train = button("Train on it…", self._ask_for_recipe)
+        self.add_test = button("Add as a test", self._add_test, role="primary")
+        self.header = PageHeader("Corrupt", "", self.export, self.train, self.add_test)
+        views = column(gap=CARD_GAP)
+        chain = self._build_chain()
+        views.addWidget(self._build_rows())
+        views.addWidget(self._build_gallery(), 1)
+        self._content = panel(row(chain, views, gap=CARD_GAP, grow=views))
+        self._empty = EmptyState(
+            "Open some images to see them corrupted.",
+            "Go to Data",
+            partial(state.go_to, "data"),
+            glyph="corrupt",
+        )
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._empty)
+        self._stack.addWidget(self._content)
+        self.body.addWidget(self.header)
+        self.body.addWidget(self._stack, 1)
+        self.chain.changed.connect(self._on_chain_changed)
+        self.pca.changed.connect(self._preview)
+        self.rows.resized.connect(self._preview)
+        state.draft.data_changed.connect(self.invalidate)
+
+    def _build_chain(self) -> Card:
+        self.chain = ChainEditor(Condition.parse("rotate=15+gaussian-noise=60"))
+        self.spelling = QLineEdit()
+        self.spelling.setAccessibleName("The condition, spelt out")
+        self.spelling.setToolTip(tooltip("As in study files and on the command line. Edit freely."))
+        self.spelling.editingFinished.connect(self._read_spelling)
+        self._strip_title = ElidedLabel(role="muted")
+        self.severities = SeverityStrip(self._state.previews)
+        self.severities.chosen.connect(self.chain.replace_active)
+        steps = scrolled(column(self.chain, STRETCH))
+        card = Card(
+            "Condition", self.spelling, steps, self._strip_title, self.severities, grow=steps
+        )
+        self.chain.grown.connect(lambda: steps.ensureWidgetVisible(self.chain.add_button))
+        card.setFixedWidth(39 * GAP)
+        return card
+
+    def _build_rows(self) -> Card:
+        self.rows = PictureRows("Original, corrupted and denoised images", 3)
+        self.shuffle = icon_button("shuffle", "Show other images", self._shuffle)
+        self.shuffle.setParent(self.rows)
+        return Card("", self.rows, grow=self.rows)
+
+    def _build_gallery(self) -> Card:
+        self.gallery = Gallery(self._state.previews)
+        self.gallery.chosen.connect(self.chain.replace_active)
+        self.severity = Segments("Severity", [(str(each), each) for each in SEVERITIES])
+        self.severity.set_value(SEVERITIES[-1])
+        self.severity.chosen.connect(self._show_gallery)
+        self.pca = PcaPanel(self._state.files)
+        self.pca.recipe_chosen.connect(self._add_recipe)
+        self.view = Segments("Show", [("All corruptions", 0), ("PCA denoiser", 1)])
+        self._gallery_controls = panel(row(Label("Severity", "muted"), self.severity))
+        self._views = QStackedWidget()
+        self._views.addWidget(self.gallery)
+        self._views.addWidget(self.pca)
+        self.view.chosen.connect(self._switch_view)
+        top = row(self.view, STRETCH, self._gallery_controls)
+        return Card("", top, self._views, grow=self._views)
+
+    def refresh(self) -> None:
+        self._state.draft.ensure_data()
+        dataset = self._state.draft.dataset
+        self._stack.setCurrentWidget(self._content if dataset else self._empty)
+        self._empty.setVisible(not dataset and not self._state.draft.is_loading)
+        if dataset and dataset is not self._dataset:
+            self._dataset = dataset
+            self._pick_images(dataset)
+            self.pca.fit(dataset)
+            self.rows.set_columns(10 if max(dataset.shape[:2]) <= 32 else 7)
+            self.header.subtitle.setText(f"Training images of {dataset.name}")
+            self.chain.set_shape(dataset.shape)
+            self._show_gallery()
+        self._enable_actions()
+
+    def _enable_actions(self) -> None:
+        for action in (self.export, self.train, self.add_test):
+            action.setEnabled(self._dataset is not None and bool(self.chain.editors))
+
+    def _switch_view(self, place: int) -> None:
+        self._views.setCurrentIndex(place)
+        self._gallery_controls.setVisible(place == 0)
+
+    def _pick_images(self, dataset: Dataset) -> None:
+        self.shown = samples(dataset, _MOST_COLUMNS, self._draw)
+        self._showpiece = showpiece(dataset, self._draw)
+
+    def _shuffle(self) -> None:
+        assert self._dataset
+        self._draw += 1
+        self._pick_images(self._dataset)
+        self._on_chain_changed()
+        self._show_gallery()
+
+    def _show_gallery(self) -> None:
+        assert self._dataset
+        self.gallery.show_all(self._dataset, self._showpiece, self.severity.value)
+
+    def _read_spelling(self) -> None:
+        if self.spelling.isModified():
+            self.spelling.setModified(False)
+            try:
+                self.chain.set_condition(Condition.parse(self.spelling.text()))
+                self._state.messages.clear()
+            except RobustLabError as error:
+                self._state.messages.error(error)
+
+    def _on_chain_changed(self) -> None:
+        self._preview()
+        step = self.chain.active
+        self.spelling.setText(str(self.chain.condition))
+        self.spelling.setCursorPosition(0)
+        self._strip_title.setText(f"{step.corruption.title} at severities 1 to 5" if step else "")
+        self.severities.setVisible(step is not None)
+        self.severities.mark(step)
+        self.gallery.mark(step)
+        self._enable_actions()
+        if self._dataset and step:
+            self.severities.show_corruption(self._dataset, self._showpiece, step.corruption)
+
+    def _preview(self) -> None:
+        if (dataset := self._dataset) is None:
+            return
+        shown, condition, pca = self.shown[: self.rows.columns], self.chain.condition, self.pca.kept
+        originals, seed = dataset.images[shown], self._state.draft.study.seed
+
+        def work(_: Progress) -> tuple[Images, Images | None]:
+            corrupted = corrupt(originals, condition, seed=seed, background=dataset.background)
+            return corrupted, pca.reconstruct(corrupted) if pca else None
+
+        def accept(made: tuple[Images, Images | None]) -> None:
+            kept = counted(len(pca), "component") if pca else "fitting…"
+            self.rows.show_rows(
+                [
+                    PictureRow("Original", "", originals),
+                    PictureRow("Corrupted", "", made[0]),
+                    PictureRow("PCA-denoised", kept, made[1]),
+                ],
+                [dataset.classes[label] for label in dataset.labels[shown]],
+            )
+
+        self._state.previews.submit(work, accept, key=self, live=True)
+
+    def _add_test(self) -> None:
+        state, condition = self._state, self.chain.condition
+        state.draft.extend(tests=[condition])
+        run = state.run_on_open_data
+        if run is None:
+            text = f"The next study will test its models under {condition}."
+            state.messages.info(text, "Go to Train", partial(state.go_to, "train"))
+            return
+        if condition not in run.study.tests:
+            state.extend(tests=[condition])
+        text = f"{condition} joins the tests of “{run.title}” and of the next study."
+        state.messages.info(text, "Compare", partial(state.go_to, "compare"))
+
+    def _ask_for_recipe(self) -> None:
+        assert self._dataset
+        can_extend = self._state.run_on_open_data is not None
+        dialog = RecipeDialog(
+            self, self.chain.condition, self._dataset.shape, can_extend=can_extend
+        )
+        dialog.chosen.connect(self._train_on)
+        dialog.open()
+
+    def _train_on(self, recipe: Recipe, now: bool) -> None:
+        state, condition = self._state, self.chain.condition
+        state.draft.extend(tests=[condition])
+        if now:
+            state.extend(models=[recipe], tests=[condition])
+        self._add_recipe(recipe)
+
+    def _add_recipe(self, recipe: Recipe) -> None:
+        self._state.draft.extend(models=[recipe])
+        self._state.go_to("train")
+
+    def _export(self) -> None:
+        dataset, condition = self._dataset, self.chain.condition
+        place = dialogs.open_folder(self, "Choose where to put the copy")
+        if dataset is None or place is None:
+            return
+        folder = _unused(place / file_name(f"{dataset.name} {condition}"))
+        seed = self._state.draft.study.seed
+
+        def work(progress: Progress) -> None:
+            save_folders(corrupted_copy(dataset, condition, seed, progress), folder, progress)
+
+        def announce(_: None) -> None:
+            text = f"Saved {counted(len(dataset), 'image')} in {folder}."
+            self._state.messages.info(text, "Show", partial(show_folder, folder))
+
+        self._state.files.submit(work, announce, title="Exporting a corrupted copy")
+
+
+def _unused(folder: Path) -> Path:
+    candidate, number = folder, 1
+    while candidate.exists():
+        number += 1
+        candidate = folder.with_name(f"{folder.name} ({number})")
+    return candidate

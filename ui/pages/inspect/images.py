@@ -1,0 +1,139 @@
+"""The images behind a click, and a closer look at one of them."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from robustlab.analysis import Results
+from robustlab.images import Images
+from robustlab.report.charts import ImageGrid, Selection
+from robustlab.report.charts.highlights import cell_of, predictions_for
+from robustlab.report.charts.image_grids import image_grid
+
+from ...charts.cards import FIRST_IMAGES, ImagesCard
+from ...charts.view import ChartView
+from ...state import Comparison
+from ...theme import GAP
+from ...widgets.controls import button, icon_button
+from ...widgets.layout import STRETCH, column, row
+from ...widgets.pictures import Picture
+from ...widgets.text import ElidedLabel, Label, tooltip
+
+
+class PickedImages(ImagesCard):
+    widened = Signal(object)
+    """The user asked for this `Selection` instead."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison, ChartView(), links=False)
+        self._comparison = comparison
+        self._picked = Selection()
+        """With `image`, if one is being looked at closely."""
+        self.all_mistakes = button("All mistakes", self._widen, role="flat")
+        self.view.header.insertWidget(1, self.all_mistakes)
+        self.closer = CloserLook(comparison)
+        self.body.addWidget(self.closer)
+        self.view.clicked.connect(self._look_closer)
+        self.closer.dismissed.connect(lambda: self._look_closer(Selection()))
+        comparison.state.run_data.changed.connect(self._show_closer)
+
+    def show_picked(self, results: Results, picked: Selection) -> Selection:
+        """Returns what stays picked: one image stands for the cell that it falls in."""
+        model, condition = picked.model, picked.condition
+        assert model is not None and condition is not None
+        is_same = picked == replace(self._picked, image=None)
+        image = self._picked.image if is_same else picked.image
+        if picked.image is not None:
+            picked = cell_of(results, model, condition, picked.image)
+
+        def build(images: Images, limit: int) -> ImageGrid:
+            return image_grid(
+                results,
+                images,
+                model,
+                condition,
+                true_class=picked.true_class,
+                predicted=picked.predicted,
+                mistakes_only=picked.mistakes_only,
+                limit=limit,
+            )
+
+        self.all_mistakes.setVisible(picked != Selection(model, condition, mistakes_only=True))
+        self._picked = replace(picked, image=image)
+        self.show_grid(build, first=self._limit if is_same else FIRST_IMAGES)
+        self._show_closer()
+        return picked
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._picked = Selection()
+
+    def _widen(self) -> None:
+        self.widened.emit(Selection(mistakes_only=True))
+
+    def _look_closer(self, chosen: Selection) -> None:
+        self._picked = replace(self._picked, image=chosen.image)
+        self._show_closer()
+
+    def _show_closer(self) -> None:
+        self.closer.show_image(self._picked)
+
+
+class CloserLook(QFrame):
+    """One test image before and after its corruption, its origin, and every model's answer."""
+
+    dismissed = Signal()
+
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__()
+        self.setProperty("role", "inset")
+        self._comparison = comparison
+        self.original, self.tested = Picture(9 * GAP, "Original"), Picture(9 * GAP, "As tested")
+        self.origin, self.predictions = (
+            ElidedLabel(role="heading"),
+            Label(role="caption", wrap=True),
+        )
+        self.predictions.setMaximumHeight(4 * self.fontMetrics().height())
+        self.try_it = button("Try it", self._try, role="flat", tip="Turn it or add noise yourself.")
+        close = icon_button("close", "Close", self.dismissed.emit)
+        words = column(
+            row(self.origin, self.try_it, close, gap=0, grow=self.origin),
+            self.predictions,
+            STRETCH,
+            gap=0,
+        )
+        pictures = [
+            column(picture, Label(picture.accessibleName(), "caption"), STRETCH, gap=2)
+            for picture in (self.original, self.tested)
+        ]
+        self.setLayout(row(*pictures, words, margin=GAP, grow=words))
+        self.hide()
+
+    def show_image(self, chosen: Selection) -> None:
+        results, data = self._comparison.results, self._comparison.state.run_data
+        images, places, dataset = data.test_images, data.test_places, data.dataset
+        model, condition, index = chosen.model, chosen.condition, chosen.image
+        if not results or dataset is None or images is None or places is None or index is None:
+            self.hide()
+            return
+        if condition is None or model not in results.models_under(condition):
+            self.hide()
+            return
+        self.original.show_image(images[index])
+        run = results.model(model).run
+        self.tested.show_image(run.as_tested(images[index : index + 1], condition)[0])
+        self.origin.setText(dataset.origin(places[index]))
+        lines = predictions_for(results, condition, index)
+        self.predictions.setText(" · ".join(map(_unbroken, lines)))
+        self.predictions.setToolTip(tooltip("\n".join(lines)))
+        self.show()
+
+    def _try(self) -> None:
+        if (image := self.original.image) is not None:
+            self._comparison.try_image(image)
+
+
+def _unbroken(line: str) -> str:
+    """An answer stays with its model and its confidence."""
+    return line.replace(": ", ":\N{NO-BREAK SPACE}").replace(" (", "\N{NO-BREAK SPACE}(")

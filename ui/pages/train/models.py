@@ -1,0 +1,179 @@
+"""A card for each recipe, with a picture of what it trains on."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QCheckBox, QGridLayout
+
+from robustlab.corruptions import augment
+from robustlab.data import Dataset
+from robustlab.images import Image
+from robustlab.models.recipe import Recipe
+from robustlab.progress import Progress
+from robustlab.study import built_in_recipes
+from robustlab.study.advice import recommends_pretrained, uses_pretrained
+
+from ...overrides import guarded
+from ...samples import preview_pca, showpiece
+from ...state import AppState, Message
+from ...theme import CARD_GAP, GAP
+from ...widgets.frames import Card, Fold, Page, restyle
+from ...widgets.layout import STRETCH, clear, column, panel, row, scrolled
+from ...widgets.message import InlineMessage
+from ...widgets.pictures import Picture
+from ...widgets.text import ElidedLabel, Label
+from .settings import AdvancedSettings
+from .tests import TestsCard
+
+_USUAL = ("clean", "mixed", "rotated", "pca-denoised", "rotated-mixed", "broad")
+_COLUMNS = 2
+_DRAWS = 6
+
+
+class ModelsTab(Page):
+    def __init__(self, state: AppState) -> None:
+        super().__init__(margin=0)
+        self._state, self._draft = state, state.draft
+        self.cards: dict[str, RecipeCard] = {}
+        self._pictured: Dataset | None = None
+        self._usual, self._others = QGridLayout(), QGridLayout()
+        for grid in (self._usual, self._others):
+            grid.setSpacing(GAP)
+            grid.setContentsMargins(0, 0, 0, 0)
+            for place in range(_COLUMNS):
+                grid.setColumnStretch(place, 1)
+        self.more = Fold("More models", panel(self._others))
+        self.tests = TestsCard(state)
+        self.settings = AdvancedSettings(state)
+        self.advanced = Fold("Advanced settings", self.settings)
+        parts = column(
+            self._usual, self.more, self.tests, self.advanced, gap=GAP // 2, grow=self.tests
+        )
+        self.advice = InlineMessage(closable=False)
+        self.body.addWidget(self.advice)
+        self.body.addWidget(scrolled(parts))
+        state.draft.study_changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        draft = self._draft
+        if [card.recipe for card in self.cards.values()] != list(draft.recipes.values()):
+            self._lay_out_cards()
+        for card in self.cards.values():
+            card.show_chosen(card.recipe in draft.study.models)
+        hidden = [card for card in self.cards.values() if self._others.indexOf(card) >= 0]
+        ticked = sum(card.tick.isChecked() for card in hidden)
+        self.more.summary.setText(f"{ticked} ticked" if ticked else "")
+        self._advise()
+        self.tests.refresh()
+        self.settings.refresh()
+        self.advanced.summary.setText(self.settings.summary())
+        if draft.dataset and draft.dataset is not self._pictured:
+            self._pictured = draft.dataset
+            recipes = list(draft.recipes.values())
+            # Fitting a PCA takes a while, and must not hold up the other pictures.
+            for worker, has_denoiser in ((self._state.previews, False), (self._state.files, True)):
+                chosen = [recipe for recipe in recipes if bool(recipe.denoiser) == has_denoiser]
+                work = partial(_training_pictures, draft.dataset, chosen)
+                worker.submit(work, self._show_pictures, key=self)
+
+    def _advise(self) -> None:
+        draft, advice = self._draft, None
+        if (
+            draft.dataset
+            and recommends_pretrained(draft.dataset)
+            and not uses_pretrained(draft.study)
+        ):
+            text = "With so few photos, a network pretrained on ImageNet usually does far better."
+            use = partial(draft.edit, training={"network": "pretrained"})
+            advice = Message(text, "info", "Use pretrained", use)
+        self.advice.show_message(advice)
+
+    def _lay_out_cards(self) -> None:
+        clear(self._usual)
+        clear(self._others)
+        self.cards = {name: RecipeCard(recipe) for name, recipe in self._draft.recipes.items()}
+        self._pictured = None
+        built_in = [entry.recipe for entry in built_in_recipes().values()]
+        for name, card in self.cards.items():
+            grid = self._others if card.recipe in built_in and name not in _USUAL else self._usual
+            grid.addWidget(card, *divmod(grid.count(), _COLUMNS))
+            card.tick.clicked.connect(self._on_ticked)
+
+    def _on_ticked(self) -> None:
+        ticked = [card.recipe for card in self.cards.values() if card.tick.isChecked()]
+        if ticked:
+            self._draft.edit(models=ticked)
+        else:
+            self._state.messages.info("A study needs at least one model. Tick another first.")
+            self.invalidate()
+
+    def _show_pictures(self, pictures: dict[str, Image]) -> None:
+        for name, card in self.cards.items():
+            if name in pictures:
+                card.picture.show_image(pictures[name])
+
+
+@guarded
+class RecipeCard(Card):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.picture = Picture(7 * GAP, f"A training image of {recipe.name}")
+        self.tick = QCheckBox()
+        self.tick.setProperty("role", "bare")
+        self.tick.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tick.setAccessibleName(recipe.name)
+        name = ElidedLabel(recipe.name, "heading")
+        about = Label(describe(recipe), "muted", wrap=True)
+        words = column(row(name, self.tick, grow=name), about, STRETCH, gap=GAP // 2)
+        self.body.addLayout(row(column(self.picture, STRETCH), words, gap=CARD_GAP, grow=words))
+
+    def show_chosen(self, chosen: bool) -> None:
+        self.tick.setChecked(chosen)
+        restyle(self, "chosen", chosen)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.tick.click()
+
+
+def describe(recipe: Recipe) -> str:
+    entry = built_in_recipes().get(recipe.name)
+    if entry and entry.recipe == recipe:
+        return entry.description
+    if recipe.file:
+        return "Already trained, and read from its file."
+    kind = recipe.classifier if recipe.classifier != "network" else recipe.network
+    parts = [f"Uses {kind}."] if kind else []
+    for each in recipe.augment:
+        conditions = " or ".join(map(str, each.one_of))
+        share = "All" if each.probability == 1 else f"{each.probability:.0%} of"
+        parts.append(
+            f"{share} training images get {conditions}{'' if recipe.clip else ', unclipped'}."
+        )
+    if recipe.denoiser:
+        parts.append(f"PCA keeps {recipe.denoiser.variance:.0%} of the variance.")
+    if recipe.average_turns:
+        parts.append("Averages four quarter turns.")
+    if recipe.reads_angle:
+        parts.append("Also learns each image's angle.")
+    return " ".join(parts) or "Trained on the images as they are."
+
+
+def _training_pictures(
+    dataset: Dataset, recipes: list[Recipe], progress: Progress
+) -> dict[str, Image]:
+    """One image as each recipe might show it: of a few draws, one that has plainly changed."""
+    images = dataset.images[[showpiece(dataset)] * _DRAWS]
+    keys, pictures = np.arange(_DRAWS, dtype=np.uint64), {}
+    for recipe in recipes:
+        progress.check()
+        drawn = augment(images, recipe.augment, seed=0, background=dataset.background, keys=keys)
+        if recipe.denoiser:
+            drawn = preview_pca(dataset).keeping(recipe.denoiser.variance).reconstruct(drawn)
+        change = np.abs(drawn.astype(np.int16) - images).mean(axis=(1, 2, 3))
+        pictures[recipe.name] = drawn[np.argsort(change)[-2]]
+    return pictures
