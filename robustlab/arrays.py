@@ -25,6 +25,12 @@ def read_arrays(path: Path) -> Arrays:
         return dict(archive)
 
 
+def check_indices(array: NDArray[Any], shape: tuple[int, ...], count: int) -> None:
+    is_whole = array.shape == shape and array.dtype.kind in "iu"
+    if not (is_whole and 0 <= array.min() <= array.max() < count):
+        raise ValueError("the indices do not fit what they index")
+
+
 @contextmanager
 def blamed_on(path: Path) -> Iterator[None]:
     """Report any failure to make sense of a stored file as damage to that file."""

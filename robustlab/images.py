@@ -13,6 +13,11 @@ Images = NDArray[np.uint8]
 Pixels = NDArray[np.uint8] | NDArray[np.float32]
 """(N, H, W, C) on the 0-255 scale; floats where a recipe leaves noise unclipped."""
 
+Floats = NDArray[np.float32]
+
+Labels = NDArray[np.int64]
+"""(N,): indices of classes."""
+
 Shape = tuple[int, int, int]
 """(H, W, C)."""
 

@@ -1,9 +1,14 @@
 """The one handle through which long work reports and learns that it should stop."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from threading import Thread
+from typing import TypeVar
 
 from robustlab.errors import Cancelled
+
+_T = TypeVar("_T")
 
 
 class Event:
@@ -53,6 +58,21 @@ class Progress:
         """Report where the work is, and raise `Cancelled` if it should stop."""
         self.check()
         self.emit(Status(stage, done, total, detail))
+
+    def wait_for(self, call: Callable[[], _T]) -> _T:
+        """Run `call` on a thread of its own, so that a stalled network cannot hold up a cancel."""
+        future: Future[_T] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(call())
+            except Exception as error:
+                future.set_exception(error)
+
+        Thread(target=run, daemon=True).start()
+        while not wait([future], timeout=0.1).done:
+            self.check()
+        return future.result()
 
     def emit(self, event: Event) -> None:
         if self._listener is not None:

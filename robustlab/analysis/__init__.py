@@ -1,4 +1,4 @@
-"""From a run's answers to accuracies, intervals, paired tests and findings."""
+"""From a run's predictions to accuracies, intervals, paired tests and findings."""
 
 from robustlab.analysis.classes import confusion, find_images, only_right_in, telling_images
 from robustlab.analysis.findings import Findings, findings

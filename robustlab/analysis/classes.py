@@ -12,7 +12,7 @@ from robustlab.corruptions import CLEAN, FLIPS, Condition, Step
 
 Counts = NDArray[np.int64]
 
-# A class "turns into" another when this share of it, beyond chance, is answered so.
+# A class is swapped with another when this fraction of it, beyond chance, is predicted so.
 SWAP_FRACTION = 0.2
 
 
@@ -27,13 +27,13 @@ class ConfusedPair:
     true_class: int
     predicted: int
     count: int
-    share: Proportion
+    rate: Proportion
     """Of the true class's images."""
 
 
 @dataclass(frozen=True, slots=True)
 class Swap:
-    """`first` is answered as `second` under the condition, and the reverse when it is undone."""
+    """`first` is predicted as `second` under the condition, and the reverse when it is undone."""
 
     condition: Condition
     first: int
@@ -43,26 +43,29 @@ class Swap:
 
 
 def confusion(results: Results, model: str, condition: Condition) -> Counts:
-    """(true class, answer)."""
+    """(true class, predicted class)."""
     size = len(results.classes)
     cells = results.labels.astype(np.intp) * size + results.predictions(model, condition).predicted
-    return np.bincount(cells, minlength=size * size).reshape(size, size)
+    return np.bincount(cells[results.covered(model, condition)], minlength=size * size).reshape(
+        size, size
+    )
 
 
-def class_sizes(results: Results) -> Counts:
-    return np.bincount(results.labels, minlength=len(results.classes))
+def class_sizes(results: Results, model: str, condition: Condition) -> Counts:
+    labels = results.labels[results.covered(model, condition)]
+    return np.bincount(labels, minlength=len(results.classes))
 
 
 def errors_per_class(results: Results, model: str, condition: Condition) -> Counts:
-    wrong = ~results.right(model, condition)[0]
+    wrong = results.covered(model, condition) & ~results.right(model, condition)[0]
     return np.bincount(results.labels[wrong], minlength=len(results.classes))
 
 
 def class_scores(results: Results, model: str, condition: Condition) -> list[ClassScore]:
     counts = confusion(results, model, condition)
     return [
-        ClassScore(Proportion.of(right, answered), Proportion.of(right, present))
-        for right, answered, present in zip(
+        ClassScore(Proportion.of(right, given), Proportion.of(right, present))
+        for right, given, present in zip(
             counts.diagonal(), counts.sum(0), counts.sum(1), strict=True
         )
     ]
@@ -70,7 +73,7 @@ def class_scores(results: Results, model: str, condition: Condition) -> list[Cla
 
 def balanced_accuracy(results: Results, model: str, condition: Condition) -> Proportion:
     """Mean recall over the classes present; the interval is for the equivalent sample size."""
-    sizes = class_sizes(results)
+    sizes = class_sizes(results, model, condition)
     present = sizes > 0
     recall = 1 - errors_per_class(results, model, condition)[present] / sizes[present]
     equivalent = round(len(recall) ** 2 / (1 / sizes[present]).sum())
@@ -106,9 +109,11 @@ def find_images(
     predicted: int | None = None,
     mistakes_only: bool = False,
 ) -> NDArray[np.intp]:
-    """Indices into the run's test images, the most confident answer first."""
+    """Indices into the run's test images, the most confident prediction first."""
     predictions = results.predictions(model, condition)
-    chosen = predictions.predicted != results.labels if mistakes_only else np.ones(results.n, bool)
+    chosen = results.covered(model, condition).copy()
+    if mistakes_only:
+        chosen &= predictions.predicted != results.labels
     if true_class is not None:
         chosen &= results.labels == true_class
     if predicted is not None:
@@ -121,26 +126,25 @@ def only_right_in(
     results: Results, model: str, other: str, condition: Condition
 ) -> NDArray[np.intp]:
     """Indices of the test images that `model` gets right and `other` gets wrong."""
-    right = [
-        results.predictions(name, condition).predicted == results.labels for name in (model, other)
-    ]
-    return results.indices[np.flatnonzero(right[0] & ~right[1])]
+    wrong = results.covered(other, condition) & ~results.right(other, condition)[0]
+    return results.indices[np.flatnonzero(results.right(model, condition)[0] & wrong)]
 
 
 def telling_images(results: Results, condition: Condition, limit: int) -> NDArray[np.intp]:
     """Test images on which the models disagree, then those that all get wrong, then the rest.
 
-    Classes take turns, so that one weak class does not fill the list.
+    Classes alternate, so that one weak class does not fill the list.
     """
-    right = np.array(
-        [results.right(name, condition)[0] for name in results.models_under(condition)]
-    )
-    right = right.reshape(-1, results.n)
+    models = results.models_under(condition)
+    right = np.array([results.right(name, condition)[0] for name in models]).reshape(-1, results.n)
     kind = np.where(right.all(axis=0), 2, ~right.any(axis=0))
     groups = kind * len(results.classes) + results.labels
     order = np.argsort(groups, kind="stable")
-    turn = np.arange(results.n) - np.searchsorted(groups[order], groups[order])
-    return results.indices.take(order[np.lexsort((turn, kind[order]))[:limit]])
+    place = np.arange(results.n) - np.searchsorted(groups[order], groups[order])
+    order = order[np.lexsort((place, kind[order]))]
+    for name in models:
+        order = order[results.covered(name, condition)[order]]
+    return results.indices.take(order[:limit])
 
 
 def rotations_and_flips(results: Results) -> list[Condition]:
@@ -154,26 +158,30 @@ def rotations_and_flips(results: Results) -> list[Condition]:
 
 
 def swapped_classes(results: Results, model: str) -> list[Swap]:
-    """Pairs that a turn or flip exchanges far more often than upright, the clearest first."""
-    sizes = class_sizes(results)
+    """Pairs that a rotation or flip exchanges far more often than upright, the clearest first."""
     tested = [each for each in rotations_and_flips(results) if results.scored(model, each)]
-    upright = confusion(results, model, CLEAN) if results.scored(model, CLEAN) else 0
-    expected = np.maximum(upright, sizes[:, None] / len(sizes))
-    least = np.maximum(expected + SWAP_FRACTION * sizes[:, None], 3)
+    upright = _rates(confusion(results, model, CLEAN)) if results.scored(model, CLEAN) else 0
+    least = np.maximum(upright, 1 / len(results.classes)) + SWAP_FRACTION
     clearest: dict[frozenset[int], Swap] = {}
     for condition in tested:
         forward = confusion(results, model, condition)
         undone = [each for each in tested if _undoes(each.steps[0], condition.steps[0])]
         backward = confusion(results, model, undone[0] if undone else condition)
-        for first, second in np.argwhere((forward >= least) & (backward >= least).T).tolist():
-            shares = (
-                Proportion.of(forward[first, second], sizes[first]),
-                Proportion.of(backward[second, first], sizes[second]),
+        there, back = ((_rates(counts) >= least) & (counts >= 3) for counts in (forward, backward))
+        for first, second in np.argwhere(there & back.T).tolist():
+            rates = (
+                Proportion.of(forward[first, second], forward[first].sum()),
+                Proportion.of(backward[second, first], backward[second].sum()),
             )
-            swap, pair = Swap(condition, first, second, *shares), frozenset((first, second))
+            swap, pair = Swap(condition, first, second, *rates), frozenset((first, second))
             if first != second:
                 clearest[pair] = max(clearest.get(pair, swap), swap, key=_clarity)
     return sorted(clearest.values(), key=_clarity, reverse=True)
+
+
+def _rates(counts: Counts) -> NDArray[np.float64]:
+    rates: NDArray[np.float64] = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+    return rates
 
 
 def _clarity(swap: Swap) -> float:
@@ -181,5 +189,5 @@ def _clarity(swap: Swap) -> float:
 
 
 def _undoes(step: Step, other: Step) -> bool:
-    turned = (step.level or 0) + (other.level or 0)
-    return step.name == other.name == ROTATE and turned % 360 == 0
+    total = (step.level or 0) + (other.level or 0)
+    return step.name == other.name == ROTATE and total % 360 == 0

@@ -1,4 +1,4 @@
-"""Which differences between models are more than noise."""
+"""Which differences between models are significant."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -14,51 +14,47 @@ from robustlab.corruptions import Condition
 @dataclass(frozen=True, slots=True)
 class Difference:
     gain: float
-    """The first model's accuracy less the second's."""
+    """The first model's accuracy less the second's, on the images that both were scored on."""
     p: float
-    """From the paired test over images, corrected for every test in its table."""
+    """From the paired test over images, corrected for every test in the comparison."""
     seeds_p: float | None = None
     """From Welch's test over seeds, if either recipe was repeated."""
 
     @property
-    def within_noise(self) -> bool:
+    def is_significant(self) -> bool:
         """A real difference must outweigh both the choice of images and the choice of seed."""
-        return max(self.p, self.seeds_p or 0) >= SIGNIFICANCE
+        return max(self.p, self.seeds_p or 0) < SIGNIFICANCE
 
     @property
     def is_clear_gain(self) -> bool:
-        return self.gain > 0 and not self.within_noise
+        return self.gain > 0 and self.is_significant
 
     @property
-    def noise(self) -> str:
-        """Which kind it is within, in words."""
-        return "within noise" if self.p >= SIGNIFICANCE else "within seed noise"
+    def doubt(self) -> str:
+        """Why it is not significant, in words."""
+        return "not significant" if self.p >= SIGNIFICANCE else "not significant over seeds"
 
 
 Differences = dict[tuple[str, str, Condition], Difference]
 
 
 @remembered
-def differences(results: Results, conditions: tuple[Condition, ...]) -> Differences:
-    """Every pair of models under each condition, both ways round.
+def differences(results: Results) -> Differences:
+    """Every pair of models under every condition, both ways round.
 
-    All pairs count toward the correction, since the pair that gets shown is picked by its result.
+    They form one family for Holm's correction, whichever of them a table shows: those that get
+    shown are picked by their results.
     """
-    pairs = [
-        (first, second, condition)
-        for condition in conditions
+    pairs = {
+        (first, second, condition): _uncorrected(results, first, second, condition)
+        for condition in results.conditions
         for first, second in combinations(results.models_under(condition), 2)
-    ]
-    corrected = holm([_paired_p(results, *pair) for pair in pairs]).tolist()
-    found = {}
-    for (first, second, condition), p in zip(pairs, corrected, strict=True):
-        a, b = (
-            [count / results.n for count in results.correct(name, condition).values()]
-            for name in (first, second)
-        )
-        gain, seeds_p = fmean(a) - fmean(b), welch_p(a, b) if len(a) + len(b) > 2 else None
-        found[first, second, condition] = Difference(gain, p, seeds_p)
-        found[second, first, condition] = Difference(-gain, p, seeds_p)
+    }
+    tested = {pair: difference for pair, difference in pairs.items() if difference}
+    corrected, found = holm([each.p for each in tested.values()]).tolist(), {}
+    for ((first, second, condition), each), p in zip(tested.items(), corrected, strict=True):
+        found[first, second, condition] = Difference(each.gain, p, each.seeds_p)
+        found[second, first, condition] = Difference(-each.gain, p, each.seeds_p)
     return found
 
 
@@ -71,10 +67,16 @@ def best_model(results: Results, condition: Condition, among: tuple[str, ...] = 
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _paired_p(results: Results, first: str, second: str, condition: Condition) -> float:
+def _uncorrected(
+    results: Results, first: str, second: str, condition: Condition
+) -> Difference | None:
     """Repeats share their images, so they give one test: of the mean counts over pairs of seeds."""
-    a, b = results.right(first, condition), results.right(second, condition)
+    shared = results.covered(first, condition) & results.covered(second, condition)
+    if not (n := np.count_nonzero(shared)):
+        return None
+    a, b = (results.right(model, condition) & shared for model in (first, second))
     both = np.count_nonzero(a & b) if len(a) == 1 else a.sum(axis=0) @ b.sum(axis=0)
-    both_right = both / (len(a) * len(b))
-    only_a, only_b = (round(np.count_nonzero(each) / len(each) - both_right) for each in (a, b))
-    return mid_p_mcnemar(only_a, only_b)
+    ours, theirs = ([int(np.count_nonzero(row)) for row in each] for each in (a, b))
+    p = mid_p_mcnemar(*(round(fmean(each) - both / (len(a) * len(b))) for each in (ours, theirs)))
+    seeds_p = welch_p(ours, theirs) if len(a) + len(b) > 2 else None
+    return Difference((fmean(ours) - fmean(theirs)) / int(n), p, seeds_p)

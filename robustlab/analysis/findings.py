@@ -6,14 +6,8 @@ from dataclasses import dataclass
 from robustlab.analysis import robustness
 from robustlab.analysis.classes import swapped_classes
 from robustlab.analysis.comparison import Difference, best_model, differences
-from robustlab.analysis.experiments import (
-    denoiser_controls,
-    is_control,
-    replications,
-    string_readers,
-    string_scores,
-)
-from robustlab.analysis.results import ALL, Results, Score, remembered
+from robustlab.analysis.denoisers import denoiser_controls, is_control
+from robustlab.analysis.results import Results, Score, remembered
 from robustlab.analysis.wording import (
     counted,
     described,
@@ -24,8 +18,9 @@ from robustlab.analysis.wording import (
     situation,
 )
 from robustlab.corruptions import CLEAN, Condition
+from robustlab.models.recipe import TrainedRecipe
 
-# Of what a corruption took. On many images, even 10% to 12% is more than noise, but it is no fix.
+# Of what a corruption took. On many images, even 10% to 12% is significant, but it is no fix.
 _LEAST_WON_BACK = 0.25
 
 
@@ -43,23 +38,22 @@ def findings(results: Results) -> Findings:
     sentences = (
         *writer.on_clean_images(),
         *writer.on_weak_spots(),
+        *writer.on_unequal_training(),
         *writer.on_denoiser(),
         *writer.on_profile(),
         *writer.on_swaps(),
-        *_on_strings(results),
-        *_on_published(results),
         *results.notes,
     )
     return Findings(writer.headline(), sentences)
 
 
 class _Writer:
-    """Words the comparison with the baseline model, from the main table's own tests."""
+    """Words the comparison with the baseline model."""
 
     def __init__(self, results: Results, baseline: str) -> None:
         self.results, self.baseline = results, baseline
         self.conditions = robustness.main_conditions(results)
-        self.tests = differences(results, self.conditions)
+        self.tests = differences(results)
         self.clean = results.score(baseline, CLEAN)
         weakest = [
             condition
@@ -82,14 +76,23 @@ class _Writer:
     def is_variant(self, model: str) -> bool:
         """Whether it is the same kind of classifier as the baseline."""
         ours, theirs = (self.results.model(name).recipe for name in (model, self.baseline))
-        return ours.classifier == theirs.classifier
+        return ours.kind == theirs.kind
+
+    def is_trained_here(self, model: str) -> bool:
+        return isinstance(self.results.model(model).recipe, TrainedRecipe)
 
     def fix(self, condition: Condition) -> tuple[str, Difference] | None:
         """The model furthest above the baseline, preferring one that is clearly above it.
 
         Another kind of classifier counts only if the baseline has no variant of its own kind.
+        A model from elsewhere neither is a fix nor has one here: it is simply another model.
         """
-        others = [m for m in self.results.models if (m, self.baseline, condition) in self.tests]
+        others = [
+            model
+            for model in self.results.models
+            if (model, self.baseline, condition) in self.tests
+            and all(map(self.is_trained_here, (model, self.baseline)))
+        ]
         variants = [model for model in others if self.is_variant(model)]
         gains = {model: self.tests[model, self.baseline, condition] for model in variants or others}
         clear = tuple(m for m, each in gains.items() if each.is_clear_gain)
@@ -107,12 +110,6 @@ class _Writer:
 
     def headline(self) -> str:
         base = self.baseline
-        if len(rescues := self._rescues()) > 1:
-            helped = sum(effect.is_clear_gain for effect in rescues)
-            return (
-                f"PCA fitted on a corrupted training set gives {helped or 'none'} of "
-                f"{len(rescues)} classifiers a clear gain over its control on clean images."
-            )
         for condition in self.weak_spots:
             if model := self.remedy(condition):
                 verb = "falls to" if self.clean else "scores"
@@ -126,26 +123,9 @@ class _Writer:
                 f"“{base}” falls from {percent(self.clean.value)} to {self.says(base, worst)} "
                 f"{situation(worst)}."
             )
-        for reader in string_readers(self.results)[:1]:
-            longest = string_scores(self.results, reader)[-1]
-            return (
-                f"In turned strings of {longest.length}, “{reader}” reads "
-                f"{percent(longest.images_together.value)} of images with context and "
-                f"{percent(longest.images_alone.value)} without."
-            )
         condition = CLEAN if self.clean else self.conditions[0]
         best = best_model(self.results, condition) or base
         return f"“{best}” scores {self.says(best, condition)} {situation(condition)}."
-
-    def _rescues(self) -> list[Difference]:
-        """What PCA gains where it has only a corrupted training set to learn from and repair."""
-        return [
-            effect
-            for model, control in denoiser_controls(self.results).items()
-            if (denoiser := self.results.model(model).recipe.denoiser)
-            and (denoiser.fit_on, denoiser.apply_to) == ("corrupted", "training")
-            and (effect := self.tests.get((model, control, CLEAN)))
-        ]
 
     def on_clean_images(self) -> Iterator[str]:
         best = best_model(self.results, CLEAN)
@@ -153,14 +133,18 @@ class _Writer:
             return
         score = self.score(best, CLEAN)
         others = [model for model in self.results.models_under(CLEAN) if model != best]
-        level = [f"“{model}”" for model in others if self.tests[best, model, CLEAN].within_noise]
+        level = [
+            f"“{model}”" for model in others if not self.tests[best, model, CLEAN].is_significant
+        ]
         verdict = ""
         if others and not level:
-            verdict = ", the best by more than noise"
+            verdict = ", significantly the best"
         elif len(level) > 3:
-            verdict = f"; {len(level)} other models are within noise of it"
+            verdict = f"; {len(level)} other models are not significantly below it"
         elif level:
-            verdict = f"; {listed(level)} {'is' if len(level) == 1 else 'are'} within noise of it"
+            verdict = (
+                f"; {listed(level)} {'is' if len(level) == 1 else 'are'} not significantly below it"
+            )
         yield (
             f"On {counted(score.n, 'clean test image')} “{best}” scores {percent(score.value)} "
             f"(95% interval {interval(score)}){verdict}."
@@ -202,14 +186,17 @@ class _Writer:
 
     def _on_fix(self, condition: Condition) -> Iterator[str]:
         if not (fix := self.fix(condition)):
+            best = best_model(self.results, condition) or self.baseline
+            if best != self.baseline and self.tests[best, self.baseline, condition].is_significant:
+                yield f"“{best}” scores {self.says(best, condition)} there."
             return
         model, difference = fix
         if difference.gain <= 0:
             yield "No fix that was tried does better there."
-        elif difference.within_noise:
+        elif not difference.is_significant:
             yield (
                 f"No fix is clearly better there: “{model}” scores {self.says(model, condition)}, "
-                f"{difference.noise}."
+                f"which is {difference.doubt}."
             )
         elif not self.remedy(condition):
             yield f"No fix wins back much: “{model}” does best, with {self.says(model, condition)}."
@@ -225,9 +212,31 @@ class _Writer:
         cost = self.tests.get((model, self.baseline, CLEAN))
         if cost is None:
             return ""
-        if cost.within_noise:
-            return f"; on clean images the two are {cost.noise}"
+        if not cost.is_significant:
+            return f"; on clean images the difference is {cost.doubt}"
         return f"; it {'gains' if cost.gain > 0 else 'costs'} {points(cost.gain)} on clean images"
+
+    def on_unequal_training(self) -> Iterator[str]:
+        """A recipe must not get the credit for more epochs or other batches."""
+
+        def training(model: str) -> str:
+            record = self.results.model(model).repeats[0].record
+            if not record.schedule:
+                return ""
+            epochs, size = counted(record.schedule.epochs, "epoch"), record.schedule.batch_size
+            method = f" (method {record.revision})" if len(revisions) > 1 else ""
+            return f"{epochs} in batches of {size}{method}"
+
+        revisions = {m.record.revision for run in self.results.runs for m in run.models}
+        own = training(self.baseline)
+        others = [f"“{m}” {t}" for m in self.results.models if (t := training(m)) not in ("", own)]
+        if own and others:
+            named = others if len(others) <= 3 else [*others[:2], f"{len(others) - 2} more differ"]
+            yield (
+                f"Recipes are not the only difference: "
+                f"“{self.baseline}” had {listed([own, *named])}. "
+                "Set the epochs and batch size to train all alike."
+            )
 
     def on_denoiser(self) -> Iterator[str]:
         """Under the strongest noise or, if only training images are denoised, on clean ones."""
@@ -240,7 +249,7 @@ class _Writer:
                 yield (
                     f"With PCA, “{model}” scores {self.says(model, condition)} "
                     f"{situation(condition)}, against {self.says(control, condition)} for "
-                    f"“{control}”: {effect.noise if effect.within_noise else change}."
+                    f"“{control}”: {change if effect.is_significant else effect.doubt}."
                 )
                 if not effect.is_clear_gain:
                     yield from self._on_other_denoisers(control, condition)
@@ -291,38 +300,3 @@ class _Writer:
                 f"{percent(swap.forward.value, 0)} of class “{first}” as “{second}”, and the "
                 f"reverse holds for {percent(swap.backward.value, 0)}."
             )
-
-
-def _on_strings(results: Results) -> Iterator[str]:
-    parts = [(part, model) for part in results.by_source() for model in string_readers(part)[:1]]
-    for part, model in parts:
-        longest = string_scores(part, model)[-1]
-        source = "" if part.subset == ALL else f" from {part.subset}"
-        alone, together = longest.images_alone, longest.images_together
-        overlap = alone.low <= together.high and together.low <= alone.high
-        caveat = "; the intervals overlap" if overlap else ""
-        yield (
-            f"When strings of {counted(longest.length, 'image')}{source} vote on their angle, "
-            f"“{model}” misreads {percent(1 - together.value)} of the images, against "
-            f"{percent(1 - alone.value)} one at a time{caveat}."
-        )
-
-
-def _on_published(results: Results) -> Iterator[str]:
-    if not (compared := replications(results)):
-        return
-    differing = [each for each in compared if not each.agrees]
-    if not differing:
-        yield f"The published figures are reproduced ({len(compared)} compared)."
-        return
-    widest = max(differing, key=lambda each: abs(each.gap))
-    published, higher = widest.published, sum(each.gap > 0 for each in differing)
-    subset = f" ({published.subset})" if published.subset != ALL else ""
-    sides = {"higher": higher, "lower": len(differing) - higher}
-    split = listed([f"{count} {side}" for side, count in sides.items() if count])
-    yield (
-        f"Ours differ from {len(differing)} of {counted(len(compared), 'published figure')} "
-        f"({split} here). The widest gap is for "
-        f"“{widest.model}” {situation(published.condition)}{subset}: "
-        f"{percent(widest.ours.value)} here, {published.accuracy:g}% published."
-    )

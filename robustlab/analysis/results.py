@@ -1,4 +1,4 @@
-"""The answers of one or more runs on one subset of the test images. All analysis starts here."""
+"""The predictions of one or more runs on one subset of the images. All analysis starts here."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.analysis.statistics import Proportion
-from robustlab.corruptions import Augmentation, Condition, covers
+from robustlab.corruptions import Condition, covers
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
-from robustlab.models.recipe import Recipe
-from robustlab.study.runs.run import Predictions, Run, TrainedModel
+from robustlab.models.recipe import Recipe, TrainedRecipe
+from robustlab.study.runs.run import UNSCORED, Predictions, Run, TrainedModel
 
 ALL = "all"
 
@@ -37,10 +37,10 @@ class Score(Proportion):
 
     @classmethod
     def over_seeds(cls, counts: Sequence[float], n: int) -> "Score":
-        shares = [Proportion.of(correct, n) for correct in counts]
-        values = tuple(share.value for share in shares)
+        scores = [Proportion.of(correct, n) for correct in counts]
+        values = tuple(score.value for score in scores)
         return cls(
-            fmean(values), min(s.low for s in shares), max(s.high for s in shares), n, values
+            fmean(values), min(s.low for s in scores), max(s.high for s in scores), n, values
         )
 
 
@@ -57,17 +57,6 @@ class ComparedModel:
     @property
     def recipe(self) -> Recipe:
         return self.repeats[0].recipe
-
-    @cached_property
-    def trained_on(self) -> tuple[Augmentation, ...]:
-        turn = Augmentation(one_of=(Condition.parse("rotate=any"),))
-        return (turn, *self.recipe.augment) if self.recipe.reads_angle else self.recipe.augment
-
-    @property
-    def is_plain(self) -> bool:
-        """Nothing was done to make it robust."""
-        recipe = self.recipe
-        return not (self.trained_on or recipe.denoiser or recipe.average_turns or recipe.network)
 
 
 def remembered(
@@ -102,6 +91,7 @@ class Results:
         self.classes = self.run.dataset.classes
         self.shape: Shape = self.run.dataset.spec.shape
         self.memory: dict[Hashable, Any] = {}
+        self._unpaired = _unpaired(self.runs)
         self._models = {model.name: model for model in _gather(self.runs)}
         self.models = tuple(self._models)
         sources = _sources(self.run)
@@ -112,13 +102,11 @@ class Results:
             )
         self.subset = subset
         test = self.run.test
-        # Positions in the run's test images; arrays of answers follow this order.
-        self.indices = (
-            np.arange(len(test))
-            if subset == ALL
-            else np.flatnonzero(test.sources == sources[subset])
-        )
-        self._chosen = slice(None) if subset == ALL else self.indices
+        is_field = np.array([source.is_field for source in self.run.dataset.sources])
+        chosen = ~is_field[test.sources] if subset == ALL else test.sources == sources[subset]
+        # Positions in the run's images; arrays of predictions follow this order.
+        self.indices = np.flatnonzero(chosen)
+        self._chosen = slice(None) if chosen.all() else self.indices
         self.labels = test.labels[self._chosen].astype(np.int16)
 
     @property
@@ -131,8 +119,8 @@ class Results:
 
     def by_source(self) -> "list[Results]":
         """One for each source that this covers."""
-        pooled = self.subset == ALL and len(self.subsets) > 1
-        return [self.within(source) for source in self.subsets[1:]] if pooled else [self]
+        combined = self.subset == ALL and len(self.subsets) > 1
+        return [self.within(source) for source in self.subsets[1:]] if combined else [self]
 
     def model(self, name: str) -> ComparedModel:
         if name not in self._models:
@@ -142,15 +130,14 @@ class Results:
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         """Those on which some model was scored, in the studies' order."""
-        scored = set().union(*(model.predictions for run in self.runs for model in run.models))
         planned = dict.fromkeys(test for run in self.runs for test in run.study.tests)
-        return tuple(condition for condition in planned if condition in scored)
+        return tuple(condition for condition in planned if self.models_under(condition))
 
     @cached_property
     def baseline(self) -> str | None:
-        """What fixes are measured against: the first plain model, or else the first."""
-        plain = [name for name, model in self._models.items() if model.is_plain]
-        return next(iter(plain or self.models), None)
+        """The first study's or, while that is unfinished, the first model that is."""
+        wanted = self.run.study.baseline_name
+        return wanted if wanted in self.models else next(iter(self.models), None)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -162,11 +149,31 @@ class Results:
                 "These runs have different seeds, so their models saw the same test images "
                 "under different random draws of each corruption."
             )
+        if self._unpaired:
+            notes.append(
+                f"These runs' versions of RobustLab corrupt images differently, so "
+                f"{len(self._unpaired)} of the later runs' conditions are left out."
+            )
         return tuple(notes)
 
+    @remembered
     def scored(self, model: str, condition: Condition) -> list[TrainedModel]:
-        """The repeats that have answers. Views of single images use the first."""
-        return [each for each in self.model(model).repeats if condition in each.predictions]
+        """The repeats that have predictions here. Views of single images use the first."""
+        compared = self.model(model)
+        return [
+            each
+            for each in compared.repeats
+            if (found := each.predictions.get(condition))
+            and (compared.run, condition) not in self._unpaired
+            and found.predicted[self._chosen].max(initial=UNSCORED) > UNSCORED
+        ]
+
+    @remembered
+    def covered(self, model: str, condition: Condition) -> NDArray[np.bool_]:
+        """(images,): those that the model was scored on. Each test has its own."""
+        rows = [m.predictions[condition].predicted for m in self.scored(model, condition)]
+        covered: NDArray[np.bool_] = np.min(rows, axis=0)[self._chosen] > UNSCORED
+        return covered
 
     def models_under(self, condition: Condition) -> tuple[str, ...]:
         return tuple(model for model in self.models if self.scored(model, condition))
@@ -180,29 +187,31 @@ class Results:
 
     @remembered
     def right(self, model: str, condition: Condition) -> NDArray[np.bool_]:
-        """(scored repeats, images)."""
+        """(scored repeats, images); false for images that are not `covered`."""
         repeats = self.scored(model, condition)
         right = np.empty((len(repeats), self.n), bool)
         for row, repeat in zip(right, repeats, strict=True):
             np.equal(repeat.predictions[condition].predicted[self._chosen], self.labels, out=row)
-        return right
+        return right & self.covered(model, condition) if repeats else right
 
     @remembered
     def correct(self, model: str, condition: Condition) -> dict[int, int]:
-        """The number of right answers, by seed."""
+        """The number of right predictions, by seed."""
         rows = zip(self.scored(model, condition), self.right(model, condition), strict=True)
         return {repeat.seed: int(np.count_nonzero(row)) for repeat, row in rows}
 
     @remembered
     def score(self, model: str, condition: Condition) -> Score | None:
         counts = list(self.correct(model, condition).values())
-        return Score.over_seeds(counts, self.n) if counts else None
+        n = int(np.count_nonzero(self.covered(model, condition))) if counts else 0
+        return Score.over_seeds(counts, n) if n else None
 
     @remembered
     def seen(self, model: str, condition: Condition) -> bool:
         """Never claimed for a model that was trained elsewhere."""
-        compared = self.model(model)
-        return not compared.recipe.file and covers(compared.trained_on, condition, self.shape)
+        recipe = self.model(model).recipe
+        is_known = isinstance(recipe, TrainedRecipe)
+        return is_known and covers(recipe.trained_on, condition, self.shape)
 
 
 def same_test_images(first: Run, second: Run) -> bool:
@@ -213,9 +222,20 @@ def same_test_images(first: Run, second: Run) -> bool:
     )
 
 
+def _unpaired(runs: Sequence[Run]) -> set[tuple[Run, Condition]]:
+    """Where a run used another revision of a corruption than the first to test it did."""
+    first: dict[Condition, list[int]] = {}
+    return {
+        (run, condition)
+        for run in runs
+        for condition in run.study.tests
+        if first.setdefault(condition, own := run.manifest.revisions.of(condition)) != own
+    }
+
+
 def _sources(run: Run) -> dict[str, int]:
-    """Those with test images, if the data was pooled."""
-    names = run.dataset.source_names
+    """Those with test images, if the data was combined."""
+    names = [source.name for source in run.dataset.sources]
     tested = np.flatnonzero(np.bincount(run.test.sources)).tolist() if len(names) > 1 else []
     return {f"{ALL} (source)" if names[at] == ALL else names[at]: at for at in tested}
 

@@ -18,7 +18,7 @@ from robustlab.corruptions import (
 )
 
 NOISE, ROTATE = "gaussian-noise", "rotate"
-# A model has broken once it has lost this share of its clean accuracy.
+# A model has broken once it has lost this fraction of its clean accuracy.
 BREAKING_LOSS = 0.1
 _READABLE_ROWS = 24
 _LANDMARKS = 4
@@ -87,7 +87,7 @@ def sweeps(results: Results) -> dict[str, Sweep]:
 
 
 def breaking_point(results: Results, model: str, sweep: Sweep) -> BreakingPoint | None:
-    """None without a clean score to start from. A turn counts by its size, either way round."""
+    """None without a clean score to start from. A rotation counts by its size, either way round."""
     clean = results.score(model, CLEAN)
     neutral, period = sweep.corruption.neutral, sweep.corruption.period
     points = [
@@ -127,7 +127,7 @@ def mean_corruption_error(
     results: Results, model: str, *, seen: bool | None = None
 ) -> CorruptionError | None:
     """Over the profile, or only its corruptions that the model did, or did not, train on."""
-    trained = results.model(model).trained_on
+    trained = results.model(model).recipe.trained_on
     ladders = [
         ladder
         for name, ladder in profile(results).items()
@@ -146,13 +146,17 @@ def mean_corruption_error(
 
 def mean_score(results: Results, model: str, conditions: Sequence[Condition]) -> Score | None:
     """Over the repeats that have every condition. Each image counts once in the interval."""
+    scores = [results.score(model, condition) for condition in conditions]
     by_seed = [results.correct(model, condition) for condition in conditions]
-    counts = [
-        [correct[repeat.seed] for correct in by_seed]
+    sizes = [score.n for score in scores if score]
+    accuracies = [
+        np.mean([correct[repeat.seed] / n for correct, n in zip(by_seed, sizes, strict=True)])
         for repeat in results.model(model).repeats
         if by_seed and all(repeat.seed in correct for correct in by_seed)
     ]
-    return Score.over_seeds(np.mean(counts, axis=1).tolist(), results.n) if counts else None
+    return (
+        Score.over_seeds([a * min(sizes) for a in accuracies], min(sizes)) if accuracies else None
+    )
 
 
 @remembered
@@ -204,15 +208,15 @@ def main_conditions(results: Results) -> tuple[Condition, ...]:
 
 @remembered
 def mean_confidence(results: Results, model: str, condition: Condition) -> float:
-    """The probability given to the answer, averaged over images and repeats."""
-    repeats = results.scored(model, condition)
-    confidences = [each.predictions[condition].confidence[results.indices] for each in repeats]
+    """The probability of the predicted class, averaged over images and repeats."""
+    repeats, rows = results.scored(model, condition), results.covered(model, condition)
+    confidences = [m.predictions[condition].confidence[results.indices[rows]] for m in repeats]
     return float(np.mean(confidences, dtype=np.float64))
 
 
 def trained_angles(results: Results, model: str) -> list[tuple[float, float]]:
-    """The arcs, in degrees, through which training images were turned."""
-    arcs = trained_levels(results.model(model).trained_on, ROTATE, results.shape)
+    """The arcs, in degrees, through which training images were rotated."""
+    arcs = trained_levels(results.model(model).recipe.trained_on, ROTATE, results.shape)
     merged: list[tuple[float, float]] = []
     for start, stop in sorted(arcs):
         if merged and start <= merged[-1][1]:

@@ -1,4 +1,4 @@
-"""One new image: what the models are shown, and what each of them answers."""
+"""One new image: what the models are shown, and what each of them predicts."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ from robustlab.study import open_model
 class ImagePrediction:
     """One model's reading of the image or, if it has none, the `problem`."""
 
-    said: str = ""
+    label: str = ""
     confidence: str = ""
     probabilities: NDArray[np.floating] | None = None
     denoised: Image | None = None
@@ -35,14 +35,14 @@ class ModelCache:
     def __init__(self) -> None:
         self._open: dict[Path, Model] = {}
         self.is_ready = False
-        """Whether the first answers, which wait for Keras to load, have been given."""
+        """Whether the first predictions, which wait for Keras to load, have been given."""
 
-    def answer(
+    def predict(
         self, results: Results, image: Image, progress: Progress
     ) -> dict[str, ImagePrediction]:
         folders = {name: results.model(name).repeats[0].folder for name in results.models}
         self._open = {at: model for at, model in self._open.items() if at in folders.values()}
-        answers = {}
+        predictions = {}
         for name, folder in folders.items():
             compared = results.model(name)
             try:
@@ -50,24 +50,24 @@ class ModelCache:
                     self._open[folder] = open_model(
                         compared.run, compared.recipe.name, None, progress
                     )
-                answers[name] = _answer(self._open[folder], image, progress)
+                predictions[name] = _predict(self._open[folder], image, progress)
             except RobustLabError as error:
-                answers[name] = ImagePrediction(problem=str(error))
+                predictions[name] = ImagePrediction(problem=str(error))
         self.is_ready = True
-        return answers
+        return predictions
 
 
-def _answer(model: Model, image: Image, progress: Progress) -> ImagePrediction:
-    chances = model.probabilities(image[None], progress)[0]
-    best = int(chances.argmax())
-    denoised = None if model.pca is None else model.pca.denoise(image[None])[0].astype(np.uint8)
+def _predict(model: Model, image: Image, progress: Progress) -> ImagePrediction:
+    probabilities = model.probabilities(image[None], progress)[0]
+    best = int(probabilities.argmax())
+    denoised = None if model.pca is None else model.denoised(image[None])[0].astype(np.uint8)
     return ImagePrediction(
-        model.task.classes[best], percent(float(chances[best]), 0), chances, denoised
+        model.task.classes[best], percent(float(probabilities[best]), 0), probabilities, denoised
     )
 
 
 def rotated_and_noisy(image: Image, spec: ImageSpec, angle: float, sigma: float) -> Image:
-    """`image` matches the framing. The noise is the same for any image, so it does not flicker."""
+    """`image` matches the spec. The noise is the same for any image, so it does not flicker."""
     condition = Condition((Step(ROTATE, level=angle), Step(NOISE, level=sigma)))
     keys = np.zeros(1, np.uint64)
     shown: Image = corrupt(image[None], condition, seed=0, background=spec.background, keys=keys)[0]

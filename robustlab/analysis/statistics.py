@@ -1,4 +1,4 @@
-"""Intervals and tests, in NumPy alone: importing scipy.stats would double the start-up time."""
+"""Intervals and tests. Importing scipy.stats would double the window's start-up time."""
 
 import math
 from collections.abc import Sequence
@@ -55,6 +55,8 @@ def mid_p_mcnemar(only_first: int, only_second: int) -> float:
 
 def welch_p(first: Sequence[float], second: Sequence[float]) -> float:
     """Two-sided. A sample of one is taken to vary as much as the other, which needs two or more."""
+    from scipy.special import stdtr
+
     gap = fmean(first) - fmean(second)
     repeated = [sample for sample in (first, second) if len(sample) > 1]
     weights = [1 / len(first), 1 / len(second)]
@@ -67,17 +69,7 @@ def welch_p(first: Sequence[float], second: Sequence[float]) -> float:
     if (variance := sum(part for part, _ in parts)) < 1e-24:
         return float(math.isclose(gap, 0, abs_tol=1e-12))
     freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
-    return _student_p(gap / math.sqrt(variance), freedom)
-
-
-def _student_p(t: float, freedom: float) -> float:
-    """Two-sided. With t = sqrt(freedom) tan(a), the density is cos(a) ** (freedom - 1)."""
-    start = math.atan(abs(t) / math.sqrt(freedom))
-    width = min(math.pi / 2 - start, 12 / math.sqrt(freedom))
-    nodes, weights = _quadrature()
-    area = weights @ np.cos(start + width * (nodes + 1) / 2) ** (freedom - 1) * width
-    scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
-    return min(float(area * scale / math.sqrt(math.pi)), 1.0)
+    return float(2 * stdtr(freedom, -abs(gap) / math.sqrt(variance)))
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -92,8 +84,3 @@ def holm(p_values: ArrayLike) -> Floats:
 @cache
 def _log_factorials(size: int) -> Floats:
     return np.array([math.lgamma(number + 1) for number in range(size)])
-
-
-@cache
-def _quadrature() -> tuple[Floats, Floats]:
-    return np.polynomial.legendre.leggauss(64)

@@ -22,8 +22,8 @@ def percent(fraction: float, decimals: int = 1) -> str:
     return NO_VALUE if math.isnan(fraction) else f"{hundredths(fraction, decimals)}%"
 
 
-def interval(share: Proportion) -> str:
-    return f"{hundredths(share.low)}–{hundredths(share.high)}" if share.n else ""
+def interval(proportion: Proportion) -> str:
+    return f"{hundredths(proportion.low)}–{hundredths(proportion.high)}" if proportion.n else ""
 
 
 def points(gain: float) -> str:

@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from robustlab import __version__
-from robustlab.cli import corrupt, doctor, export, inspect, predict, report, run, search
+from robustlab.cli import (
+    corrupt,
+    doctor,
+    export,
+    extend,
+    figures,
+    inspect,
+    predict,
+    report,
+    run,
+    search,
+)
 from robustlab.errors import Cancelled, RobustLabError
 
 OpenWindow = Callable[[Path | None], int]
@@ -60,13 +71,13 @@ def open_path(
 
 for command in (
     run.run,
-    run.extend,
+    extend.extend,
     search.search,
     inspect.inspect,
     corrupt.corrupt,
     predict.predict,
     report.report,
-    report.figures,
+    figures.figures,
     export.export,
     doctor.doctor,
 ):

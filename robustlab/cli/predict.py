@@ -16,7 +16,7 @@ def predict(
     model: options.ModelName,
     seed: options.ModelSeed = None,
 ) -> None:
-    """Print one model's answer for each image, as CSV."""
+    """Print one model's prediction for each image, as CSV."""
     from robustlab.data import read_unlabelled
     from robustlab.report.render.chart_data import Row, csv_text
     from robustlab.study import open_model, open_run
@@ -25,13 +25,13 @@ def predict(
     opened.model(model, seed)
     with terminal_progress() as progress:
         names, images, skipped = read_unlabelled(path, opened.dataset.spec, progress)
-        answerer = open_model(opened, model, seed, progress)
+        classifier = open_model(opened, model, seed, progress)
         progress.update(f"Reading {len(images):,} images with {model}")
-        probabilities = answerer.probabilities(images, progress)
+        probabilities = classifier.probabilities(images, progress)
     for file in skipped:
         say(f"Skipped {file.path}: {file.reason}")
     classes = opened.dataset.classes
     rows: list[Row] = [["image", "label", "confidence"]]
-    for name, shares in zip(names, probabilities, strict=True):
-        rows.append([name, classes[shares.argmax()], round(float(shares.max()), 4)])
+    for name, scores in zip(names, probabilities, strict=True):
+        rows.append([name, classes[scores.argmax()], round(float(scores.max()), 4)])
     sys.stdout.write(csv_text(rows))

@@ -1,7 +1,7 @@
-"""`robustlab report` and `robustlab figures`."""
+"""`robustlab report`, and the options that `figures` shares with it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,7 +20,7 @@ Runs = Annotated[
     list[Path],
     typer.Argument(metavar="RUN...", help="A run's folder, or several on the same test images."),
 ]
-Subset = Annotated[str, typer.Option(metavar="NAME", help="One source of pooled data.")]
+Subset = Annotated[str, typer.Option(metavar="NAME", help="One source of combined data.")]
 WithImages = Annotated[
     bool, typer.Option("--images/--no-images", help="Whether to show any of the test images.")
 ]
@@ -44,43 +44,12 @@ def report(
 
     options.refuse_overwrite(out, force)
     with terminal_progress() as progress:
-        results, chosen = _open(runs, subset, sections, data, images, progress)
+        results, chosen = open_sections(runs, subset, sections, data, images, progress)
         save_report(results, chosen, out, progress)
     typer.echo(f"Saved {out}")
 
 
-def figures(
-    runs: Runs,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to save them in.")],
-    file_format: Annotated[
-        Literal["png", "svg", "pdf", "csv", "md", "tex"],
-        typer.Option("--format", help="csv gives each chart's data; md and tex, the tables alone."),
-    ] = "png",
-    width: Annotated[float, typer.Option(help="In inches.")] = 6.5,
-    height: Annotated[
-        float | None, typer.Option(help="In inches. [default: what each chart needs]")
-    ] = None,
-    dpi: Annotated[int, typer.Option(help="Pixels per inch.")] = 200,
-    subset: Subset = "all",
-    sections: Sections = None,
-    data: options.MovedData = None,
-    images: WithImages = True,
-    force: options.Force = False,
-) -> None:
-    """Write each figure and table of the report to a file of its own."""
-    from robustlab.analysis.wording import counted
-    from robustlab.report import chart_files, save_charts
-
-    with terminal_progress() as progress:
-        _, chosen = _open(runs, subset, sections, data, images, progress)
-        files = chart_files(chosen, out, file_format)
-        for path in files:
-            options.refuse_overwrite(path, force)
-        save_charts(files, progress, (width, height), dpi)
-    typer.echo(f"Saved {counted(len(files), 'file')} in {out}")
-
-
-def _open(
+def open_sections(
     folders: list[Path],
     subset: str,
     keys: list[str] | None,

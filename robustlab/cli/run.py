@@ -1,4 +1,4 @@
-"""`robustlab run` and `robustlab extend`."""
+"""`robustlab run`."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,13 +36,17 @@ def run(
         str | None,
         typer.Option(metavar="NAME|DIR", help="The weights for --network pretrained."),
     ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The model that the others are measured against."),
+    ] = None,
     seed: study_options.Seed = None,
     repeats: Annotated[int | None, typer.Option(help="Train each model this many times.")] = None,
     size: options.Size = None,
     colour: options.Colour = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
-    from robustlab.models.files.vetting import check_model_file
+    from robustlab.models.examples import Task
     from robustlab.study import is_run, new_run_folder, run_study, unfinished_folder
     from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
@@ -51,6 +55,7 @@ def run(
         models,
         data=options.data_changes(data, size, colour),
         training=options.given(effort=effort, network=network, method=method, backbone=backbone),
+        **options.given(baseline=baseline),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
     dataset = study_options.open_data(chosen.data)
@@ -58,52 +63,15 @@ def run(
         say(f"Resuming the unfinished run in {out}")
     # A bad file is refused now, rather than after the models before it have trained.
     for recipe in chosen.models:
-        if recipe.file and not (out and is_run(out)):
-            check_model_file(recipe.file.path, len(dataset.classes))
+        if not (out and is_run(out)):
+            recipe.check(Task(dataset.classes, dataset.spec))
     if not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
     folder = out or new_run_folder(chosen.name)
-    _carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset)
+    carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset)
 
 
-def extend(
-    run: options.RunFolder,
-    models: study_options.Models = None,
-    tests: study_options.Tests = None,
-    against: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CONDITION", help="Add a model trained on this condition."),
-    ] = None,
-    data: options.MovedData = None,
-) -> None:
-    """Add models or conditions to a run, or finish it. Nothing is trained twice."""
-    from robustlab.corruptions import Condition
-    from robustlab.study import extend_run, read_manifest, recipe_against, relocate_data, reopen_run
-    from robustlab.study.study_file import anchored, choose_recipes
-
-    study = read_manifest(run).study
-    weak = [Condition.parse(text) for text in against or []]
-    chosen = choose_recipes(study, study_options.model_names(models, study))
-    added = list(dict.fromkeys([*chosen, *map(recipe_against, weak)]))
-    if added:
-        added = list(anchored(study.changed(models=added), Path.cwd()).models)
-    wider = study.extended(added, [*study_options.conditions(tests), *weak])
-    request = anchored(wider.changed(data=options.data_changes(data, None, None)), Path.cwd()).data
-    try:
-        dataset = study_options.open_data(request)
-    except RobustLabError as error:
-        hint = "" if data else " If the run's data has moved, give --data."
-        raise RobustLabError(f"{error}{hint}") from error
-    opened = reopen_run(run, dataset)
-    if data:
-        opened = relocate_data(opened, request, dataset)
-    _carry_out(
-        lambda progress: extend_run(opened, dataset, progress, models=added, tests=wider.tests),
-        dataset,
-    )
-
-
-def _carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> None:
+def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> None:
     from robustlab.report import summary_table, write_outputs, write_results
     from robustlab.study import ModelFinished, open_run
 

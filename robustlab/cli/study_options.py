@@ -21,7 +21,7 @@ StudyName = Annotated[
 ]
 Data = Annotated[
     list[str] | None,
-    typer.Option(metavar="PATH", help="A path or a dataset's name. Repeat it to pool several."),
+    typer.Option(metavar="PATH", help="A path or a dataset's name. Repeat it to combine several."),
 ]
 Out = Annotated[
     Path | None,

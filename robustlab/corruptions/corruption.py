@@ -77,10 +77,12 @@ class Corruption:
     """Levels this far apart are the same."""
     additive: bool = False
     """Noise whose result may be left unclipped."""
+    revision: int = 1
+    """Raise it whenever the same level would give other images, so that no run mixes the two."""
 
     @property
     def graded(self) -> bool:
-        """Whether five growing severities make sense. If not, the level is a share of images."""
+        """Whether five growing severities make sense. If not, the level is a fraction of images."""
         return self.small is not None
 
     def level_at(self, severity: int, shape: Shape) -> float:

@@ -1,8 +1,5 @@
 """Every corruption, by name, in the order in which lists show them."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
-
 from robustlab.corruptions.corruption import Corruption
 from robustlab.corruptions.families.blur import BLUR
 from robustlab.corruptions.families.clutter import CLUTTER
@@ -14,6 +11,4 @@ from robustlab.corruptions.families.weather import WEATHER
 
 _FAMILIES = (NOISE, GEOMETRY, BLUR, WEATHER, COLOUR, DIGITAL, CLUTTER)
 
-CORRUPTIONS: Mapping[str, Corruption] = MappingProxyType(
-    {corruption.name: corruption for family in _FAMILIES for corruption in family}
-)
+CORRUPTIONS: dict[str, Corruption] = {each.name: each for family in _FAMILIES for each in family}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from robustlab.data.classes import printable
 from robustlab.data.images.spec import ImageSpec
+from robustlab.data.request import DataRequest
 from robustlab.images import Background, Image, Images, Keys, Shape, image_keys
 
 _PROPER_NAMES = {
@@ -64,6 +65,8 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     origins: tuple[Origins, ...] = ()
+    request: DataRequest | None = None
+    """What was opened, unless it was made in memory."""
 
     def __len__(self) -> int:
         return len(self.images)

@@ -1,14 +1,11 @@
 """Fetching a named dataset's files. A file gets its name only once its checksum is right."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from threading import Thread
-from typing import TypeVar
 
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.files import writing
@@ -17,8 +14,6 @@ from robustlab.progress import Progress
 _TIMEOUT_S = 30
 _CHUNK = 1 << 17
 _AS_STORED = {"Accept-Encoding": "identity"}
-
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +58,13 @@ def _transfer(url: str, target: Path, stage: str, progress: Progress) -> str | N
     progress.update(stage)
     get = partial(requests.get, url, headers=_AS_STORED, stream=True, timeout=_TIMEOUT_S)
     try:
-        with _wait_for(get, progress) as response, target.open("wb") as file:
+        with progress.wait_for(get) as response, target.open("wb") as file:
             if not response.ok:
                 return f"the server answered {response.status_code} {response.reason}"
             total = int(response.headers.get("Content-Length", 0))
             chunks = response.iter_content(_CHUNK)
             try:
-                while chunk := _wait_for(lambda: next(chunks, b""), progress):
+                while chunk := progress.wait_for(lambda: next(chunks, b"")):
                     file.write(chunk)
                     progress.update(stage, file.tell(), total, f"{file.tell() / 1e6:.1f} MB")
             except Cancelled:
@@ -79,19 +74,3 @@ def _transfer(url: str, target: Path, stage: str, progress: Progress) -> str | N
     except requests.RequestException:
         return "the server cannot be reached, or the connection broke"
     return None
-
-
-def _wait_for(call: Callable[[], _T], progress: Progress) -> _T:
-    """Runs `call` on a thread of its own, so that a stalled network cannot hold up a cancel."""
-    future: Future[_T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    while not wait([future], timeout=0.1).done:
-        progress.check()
-    return future.result()

@@ -56,6 +56,7 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
         skipped,
         (*notes, *pool_notes),
         tuple(source.origins(spec.shape) for source in sources),
+        request,
     )
     vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
     for split in Split.TRAIN, Split.TEST:

@@ -1,39 +1,59 @@
-"""What every kind of classifier offers."""
+"""What every classifier offers, and what only some do."""
 
 from collections.abc import Iterator
 from math import prod
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.images import Pixels, Shape
+from robustlab.images import Floats, Shape
+from robustlab.models.preprocessing import Preprocessing
 
 Probabilities = NDArray[np.float32]
 """(N, outputs); each row sums to one."""
 
 WEIGHTS = "weights.npz"
-ANGLE_BINS = 12
-"""A model that reads angles has one output per class and bin, with bins varying fastest."""
 
 # Small enough that activations stay in the processor's cache and a cancel is noticed promptly.
-_CHUNK_VALUES = 400_000
+_BATCH_VALUES = 400_000
 
 
 class Classifier(Protocol):
-    def probabilities(self, images: Pixels) -> Probabilities: ...
+    @property
+    def preprocessing(self) -> Preprocessing: ...
+
+    def probabilities(self, inputs: Floats) -> Probabilities:
+        """For a batch that `preprocessing` has made."""
 
     def save(self, folder: Path) -> None: ...
 
 
+@runtime_checkable
+class Enlarging(Protocol):
+    """It enlarges its input inside, and so takes fewer images at a time."""
+
+    @property
+    def inner_shape(self) -> Shape: ...
+
+
+@runtime_checkable
+class Exportable(Protocol):
+    def as_keras(self) -> Any:
+        """A model of built-in Keras layers: pixels on 0-255 in, logits out."""
+
+
+def slices(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
 def chunks(count: int, shape: Shape) -> Iterator[slice]:
     """Split `count` images into pieces that are quick to work on."""
-    size = max(8, _CHUNK_VALUES // prod(shape))
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+    return slices(count, max(8, _BATCH_VALUES // prod(shape)))
 
 
 def softmax(logits: NDArray[np.floating]) -> Probabilities:
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    shares: Probabilities = (powers / powers.sum(axis=1, keepdims=True)).astype(np.float32)
-    return shares
+    probabilities: Probabilities = (powers / powers.sum(axis=1, keepdims=True)).astype(np.float32)
+    return probabilities

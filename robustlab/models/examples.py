@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from robustlab.data import Dataset, Split
 from robustlab.data.images.spec import ImageSpec
-from robustlab.images import Images, Keys
+from robustlab.images import Images, Keys, Labels
 
 Rows = NDArray[np.intp] | slice
 
@@ -31,7 +31,7 @@ class Examples:
 
     task: Task
     keys: Keys
-    labels: NDArray[np.int64]
+    labels: Labels
     sources: NDArray[np.uint8]
     _pixels: Images
     _positions: NDArray[np.intp]

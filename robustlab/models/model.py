@@ -1,9 +1,7 @@
 """A trained recipe: its denoiser and classifier together, whatever their kind."""
 
 import time
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from math import prod
 from pathlib import Path
 
@@ -12,15 +10,16 @@ import numpy as np
 from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.corruptions import rotate
 from robustlab.errors import RobustLabError
-from robustlab.images import Images
-from robustlab.models.classifier import Classifier, Probabilities, chunks
-from robustlab.models.device import out_of_memory_explained, start_keras
+from robustlab.images import Images, Pixels
+from robustlab.models.classifier import Classifier, Enlarging, Probabilities, chunks
+from robustlab.models.device import out_of_memory_explained
 from robustlab.models.examples import Task
 from robustlab.models.pca import Pca
-from robustlab.models.pretrained.weights import is_pretrained
-from robustlab.models.recipe import Recipe, Training
+from robustlab.models.preprocessing import Preprocessing
+from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.options import Training
 from robustlab.progress import Progress
 
 _PCA = "pca.npz"
@@ -35,35 +34,34 @@ class Model:
     """The denoiser that every image passes through first."""
 
     def probabilities(self, images: Images, progress: Progress) -> Probabilities:
-        """(N, classes), for images that match the task's framing."""
-        if not self.recipe.average_turns:
-            return self._by_class(images, progress)
-        background = self.task.spec.background
-        turned = (
-            rotate(images, np.full(len(images), degrees, float), background)
-            for degrees in (0, 90, 180, 270)
-        )
-        mean: Probabilities = np.mean([self._by_class(each, progress) for each in turned], 0)
+        """(N, classes), for images of any one shape."""
+        views = [images]
+        if self.recipe.average_turns:
+            images = Preprocessing(shape=self.task.spec.shape).resized(images).astype(np.uint8)
+            background = self.task.spec.background
+            views = [rotate(images, np.full(len(images), 90.0 * n), background) for n in range(4)]
+        mean: Probabilities = np.mean([self.outputs(v, progress).sum(axis=2) for v in views], 0)
         return mean
 
-    def _by_class(self, images: Images, progress: Progress) -> Probabilities:
-        summed: Probabilities = self.outputs(images, progress).sum(axis=2)
-        return summed
-
     def outputs(self, images: Images, progress: Progress) -> Probabilities:
-        """(N, classes, angle bins), with a single bin unless the recipe reads angles."""
-        pieces, shape = [], self.task.spec.shape
-        # A classifier that enlarges its images needs fewer at a time.
-        largest = max(shape, getattr(self.classifier, "input_shape", shape), key=prod)
-        for rows in chunks(len(images), largest):
+        """(N, classes, the recipe's outputs per class)."""
+        classifier, pieces = self.classifier, []
+        shapes = [images.shape[1:], classifier.preprocessing.shape]
+        shapes += [classifier.inner_shape] if isinstance(classifier, Enlarging) else []
+        for rows in chunks(len(images), max(shapes, key=prod)):
             progress.check()
-            pixels = images[rows] if self.pca is None else self.pca.denoise(images[rows])
             with out_of_memory_explained():
-                pieces.append(self.classifier.probabilities(pixels))
+                inputs = classifier.preprocessing.apply(self.denoised(images[rows]))
+                pieces.append(classifier.probabilities(inputs))
         outputs = np.concatenate(pieces)
         if not np.isfinite(outputs).all():
-            raise RobustLabError(f"'{self.recipe.name}' gives answers that are not numbers.")
-        return outputs.reshape(len(images), len(self.task.classes), -1)
+            raise RobustLabError(f"'{self.recipe.name}' gives scores that are not numbers.")
+        return outputs.reshape(len(images), -1, self.recipe.outputs_per_class)
+
+    def denoised(self, images: Images) -> Pixels:
+        if self.pca is None:
+            return images
+        return self.pca.denoise(Preprocessing(shape=self.task.spec.shape).resized(images))
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)
@@ -72,72 +70,28 @@ class Model:
 
 
 def train_model(job: TrainingJob, progress: Progress) -> tuple[Model, TrainingRecord]:
-    """For a model file, nothing is trained: its input scaling and class order are settled."""
     recipe = job.recipe
-    train = _trainer(recipe, job.training, progress)
+    recipe.prepare(job.training, progress)
     started = time.perf_counter()
     job = job.with_fitted_denoiser(progress)
     with out_of_memory_explained():
-        classifier, record = train(job, progress=progress)
+        classifier, record = recipe.fit(job, progress)
     record = replace(
         record,
         seconds=time.perf_counter() - started,
+        revision=recipe.revision,
+        preprocessing=classifier.preprocessing,
         pca_components=None if job.pca is None else len(job.pca),
     )
-    pca = job.pca if recipe.denoises_input else None
-    return Model(recipe, job.task, classifier, pca), record
-
-
-def _trainer(
-    recipe: Recipe, training: Training, progress: Progress
-) -> Callable[..., tuple[Classifier, TrainingRecord]]:
-    """Imports what this kind of classifier needs, which is no part of its training time."""
-    if recipe.file is not None:
-        from robustlab.models.files.evidence import import_classifier
-
-        return partial(import_classifier, given=recipe.file)
-    if recipe.classifier != "network":
-        from robustlab.models.classical import train_classical
-
-        return train_classical
-    device = start_keras(progress)
-    if is_pretrained(recipe, training):
-        from robustlab.models.pretrained.head import train_pretrained
-
-        return partial(train_pretrained, device=device)
-    from robustlab.models.networks.scratch import train_network
-
-    return partial(train_network, device=device)
+    return Model(recipe, job.task, classifier, job.pca if recipe.denoises_input else None), record
 
 
 def load_model(
     folder: Path, recipe: Recipe, training: Training, task: Task, progress: Progress
 ) -> Model:
-    classifier = _load_classifier(folder, recipe, training, task, progress)
-    return Model(
-        recipe, task, classifier, _load_pca(folder, task) if recipe.denoises_input else None
-    )
-
-
-def _load_classifier(
-    folder: Path, recipe: Recipe, training: Training, task: Task, progress: Progress
-) -> Classifier:
-    if recipe.file is not None:
-        from robustlab.models.files.classifier import ImportedClassifier
-
-        return ImportedClassifier.load(folder, task, progress)
-    if recipe.classifier != "network":
-        from robustlab.models.classical import ClassicalClassifier
-
-        return ClassicalClassifier.load(folder, recipe.classifier, task)
-    device = start_keras(progress)
-    if is_pretrained(recipe, training):
-        from robustlab.models.pretrained.classifier import PretrainedClassifier
-
-        return PretrainedClassifier.load(folder, task, progress)
-    from robustlab.models.networks.network import NetworkClassifier
-
-    return NetworkClassifier.load(folder, device)
+    classifier = recipe.load(folder, training, task, progress)
+    pca = _load_pca(folder, task) if recipe.denoises_input else None
+    return Model(recipe, task, classifier, pca)
 
 
 def _load_pca(folder: Path, task: Task) -> Pca:

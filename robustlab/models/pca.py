@@ -18,7 +18,7 @@ _FEWEST_SAMPLES = 256
 
 @dataclass(frozen=True, eq=False)
 class Pca:
-    """`mean` is (H, W, C) and `components` (K, H, W, C); `variance` holds each one's share."""
+    """`mean` is (H, W, C) and `components` (K, H, W, C); `variance` holds each one's fraction."""
 
     mean: NDArray[np.float32]
     components: NDArray[np.float32]
@@ -27,9 +27,9 @@ class Pca:
     def __len__(self) -> int:
         return len(self.components)
 
-    def keeping(self, share: float) -> "Pca":
-        """The fewest leading components that hold `share` of the variance."""
-        count = _count_holding(self.variance, share)
+    def keeping(self, fraction: float) -> "Pca":
+        """The fewest leading components that hold `fraction` of the variance."""
+        count = _count_holding(self.variance, fraction)
         return Pca(self.mean, self.components[:count], self.variance[:count])
 
     def denoise(self, images: Pixels) -> NDArray[np.float32]:
@@ -52,8 +52,8 @@ def pca_sample(count: int, shape: tuple[int, ...]) -> slice:
     return slice(None, None, ceil(count / wanted))
 
 
-def fit_pca(images: Pixels, share: float) -> Pca:
-    """Fit the components that hold `share` of the variance of `images`.
+def fit_pca(images: Pixels, fraction: float) -> Pca:
+    """Fit the components that hold `fraction` of the variance of `images`.
 
     It decomposes the smaller of the two product matrices. scikit-learn offers that only for tall
     data, and on a few hundred photos its SVD takes seconds in which nothing can be cancelled.
@@ -69,12 +69,12 @@ def fit_pca(images: Pixels, share: float) -> Pca:
         return Pca(mean.reshape(shape), np.zeros((1, *shape), np.float32), np.ones(1, np.float32))
     powers = powers[powers > powers[0] * _ROUNDING_ERROR]
     variance = powers / powers.sum()
-    count = min(len(powers), _count_holding(variance, share))
+    count = min(len(powers), _count_holding(variance, fraction))
     components = vectors[:count].copy()
     if not is_tall:
         components = components @ samples / np.sqrt(powers[:count, None])
     return Pca(mean.reshape(shape), components.reshape(count, *shape), variance[:count])
 
 
-def _count_holding(variance: NDArray[np.float32], share: float) -> int:
-    return int(np.searchsorted(np.cumsum(variance), share)) + 1
+def _count_holding(variance: NDArray[np.float32], fraction: float) -> int:
+    return int(np.searchsorted(np.cumsum(variance), fraction)) + 1

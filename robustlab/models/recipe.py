@@ -1,36 +1,30 @@
-"""What a model is made of, and how hard it is trained."""
+"""A study's entry for a model. Each kind of classifier is a registered subclass of `Recipe`."""
 
-from typing import Annotated, Literal, Self
+from abc import abstractmethod
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, StringConstraints
 
-from robustlab.corruptions import Augmentation
+from robustlab import CLASSIFIER_MODULES
+from robustlab.arrays import Arrays
+from robustlab.corruptions import Augmentation, augment
+from robustlab.data.images.spec import Size
+from robustlab.images import Labels, Pixels
+from robustlab.models.classifier import Classifier
+from robustlab.models.examples import Examples, Rows, Task
+from robustlab.models.training.history import TrainingRecord
+from robustlab.models.training.options import Training
+from robustlab.progress import Progress
 from robustlab.settings import Settings
 
+if TYPE_CHECKING:
+    from robustlab.models.model import Model
+    from robustlab.models.training.job import TrainingJob
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Effort = Literal["quick", "standard", "thorough"]
-NetworkName = Literal["compact", "deep", "original", "equivariant", "pretrained"]
-ClassicalName = Literal["naive-bayes", "nearest-neighbours", "mlp"]
-Scaling = Literal["0..1", "0..255", "-1..1", "imagenet"]
-ClassOrder = Literal["natural", "alphabetical"]
-
-Epochs = Annotated[int, Field(ge=1, le=10_000)]
-BatchSize = Annotated[int, Field(ge=2, le=8192)]
-LearningRate = Annotated[float, Field(gt=0, le=10)]
-
-
-class Training(Settings):
-    """Shared by all networks of a study, so that they differ only in their recipes."""
-
-    effort: Effort = "standard"
-    network: NetworkName = "compact"
-    method: Literal["fast", "plain"] = "fast"
-    """`plain` is Adam at a fixed rate on raw pixels, with corruption drawn once."""
-    backbone: str = "timm/resnet18.a1_in1k"
-    """For the pretrained network: a name on huggingface.co, or a folder."""
-    epochs: Epochs | None = None
-    batch_size: BatchSize | None = None
-    learning_rate: LearningRate | None = None
 
 
 class Denoiser(Settings):
@@ -42,44 +36,135 @@ class Denoiser(Settings):
     apply_to: Literal["all", "training"] = "all"
 
 
-class ModelFile(Settings):
-    """A classifier trained elsewhere. What is left out is settled on validation images."""
-
-    path: str
-    scaling: Scaling | None = None
-    class_order: ClassOrder | None = None
-
-
 class Recipe(Settings):
+    """How to make one model, and load it again. Only `fit` and `load` import heavy libraries."""
+
+    key: ClassVar[str | None] = None
+    """A table that sets this key is of this kind. Other kinds go by their `classifier`."""
+    revision: ClassVar[int] = 1
+    """Raise it whenever `fit` would give other models, so that no run mixes the two."""
+    outputs_per_class: ClassVar[int] = 1
+    """Several if each class is split into subclasses, which then vary fastest."""
+
     name: Name
-    classifier: Literal["network"] | ClassicalName = "network"
-    network: NetworkName | None = None
-    """Replaces the study's network for this model."""
+    denoiser: Denoiser | None = None
+    average_turns: bool = False
+    """Predict with the mean over the image's four rotations by 90 degrees."""
+
+    @abstractmethod
+    def fit(self, job: "TrainingJob", progress: Progress) -> tuple[Classifier, TrainingRecord]: ...
+
+    @abstractmethod
+    def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
+        """Rebuild what the classifier saved in `folder`."""
+
+    def prepare(self, training: Training, progress: Progress) -> None:
+        """Load what `fit` needs, so that this does not count as time spent in training."""
+
+    @property
+    def kind(self) -> str:
+        return str(getattr(self, "classifier", self.key))
+
+    def describe(self, training: Training) -> str:
+        """The classifier, in a few words for a table."""
+        return self.kind
+
+    @property
+    def trained_on(self) -> tuple[Augmentation, ...]:
+        """The corruptions that it is known to meet in training."""
+        return ()
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing is done to make it robust."""
+        return not (self.trained_on or self.denoiser or self.average_turns)
+
+    @property
+    def denoises_input(self) -> bool:
+        return self.denoiser is not None and self.denoiser.apply_to == "all"
+
+    def draw(self, examples: Examples, rows: Rows, seed: int) -> tuple[Pixels, Labels]:
+        """Those images as training shows them, and the output that each should get."""
+        return examples.images(rows), examples.labels[rows]
+
+    def preferred_size(self, training: Training) -> Size | None:
+        """The working size to use if the study sets none."""
+        return None
+
+    def check(self, task: Task) -> None:
+        """Raise now what `fit` would raise only after other models have trained."""
+
+    def check_unchanged(self, folder: Path) -> None:
+        """Raise if the model saved in `folder` came from a source that has since changed."""
+
+    def with_paths(self, change: Callable[[str], str]) -> Self:
+        return self
+
+    def extra_results(
+        self, model: "Model", test: Examples, seed: int, progress: Progress
+    ) -> Arrays:
+        """Measurements of this kind's own, which are stored beside its predictions."""
+        return {}
+
+    def check_extra_results(self, arrays: Arrays, images: int, classes: int) -> None:
+        """Raise anything if those, as read from a run, are damaged."""
+
+
+class TrainedRecipe(Recipe):
+    """A model that is trained here, as opposed to one that the user brings."""
+
     augment: Annotated[tuple[Augmentation, ...], Field(max_length=32)] = ()
     """What is done to the training images, in order."""
     redraw: bool = True
     """If false, each training image keeps one corruption instead of a new one each epoch."""
     clip: bool = True
     """If false, noise on the training images may leave 0-255."""
-    white: Annotated[float, Field(gt=0, le=255)] = 1
-    """The value of a white pixel to an MLP, whose training depends on the scale."""
-    denoiser: Denoiser | None = None
-    average_turns: bool = False
-    """Answer with the mean over the image's four quarter turns."""
-    reads_angle: bool = False
-    """Train on every angle and predict it too, so that a string of images can vote on it."""
-    file: ModelFile | None = None
 
     @property
-    def denoises_input(self) -> bool:
-        return self.denoiser is not None and self.denoiser.apply_to == "all"
+    def trained_on(self) -> tuple[Augmentation, ...]:
+        return self.augment
 
-    @model_validator(mode="after")
-    def _check_parts_fit(self) -> Self:
-        if self.classifier != "network" and (self.network or self.reads_angle):
-            raise ValueError(f"'network' and 'reads_angle' do not apply to {self.classifier}")
-        if self.white != 1 and self.classifier != "mlp":
-            raise ValueError("'white' applies only to the classifier mlp")
-        if self.file and (self.augment or self.network or self.reads_angle):
-            raise ValueError("a model file is already trained, so it takes no training settings")
-        return self
+    def draw(self, examples: Examples, rows: Rows, seed: int) -> tuple[Pixels, Labels]:
+        images, targets = self.examples(examples, rows, seed)
+        background, keys = examples.task.spec.background, examples.keys[rows]
+        return augment(
+            images, self.augment, seed=seed, background=background, keys=keys, clip=self.clip
+        ), targets
+
+    def examples(self, examples: Examples, rows: Rows, seed: int) -> tuple[Any, Labels]:
+        """The images and their targets before augmentation."""
+        return super().draw(examples, rows, seed)
+
+
+_Kind = TypeVar("_Kind", bound=type[Recipe])
+KINDS: dict[str, type[Recipe]] = {}
+"""By `key`, or else by each value that their `classifier` can take."""
+
+
+def register(kind: _Kind) -> _Kind:
+    tags = [kind.key] if kind.key else get_args(kind.__pydantic_fields__["classifier"].annotation)
+    KINDS.update(dict.fromkeys(tags, kind))
+    return kind
+
+
+def _parse(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    for module in CLASSIFIER_MODULES:
+        import_module(module)
+    keys = (tag for tag, kind in KINDS.items() if kind.key and table.get(tag))
+    tag = next(keys, None) or str(table.get("classifier", "network"))
+    if tag not in KINDS or (KINDS[tag].key and not table.get(tag)):
+        names = ", ".join(tag for tag, kind in KINDS.items() if not kind.key)
+        raise ValueError(f"there is no classifier called '{tag}'; choose from {names}")
+    own = dict(table)
+    for key in table.keys() - KINDS[tag].model_fields:
+        # Another kind's setting may be spelt out, as long as it asks for nothing.
+        defaults = [k.model_fields[key].default for k in KINDS.values() if key in k.model_fields]
+        if defaults and (value := own.pop(key)) not in (None, [], *defaults):
+            raise ValueError(f"'{key} = {value}' does not apply to a model of the kind '{tag}'")
+    return KINDS[tag].model_validate(own)
+
+
+AnyRecipe = Annotated[SerializeAsAny[Recipe], BeforeValidator(_parse)]
+"""The tagged union of all registered kinds, as a field of a study."""

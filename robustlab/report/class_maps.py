@@ -22,21 +22,21 @@ _TRUE_CLASS = "True class"
 
 
 def confusion_maps(
-    results: Results, condition: Condition, *, shares: bool = False
+    results: Results, condition: Condition, *, in_percent: bool = False
 ) -> dict[str, HeatMap]:
     """For each model that was scored under the condition, on one scale."""
     models = results.models_under(condition)
-    top = max((_most_errors(_values(results, m, condition, shares)) for m in models), default=0)
-    return {m: confusion_map(results, m, condition, shares=shares, top=top) for m in models}
+    top = max((_most_errors(_values(results, m, condition, in_percent)) for m in models), default=0)
+    return {m: confusion_map(results, m, condition, in_percent=in_percent, top=top) for m in models}
 
 
 def confusion_map(
-    results: Results, model: str, condition: Condition, *, shares: bool = False, top: float = 0
+    results: Results, model: str, condition: Condition, *, in_percent: bool = False, top: float = 0
 ) -> HeatMap:
     """The diagonal has a scale of its own, so that errors show. `top` extends theirs."""
-    classes, sizes = results.classes, class_sizes(results)
+    classes, sizes = results.classes, class_sizes(results, model, condition)
     counts = confusion(results, model, condition)
-    values = _values(results, model, condition, shares)
+    values = _values(results, model, condition, in_percent)
     top = max(top, _most_errors(values)) or 1
     shades = _error_shades(values, top)
     np.fill_diagonal(shades, counts.diagonal() / np.where(sizes, sizes, np.nan))
@@ -45,22 +45,20 @@ def confusion_map(
         count = counts[row, column]
         if not count:
             return ""
-        share = count / sizes[row]
-        return (hundredths(share, 0) if share >= 0.005 else "<1") if shares else f"{count}"
+        rate = count / sizes[row]
+        return (hundredths(rate, 0) if rate >= 0.005 else "<1") if in_percent else f"{count}"
 
     def tooltip(row: int, column: int) -> str:
-        share = proportion_text(Proportion.of(counts[row, column], sizes[row]))
+        rate = proportion_text(Proportion.of(counts[row, column], sizes[row]))
         images = counted(counts[row, column], "image")
-        return f"True class: {classes[row]}\nAnswer: {classes[column]}\n{images}\n{share}"
+        return f"True class: {classes[row]}\nPredicted: {classes[column]}\n{images}\n{rate}"
 
-    right = np.trace(counts)
+    right, n = np.trace(counts), sizes.sum()
     return HeatMap(
         title=f"Confusion · {pairing(model, condition)}",
-        note=sentences(
-            f"{percent(right / results.n)} right ({right:,} of {results.n:,})", seed_note(results)
-        ),
+        note=sentences(f"{percent(right / n)} right ({right:,} of {n:,})", seed_note(results)),
         row_title=_TRUE_CLASS,
-        column_title="Answer",
+        column_title="Predicted class",
         rows=classes,
         columns=classes,
         values=values,
@@ -68,7 +66,7 @@ def confusion_map(
         scales=np.where(np.eye(len(classes)), Scale.RIGHT, Scale.WRONG).astype(np.uint8),
         keys=(
             percent_key(Scale.RIGHT, "Right (% of class)"),
-            _error_key("Wrong (% of class)" if shares else "Wrong (images)", top),
+            _error_key("Wrong (% of class)" if in_percent else "Wrong (images)", top),
         ),
         text=text,
         tooltip=tooltip,
@@ -87,7 +85,7 @@ def confusion_difference(results: Results, model: str, other: str, condition: Co
 
     def tooltip(row: int, column: int) -> str:
         return (
-            f"True class: {classes[row]}\nAnswer: {classes[column]}\n"
+            f"True class: {classes[row]}\nPredicted: {classes[column]}\n"
             f"{model}: {ours[row, column]:,}\n{other}: {theirs[row, column]:,}"
         )
 
@@ -99,7 +97,7 @@ def confusion_difference(results: Results, model: str, other: str, condition: Co
         title=f"Confusion · {model} minus {pairing(other, condition)}",
         note=sentences(f"Blue: {model} does better", images_note(results), seed_note(results)),
         row_title=_TRUE_CLASS,
-        column_title="Answer",
+        column_title="Predicted class",
         rows=classes,
         columns=classes,
         values=change.astype(float),
@@ -117,16 +115,18 @@ def error_grid(results: Results, model: str, including: Condition | None = None)
     """Errors for each class under the main conditions, and under one more if given."""
     wanted = {*main_conditions(results), including}
     conditions = [c for c in results.conditions if c in wanted and results.scored(model, c)]
-    classes, sizes = results.classes, class_sizes(results)
-    errors = np.array([errors_per_class(results, model, each) for each in conditions], np.int64)
-    errors = errors.reshape(len(conditions), len(classes))
+    classes = results.classes
+    sizes, errors = (
+        np.array([count(results, model, c) for c in conditions], np.int64).reshape(-1, len(classes))
+        for count in (class_sizes, errors_per_class)
+    )
     values = np.where(sizes, errors, np.nan)
     top = int(errors.max(initial=1))
 
     def tooltip(row: int, column: int) -> str:
-        share = proportion_text(Proportion.of(errors[row, column], sizes[column]))
+        rate = proportion_text(Proportion.of(errors[row, column], sizes[row, column]))
         wrong = counted(errors[row, column], "error")
-        return f"{conditions[row]}\nTrue class: {classes[column]}\n{wrong}\n{share}"
+        return f"{conditions[row]}\nTrue class: {classes[column]}\n{wrong}\n{rate}"
 
     return HeatMap(
         title=f"Errors by class and condition · {model}",
@@ -149,10 +149,10 @@ def percent_key(scale: Scale, title: str) -> ColourKey:
     return ColourKey(scale, title, tuple(Tick(at / 100, f"{at}") for at in (0, 50, 100)))
 
 
-def _values(results: Results, model: str, condition: Condition, shares: bool) -> Numbers:
-    sizes = class_sizes(results)[:, None]
+def _values(results: Results, model: str, condition: Condition, in_percent: bool) -> Numbers:
+    sizes = class_sizes(results, model, condition)[:, None]
     counts = np.where(sizes, confusion(results, model, condition), np.nan)
-    return 100 * counts / np.maximum(sizes, 1) if shares else counts
+    return 100 * counts / np.maximum(sizes, 1) if in_percent else counts
 
 
 def _most_errors(values: Numbers) -> float:

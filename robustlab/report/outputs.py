@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from robustlab.analysis import Results, findings
+from robustlab.analysis import Results
 from robustlab.analysis.statistics import Proportion
 from robustlab.data import Dataset
 from robustlab.files import write_text
+from robustlab.papers.findings import study_findings
 from robustlab.progress import Progress
 from robustlab.report.charts import Chart
+from robustlab.report.charts.papers import published_table
 from robustlab.report.charts.score_tables import overview_table
-from robustlab.report.charts.studies import published_table
 from robustlab.report.document.sections import key_charts
 from robustlab.report.render.chart_data import Row, csv_text
 from robustlab.report.render.export import chart_stem, save_chart
@@ -44,7 +45,7 @@ def summary_table(run: Run) -> str:
     """The main scores and the findings, as plain text."""
     results = Results(run)
     width = min(shutil.get_terminal_size((120, 24)).columns, 120)
-    found = findings(results)
+    found = study_findings(results)
     tables = (overview_table(results), published_table(results))
     bullets = (
         textwrap.fill(
@@ -85,9 +86,11 @@ def _result_rows(results: Results) -> Iterator[Row]:
         for repeat in results.model(name).repeats:
             for part in map(results.within, results.subsets):
                 for condition in repeat.predictions:
-                    correct = part.correct(name, condition)[repeat.seed]
-                    share = Proportion.of(correct, part.n)
-                    yield [
-                        *(name, repeat.seed, part.subset, str(condition), part.n, correct),
-                        *(share.value, share.low, share.high, int(results.seen(name, condition))),
-                    ]
+                    if repeat in part.scored(name, condition):
+                        correct = part.correct(name, condition)[repeat.seed]
+                        score = Proportion.of(correct, int(part.covered(name, condition).sum()))
+                        seen = int(results.seen(name, condition))
+                        yield [
+                            *(name, repeat.seed, part.subset, str(condition), score.n, correct),
+                            *(score.value, score.low, score.high, seen),
+                        ]

@@ -1,14 +1,14 @@
 """What to suggest, and what to settle, before a study runs. Imports no Keras."""
 
-from contextlib import suppress
 from math import prod
 
-from robustlab.data import DataRequest, Dataset, Split
+from robustlab.data import DataRequest, Dataset, Split, open_dataset
 from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.data.named import is_name
-from robustlab.errors import RobustLabError
-from robustlab.models.files.vetting import check_model_file
-from robustlab.models.pretrained.weights import MEGABYTES, PHOTO_SIDE, is_pretrained, needs_download
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.pretrained.weights import MEGABYTES, needs_download
+from robustlab.models.recipe import TrainedRecipe
+from robustlab.progress import Progress
 from robustlab.study.definition import Study
 
 # At 224 pixels, this many photos take three quarters of a gigabyte and minutes on a CPU.
@@ -26,7 +26,9 @@ def recommends_pretrained(dataset: Dataset) -> bool:
 
 
 def uses_pretrained(study: Study) -> bool:
-    return any(is_pretrained(recipe, study.training) for recipe in study.models)
+    return any(
+        isinstance(r, NetworkRecipe) and r.is_pretrained(study.training) for r in study.models
+    )
 
 
 def backbone_download(study: Study) -> str | None:
@@ -41,25 +43,27 @@ def backbone_download(study: Study) -> str | None:
     )
 
 
-def working_request(study: Study) -> DataRequest:
-    """The study's data at the size that its models need, unless it sets one. For new runs only.
+def open_data_for(study: Study, progress: Progress, opened: Dataset | None = None) -> Dataset:
+    """The study's data, or the data that is already `opened`, at the size that its models need."""
+    if opened is None:
+        return open_dataset(working_request(study), progress)
+    if opened.request is None:
+        return opened
+    request = working_request(study.changed(data=opened.request))
+    return opened if request == opened.request else open_dataset(request, progress)
 
-    Datasets opened by name have small images, which a model enlarges for itself.
-    """
+
+def working_request(study: Study) -> DataRequest:
+    """Datasets opened by name have small images, which a model enlarges for itself."""
     request = study.data
     if request.size is not None or all(map(is_name, request.paths)):
         return request
-    # A backbone takes any size, so a model file's own comes first.
-    size = max(_model_file_sizes(study), key=prod, default=None)
-    if size is None and uses_pretrained(study):
-        size = (PHOTO_SIDE, PHOTO_SIDE)
-    return request.model_copy(update={"size": size})
-
-
-def _model_file_sizes(study: Study) -> list[tuple[int, int]]:
-    sizes = []
-    for recipe in study.models:
-        # A bad file is reported when its turn comes, and the other models carry on.
-        with suppress(RobustLabError):
-            sizes.append(recipe.file and check_model_file(recipe.file.path).signature.size)
-    return [size for size in sizes if size and min(size) >= LEAST_SIDE and max(size) <= MOST_SIDE]
+    # A model that is trained here adapts to any size, so one that was brought comes first.
+    wishes = [
+        (not isinstance(recipe, TrainedRecipe), prod(size), size)
+        for recipe in study.models
+        if (size := recipe.preferred_size(study.training))
+        and min(size) >= LEAST_SIDE
+        and max(size) <= MOST_SIDE
+    ]
+    return request.model_copy(update={"size": max(wishes)[2]}) if wishes else request

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.data.request import DataRequest
 from robustlab.errors import RobustLabError
-from robustlab.models.recipe import BatchSize, Epochs, LearningRate, Name, Recipe, Training
+from robustlab.models.recipe import AnyRecipe, Name, Recipe, TrainedRecipe
+from robustlab.models.training.options import BatchSize, Epochs, LearningRate, Training
 from robustlab.settings import Settings
 from robustlab.study.recipes import built_in_named, find_recipe
 from robustlab.study.suites import SUITES, default_tests
@@ -63,10 +64,19 @@ class Study(Settings):
     data: DataRequest = DataRequest()
     training: Training = Training()
     search: SearchGrid = SearchGrid()
-    models: Annotated[tuple[Recipe, ...], Field(min_length=1, max_length=200)] = Field(
+    models: Annotated[tuple[AnyRecipe, ...], Field(min_length=1, max_length=200)] = Field(
         default_factory=lambda: tuple(map(find_recipe, FOUR_MODELS))
     )
+    baseline: Name | None = None
+    """The model that the others are measured against. A run always records one."""
     published: tuple[Published, ...] = ()
+
+    @property
+    def baseline_name(self) -> str:
+        """By default the user's own model, or else the first with nothing done to harden it."""
+        if self.baseline:
+            return self.recipe(self.baseline).name
+        return min(self.models, key=lambda r: (isinstance(r, TrainedRecipe), not r.is_plain)).name
 
     @property
     def seeds(self) -> range:
@@ -85,7 +95,12 @@ class Study(Settings):
         merged = dict(self)
         for name, value in fields.items():
             merged[name] = dict(merged[name]) | value if isinstance(value, dict) else value
-        return self.checked(merged)
+        if "baseline" in fields:
+            return self.checked(merged)
+        # The baseline stays for as long as its model does.
+        study = self.checked(merged | {"baseline": None})
+        stays = (self.baseline or "").casefold() in [r.name.casefold() for r in study.models]
+        return study.model_copy(update={"baseline": self.baseline}) if stays else study
 
     def extended(
         self, models: Iterable[Recipe] = (), tests: Iterable[Condition | str] = ()
@@ -139,13 +154,21 @@ class Study(Settings):
             raise ValueError(f"{count} models are called '{name}'; give each its own name")
         return models
 
+    @model_validator(mode="after")
+    def _check_baseline(self) -> Self:
+        names = [recipe.name for recipe in self.models]
+        if self.baseline and self.baseline.casefold() not in map(str.casefold, names):
+            raise ValueError(f"the baseline '{self.baseline}' is not among {', '.join(names)}")
+        return self
+
 
 def _with_built_in(model: Any) -> Any:
     """A table called `mixed` starts from that recipe, rather than from a clean one."""
     if isinstance(model, str):
         return find_recipe(model)
     if isinstance(model, dict) and not model.get("file"):
-        return dict(built_in_named(str(model.get("name"))) or {}) | model
+        built_in = built_in_named(str(model.get("name")))
+        return (built_in.model_dump(exclude_defaults=True) if built_in else {}) | model
     return model
 
 

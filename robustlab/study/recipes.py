@@ -8,7 +8,10 @@ from pathlib import Path
 
 from robustlab.corruptions import Augmentation, Condition, Step
 from robustlab.errors import RobustLabError
-from robustlab.models.recipe import Denoiser, ModelFile, Recipe
+from robustlab.models.classical import ClassicalRecipe, MlpRecipe
+from robustlab.models.files.recipe import FileRecipe
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.recipe import Denoiser, Recipe
 
 _BROAD_MIX = (
     "gaussian-noise",
@@ -38,48 +41,48 @@ def _sometimes(*conditions: str, probability: float) -> Augmentation:
 @cache
 def built_in_recipes() -> dict[str, BuiltIn]:
     noise = _sometimes("gaussian-noise=0..100", probability=0.75)
-    turn = _sometimes("rotate=any", probability=1)
+    angle = _sometimes("rotate=any", probability=1)
     mix = _sometimes(*(f"{name}@1..5" for name in _BROAD_MIX), probability=0.75)
     entries = (
-        BuiltIn(Recipe(name="clean"), "Trained on the images as they are."),
+        BuiltIn(NetworkRecipe(name="clean"), "Trained on the images as they are."),
         BuiltIn(
-            Recipe(name="mixed", augment=(noise,)),
+            NetworkRecipe(name="mixed", augment=(noise,)),
             "Three in four training images get noise, with sigma up to 100.",
         ),
         BuiltIn(
-            Recipe(name="rotated", augment=(turn,)),
-            "Every training image is turned by a random angle.",
+            NetworkRecipe(name="rotated", augment=(angle,)),
+            "Every training image is rotated by a random angle.",
         ),
         BuiltIn(
-            Recipe(name="pca-denoised", denoiser=Denoiser()),
+            NetworkRecipe(name="pca-denoised", denoiser=Denoiser()),
             "Sees every image rebuilt from the components that hold 80% of the variance.",
         ),
         BuiltIn(
-            Recipe(name="rotated-mixed", augment=(turn, noise)),
-            "Training images are turned, and three in four then get noise.",
+            NetworkRecipe(name="rotated-mixed", augment=(angle, noise)),
+            "Training images are rotated, and three in four then get noise.",
         ),
         BuiltIn(
-            Recipe(name="broad", augment=(mix,)),
+            NetworkRecipe(name="broad", augment=(mix,)),
             f"Trained on a mix of {len(_BROAD_MIX)} corruptions; the others test how that carries.",
         ),
         BuiltIn(
-            Recipe(name="averaged", augment=(turn,), average_turns=True),
-            "Trained on every angle; answers with the mean over four quarter turns.",
+            NetworkRecipe(name="averaged", augment=(angle,), average_turns=True),
+            "Trained on every angle; predicts with the mean over four rotations by 90°.",
         ),
         BuiltIn(
-            Recipe(name="equivariant", network="equivariant"),
-            "Group convolutions give the same answer after any quarter turn.",
+            NetworkRecipe(name="equivariant", network="equivariant"),
+            "Group convolutions give the same prediction after any rotation by 90°.",
         ),
         BuiltIn(
-            Recipe(name="naive-bayes", classifier="naive-bayes"),
+            ClassicalRecipe(name="naive-bayes", classifier="naive-bayes"),
             "Gaussian naive Bayes on the pixels.",
         ),
         BuiltIn(
-            Recipe(name="nearest-neighbours", classifier="nearest-neighbours"),
+            ClassicalRecipe(name="nearest-neighbours", classifier="nearest-neighbours"),
             "A vote of the five most similar training images.",
         ),
         BuiltIn(
-            Recipe(name="mlp", classifier="mlp"),
+            MlpRecipe(name="mlp", classifier="mlp"),
             "A perceptron with hidden layers of 200 and 100 units.",
         ),
     )
@@ -97,18 +100,20 @@ def find_recipe(text: str) -> Recipe:
         return recipe
     path = Path(text.strip())
     if path.suffix or len(path.parts) > 1:
-        return Recipe.checked({"name": path.stem[:200], "file": ModelFile(path=str(path))})
+        return FileRecipe.checked({"name": path.stem[:200], "file": {"path": str(path)}})
     recipes = built_in_recipes()
     close = difflib.get_close_matches(text.strip().lower(), recipes, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else f"The recipes are: {', '.join(recipes)}."
     raise RobustLabError(f"There is no recipe called '{text}'. {hint}")
 
 
-def recipe_against(condition: Condition) -> Recipe:
+def recipe_against(condition: Condition) -> NetworkRecipe:
     """A recipe that trains on `condition`, at every strength from none up to its own."""
     if not condition.steps:
         raise RobustLabError("Clean images hold no corruption to train against.")
-    return Recipe(name=f"against {condition}"[:200], augment=tuple(map(_up_to, condition.steps)))
+    return NetworkRecipe(
+        name=f"against {condition}"[:200], augment=tuple(map(_up_to, condition.steps))
+    )
 
 
 def _up_to(step: Step) -> Augmentation:
@@ -118,8 +123,8 @@ def _up_to(step: Step) -> Augmentation:
     elif step.severity is not None:
         step = Step(step.name, severity_range=(1, step.severity))
     elif step.level is not None and corruption.period:
-        turn = abs(math.remainder(step.level, corruption.period))
-        step = Step(step.name, level_range=(-turn, turn))
+        angle = abs(math.remainder(step.level, corruption.period))
+        step = Step(step.name, level_range=(-angle, angle))
     elif step.level is not None:
         step = Step(step.name, level_range=(corruption.neutral, step.level))
     return Augmentation(one_of=(Condition((step,)),), probability=probability)

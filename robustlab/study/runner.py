@@ -5,23 +5,25 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+
 from robustlab.corruptions import Condition
-from robustlab.data import Dataset, Split
+from robustlab.data import Dataset, Split, open_dataset
 from robustlab.errors import RobustLabError
 from robustlab.files import remove_partial_files
-from robustlab.models.examples import Examples, Task
+from robustlab.models.examples import Examples
 from robustlab.models.model import Model, load_model, train_model
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Progress
+from robustlab.study.advice import open_data_for
 from robustlab.study.definition import Study
-from robustlab.study.published import with_published_for
 from robustlab.study.runs import resuming, run_folder
 from robustlab.study.runs.library import own_copy
+from robustlab.study.runs.revisions import bring_up_to_date
 from robustlab.study.runs.run import DatasetRecord, Manifest, Run
 from robustlab.study.runs.versions import library_versions
-from robustlab.study.scoring import Scorer
-from robustlab.study.strings import read_strings
+from robustlab.study.scoring import Scorer, Test
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,17 +46,36 @@ class ModelFinished(Event):
 def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Run:
     """Train and score whatever `folder` still lacks. It must be new, empty or this study's."""
     run_folder.refuse_foreign_folder(folder, run_folder.MANIFEST)
-    study = with_published_for(study, dataset)
     with run_folder.locked(folder):
         if (folder / run_folder.MANIFEST).exists():
             manifest = run_folder.read_manifest(folder)
+            dataset = _as_in_run(manifest, dataset, progress)
             resuming.refuse_other_study(folder, manifest, study, dataset)
-            manifest = manifest.model_copy(update={"study": study})
+            baseline = study.baseline or manifest.study.baseline
+            known = {
+                "study": _settled(study, dataset, baseline),
+                "dataset": DatasetRecord.of(dataset),
+            }
+            manifest = manifest.model_copy(update=known)
         else:
-            manifest = _new_manifest(study, dataset)
+            dataset = open_data_for(study, progress, dataset)
+            manifest = _new_manifest(_settled(study, dataset, study.baseline_name), dataset)
         run_folder.write_manifest(folder, manifest)
-        run_folder.write_test(folder, Examples.of(dataset, Split.TEST))
+        run_folder.write_test(folder, dataset)
         return _complete(run_folder.open_run(folder), dataset, progress)
+
+
+def _settled(study: Study, dataset: Dataset, baseline: str | None) -> Study:
+    """With nothing left to a default that a later version could choose differently."""
+    return study.changed(baseline=baseline, data=dataset.request or study.data)
+
+
+def _as_in_run(manifest: Manifest, dataset: Dataset, progress: Progress) -> Dataset:
+    """`dataset` or, if it was opened with no size in mind, the same data at the run's size."""
+    size, request = manifest.study.data.size, dataset.request
+    if size is None or request is None or request.size or size == dataset.shape[:2]:
+        return dataset
+    return open_dataset(request.model_copy(update={"size": size}), progress)
 
 
 def extend_run(
@@ -71,6 +92,7 @@ def extend_run(
     """
     models, tests = tuple(models), tuple(tests)
     run.study.extended(models, tests)
+    dataset = _as_in_run(run.manifest, dataset, progress)
     resuming.refuse_other_data(run.folder, run.manifest, dataset)
     resuming.refuse_changed_files(run.folder, models, run.study.seeds)
     folder = own_copy(run).folder
@@ -92,13 +114,15 @@ def extend_run(
 def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
     study = run.study
     test = Examples.of(dataset, Split.TEST)
-    scorer = Scorer(test, study.seed)
+    run = bring_up_to_date(run, test, progress)
+    scorer, every_image = Scorer(test, study.seed), np.arange(len(test))
+    tests = [Test(every_image, condition) for condition in study.tests]
     finished = {(model.name, model.seed): model.predictions for model in run.models}
     failures: dict[str, RobustLabError] = {}
     for seed in study.seeds:
         for recipe in study.models:
             known = finished.get((recipe.name, seed), {})
-            missing = [condition for condition in study.tests if condition not in known]
+            missing = [each for each in tests if each.condition not in known]
             if not missing or recipe.name in failures:
                 continue
             progress.emit(ModelStarted(recipe.name, seed))
@@ -107,12 +131,12 @@ def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
                 remove_partial_files(folder)
                 model = _load_or_train(run, recipe, seed, dataset, progress)
                 scores = scorer.score(model, missing, progress)
-                strings = read_strings(model, test, study.seed, progress)
-                run_folder.write_predictions(folder, {**known, **scores}, strings)
+                extras = recipe.extra_results(model, test, study.seed, progress)
+                run_folder.write_predictions(folder, {**known, **scores}, extras)
             except RobustLabError as error:
                 failures[recipe.name] = error
             else:
-                trained = run_folder.read_model(folder, recipe, seed, run.manifest)
+                trained = run_folder.read_model(folder, recipe, seed, run.manifest, len(run.test))
                 run = replace(run, models=(*run.models, trained))
                 progress.emit(ModelFinished(run.folder, recipe.name, seed))
     if failures:
@@ -153,9 +177,9 @@ def _load_or_train(
 
 
 def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Model:
-    """Rebuild a finished model, ready to answer. Use it on the thread that opened it."""
+    """Rebuild a finished model, ready to predict. Use it on the thread that opened it."""
     trained = run.model(name, seed)
-    task = Task(run.dataset.classes, run.dataset.spec)
+    task = run.dataset.task
     try:
         return load_model(trained.folder, trained.recipe, run.study.training, task, progress)
     except RobustLabError as error:
@@ -170,13 +194,6 @@ def _new_manifest(study: Study, dataset: Dataset) -> Manifest:
         title=f"{study.about.title or study.name} on {dataset.name}",
         created=datetime.now().astimezone(),
         versions=library_versions(),
-        dataset=DatasetRecord(
-            name=dataset.name,
-            fingerprint=dataset.fingerprint,
-            classes=dataset.classes,
-            source_names=dataset.source_names,
-            spec=dataset.spec,
-            counts={str(split): len(dataset.indices(split)) for split in Split},
-        ),
+        dataset=DatasetRecord.of(dataset),
         study=study,
     )

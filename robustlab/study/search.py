@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from math import log, sqrt
 from pathlib import Path
@@ -15,11 +16,13 @@ from robustlab.files import write_text
 from robustlab.folders import user_folder
 from robustlab.models.examples import Examples
 from robustlab.models.model import train_model
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import Diverged, Schedule, TrainingPoint
 from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Progress, Status
 from robustlab.settings import Settings
+from robustlab.study.advice import open_data_for
 from robustlab.study.definition import SearchGrid, Study
 from robustlab.study.runs.run import FORMAT_VERSION
 from robustlab.study.runs.run_folder import locked, read_versioned, refuse_foreign_folder
@@ -53,11 +56,17 @@ class Search(Settings, Event):
     format: int = FORMAT_VERSION
     study: Study
     fingerprint: str
+    revision: int = 1
+    """Of the training method."""
     validation_size: int
     trials: tuple[Trial, ...] = ()
     best: Trial | None = None
     """The setting that leads so far."""
     is_complete: bool = False
+
+    @property
+    def subject(self) -> str:
+        return _subject(self.study, self.fingerprint, self.revision)
 
     def applied_to(self, study: Study) -> Study:
         if self.best is None:
@@ -67,8 +76,12 @@ class Search(Settings, Event):
 
 def search_folder(study: Study, dataset: Dataset) -> Path:
     """The same search always gets the same folder, and so resumes by being started again."""
-    subject = xxhash.xxh64_hexdigest(_subject(study, dataset.fingerprint).encode())
-    return user_folder() / "searches" / subject
+    searches, subject = user_folder() / "searches", _subject(study, dataset.fingerprint)
+    for folder in sorted(searches.glob("*")):
+        with suppress(RobustLabError):
+            if open_search(folder).subject == subject:
+                return folder
+    return searches / xxhash.xxh64_hexdigest(subject.encode())
 
 
 def open_search(folder: Path) -> Search:
@@ -77,13 +90,14 @@ def open_search(folder: Path) -> Search:
 
 def run_search(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Search:
     """Search, or carry on with the search in `folder`. Its grids may have been edited since."""
+    dataset = open_data_for(study, progress, dataset)
     job = TrainingJob(
         _searched_recipe(study),
         study.training,
         Examples.of(dataset, Split.TRAIN),
         Examples.of(dataset, Split.VALIDATION),
         study.seed,
-        watch=study.search.condition,
+        validate_under=study.search.condition,
     )
     if len(job.validation) == 0:
         raise RobustLabError("A search selects on validation images, and this data has none.")
@@ -92,6 +106,7 @@ def run_search(study: Study, dataset: Dataset, folder: Path, progress: Progress)
         search = Search(
             study=study,
             fingerprint=dataset.fingerprint,
+            revision=job.recipe.revision,
             validation_size=len(job.validation),
             trials=_earlier_trials(folder, study, dataset),
         )
@@ -156,12 +171,12 @@ def _beats(trial: Trial, leader: Trial | None, validation_size: int) -> bool:
 
 
 def is_hopeless(trial: Trial, leader: Trial | None, validation_size: int) -> bool:
-    """Whether it is far behind where the leader was at the same share of its training."""
+    """Whether it is far behind where the leader was at the same fraction of its training."""
     done = len(trial.checks)
     if leader is None or not _CHECKS_BEFORE_DROPPING <= done < len(leader.checks):
         return False
     pace = max(leader.checks[:done])
-    # Twice the errors or, on hard data where that cannot happen, a quarter fewer right answers.
+    # Twice the errors or, on hard data where that cannot happen, a quarter fewer right predictions.
     floor = max(1 - 2 * (1 - pace), 0.75 * pace)
     return max(trial.checks) < floor - 2 * _standard_error(pace, validation_size)
 
@@ -203,28 +218,30 @@ def _train(trial: Trial, job: TrainingJob, leader: Trial | None, progress: Progr
 
 def _searched_recipe(study: Study) -> Recipe:
     recipe = study.recipe(study.search.model) if study.search.model else study.models[0]
-    network = recipe.network or study.training.network
-    if recipe.file or recipe.classifier != "network" or network == "pretrained":
+    if not isinstance(recipe, NetworkRecipe) or recipe.is_pretrained(study.training):
         raise RobustLabError(
             f"A search tunes a network trained from scratch, and '{recipe.name}' is not one."
         )
     return recipe
 
 
-def _subject(study: Study, fingerprint: str) -> str:
+def _subject(study: Study, fingerprint: str, revision: int | None = None) -> str:
     """All that a trial's score depends on, other than its own setting."""
-    training, recipe = study.training, _searched_recipe(study).model_dump_json()
-    shared = (training.network, training.method, training.effort)
-    return repr((fingerprint, recipe, shared, str(study.search.condition), study.seed))
+    training, recipe = study.training, _searched_recipe(study)
+    shared = (training.network, training.method, training.effort, revision or recipe.revision)
+    return repr(
+        (fingerprint, recipe.model_dump_json(), shared, str(study.search.condition), study.seed)
+    )
 
 
 def _earlier_trials(folder: Path, study: Study, dataset: Dataset) -> tuple[Trial, ...]:
     if not (folder / SEARCH_FILE).exists():
         return ()
     earlier = open_search(folder)
-    if _subject(earlier.study, earlier.fingerprint) != _subject(study, dataset.fingerprint):
+    if earlier.subject != _subject(study, dataset.fingerprint):
         raise RobustLabError(
-            f"{folder} holds a search with other data, or another model, condition or seed. "
+            f"{folder} holds a search with other data, or another model, condition, seed or "
+            "training method. "
             "Choose another folder."
         )
     return earlier.trials

@@ -79,19 +79,11 @@ def without_folders(study: Study) -> Study:
 
 
 def _with_paths(study: Study, change: Callable[[str], str], folder: Path) -> Study:
-    models = [
-        recipe.model_copy(
-            update={"file": recipe.file.model_copy(update={"path": change(recipe.file.path)})}
-        )
-        if recipe.file
-        else recipe
-        for recipe in study.models
-    ]
     backbone = study.training.backbone
     return study.changed(
         data={"paths": [change(path) for path in study.data.paths]},
         training={"backbone": backbone if is_hub_name(backbone, folder) else change(backbone)},
-        models=models,
+        models=[recipe.with_paths(change) for recipe in study.models],
     )
 
 
@@ -110,7 +102,7 @@ def study_toml(study: Study) -> str:
 
 def _recipe_table(recipe: Recipe) -> dict[str, Any]:
     """A table starts from the built-in recipe of its name, so it must spell out any difference."""
-    is_altered = built_in_named(recipe.name) not in (None, recipe) and not recipe.file
+    is_altered = built_in_named(recipe.name) not in (None, recipe)
     return recipe.model_dump(mode="json", exclude_defaults=not is_altered, exclude_none=True)
 
 

@@ -40,10 +40,10 @@ def profile_tests() -> tuple[Condition, ...]:
 
 @cache
 def noise_by_angle_tests() -> tuple[Condition, ...]:
-    """Every pairing of a noise level with an angle of up to half a turn."""
-    turns = [f"rotate={angle}" for angle in _MAP_ANGLES]
+    """Every pairing of a noise level with an angle of up to 180 degrees."""
+    rotations = [f"rotate={angle}" for angle in _MAP_ANGLES]
     noises = [f"gaussian-noise={sigma}" for sigma in _NOISE_LEVELS]
-    return _with_clean([*noises, *turns, *(f"{t}+{n}" for t in turns for n in noises)])
+    return _with_clean([*noises, *rotations, *(f"{t}+{n}" for t in rotations for n in noises)])
 
 
 SUITES: dict[str, Callable[[], tuple[Condition, ...]]] = {

@@ -1,4 +1,4 @@
-"""Runs made up in memory, with answers that get worse under what a recipe never trained on."""
+"""Runs made up in memory, with predictions that get worse under what a recipe never trained on."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,10 +9,12 @@ from robustlab.analysis import Results
 from robustlab.corruptions import Condition, covers
 from robustlab.data import ImageSpec
 from robustlab.images import image_keys
-from robustlab.models.recipe import Denoiser, Recipe
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.recipe import Denoiser
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
+from robustlab.papers.strings import AngleRecipe, StringReading, as_arrays
 from robustlab.study import Predictions, Run, Study, TrainedModel
-from robustlab.study.runs.run import DatasetRecord, Manifest, ScoredImages, StringReading
+from robustlab.study.runs.run import DatasetRecord, Manifest, ScoredImages, SourceRecord
 
 SHAPE = (16, 16, 1)
 DIGITS = tuple("0123456789")
@@ -30,6 +32,7 @@ def made_run(
     n=400,
     labels=None,
     sources=("digits",),
+    field=(),
     predicted=None,
     folder=Path("made"),
     **study,
@@ -54,7 +57,9 @@ def made_run(
                 if given is not None:
                     confidence = random.uniform(0.4, 1, n).astype(np.float16)
                     predictions[condition] = Predictions(np.array(given, np.int16), confidence)
-            strings = _strings(test, len(classes), random) if recipe.reads_angle else ()
+            strings = (
+                _strings(test, len(classes), random) if isinstance(recipe, AngleRecipe) else {}
+            )
             if predictions:
                 models.append(
                     TrainedModel(recipe, seed, folder, _record(recipe), predictions, strings)
@@ -63,7 +68,7 @@ def made_run(
         name=" + ".join(sources),
         fingerprint="made",
         classes=classes,
-        source_names=sources,
+        sources=[SourceRecord(name=name, is_field=name in field) for name in sources],
         spec=ImageSpec(SHAPE, (0,)),
         counts={"train": 4 * n, "validation": n // 2, "test": n},
     )
@@ -84,9 +89,9 @@ def run_with_everything(**changes):
         "models": [
             "clean",
             "mixed",
-            Recipe(name="pca-50", denoiser=Denoiser(variance=0.5)),
-            Recipe(name="pca-90", denoiser=Denoiser(variance=0.9)),
-            Recipe(name="reader", reads_angle=True),
+            NetworkRecipe(name="pca-50", denoiser=Denoiser(variance=0.5)),
+            NetworkRecipe(name="pca-90", denoiser=Denoiser(variance=0.9)),
+            AngleRecipe(name="reader", reads_angle=True),
         ],
         "tests": [
             "default",
@@ -110,14 +115,14 @@ def scoring(percentages):
 
 
 def wrong_on(labels, indices, classes=10):
-    """Right answers, but for those images."""
+    """Right predictions, but for those images."""
     predicted = labels.copy()
     predicted[indices] = (predicted[indices] + 1) % classes
     return predicted
 
 
 def _error_rate(recipe, condition: Condition):
-    if covers(recipe.augment, condition, SHAPE) or recipe.reads_angle:
+    if covers(recipe.trained_on, condition, SHAPE) or isinstance(recipe, AngleRecipe):
         return 0.03
     harm = sum(
         (step.severity or 0) / 8 + min(step.level or 0, 100) / 150 + bool(step.level_range)
@@ -142,7 +147,7 @@ def _strings(test, classes, random):
                 _erring(test.labels[members], rate, classes, random) for rate in (0.2, 0.2 / length)
             )
             readings.append(StringReading(members, angles, angles.round(-1), alone, together))
-    return tuple(readings)
+    return as_arrays(readings)
 
 
 def _record(recipe):

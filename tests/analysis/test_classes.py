@@ -54,7 +54,7 @@ def test_a_cell_holds_exactly_its_images_the_most_confident_first(run):
 def test_confused_pairs_come_commonest_first():
     run = made_run(n=100, predicted=lambda *given: wrong_on(given[-1], [3, 7, 17, 27]))
     pairs = confused_pairs(Results(run), "clean", CLEAN)
-    assert [(p.true_class, p.predicted, p.count, p.share.value) for p in pairs] == [
+    assert [(p.true_class, p.predicted, p.count, p.rate.value) for p in pairs] == [
         (7, 8, 3, 0.3),
         (3, 4, 1, 0.1),
     ]

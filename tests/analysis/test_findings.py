@@ -1,7 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from robustlab.analysis import Results, findings
-from robustlab.models.recipe import Denoiser, Recipe
+from robustlab.models.classical import MlpRecipe
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.recipe import Denoiser
+from robustlab.models.training.history import Schedule
+from robustlab.papers.findings import study_findings
 from tests.analysis.made_runs import made_run, scoring, wrong_on
 
 NOISE = "gaussian-noise=100"
@@ -25,10 +31,12 @@ def test_the_worst_corruption_its_fix_and_the_cost_are_named():
     assert "fog at severity 3, at 71.0%. No fix that was tried does better" in said(results)
 
 
-def test_a_gain_within_noise_is_no_fix():
+def test_a_gain_that_is_not_significant_is_no_fix():
     results = scoring({"clean": {"clean": 99, NOISE: 46}, "mixed": {"clean": 98, NOISE: 48}})
     assert findings(results).headline.startswith("“clean” falls from 99.0% to 46.0%")
-    assert "No fix is clearly better there: “mixed” scores 48.0%, within noise" in said(results)
+    assert "No fix is clearly better there: “mixed” scores 48.0%, which is not significant" in said(
+        results
+    )
     assert "best fix" not in said(results)
 
 
@@ -90,25 +98,46 @@ def test_a_study_of_denoised_training_sets_is_headed_by_their_effect():
     pca = Denoiser(fit_on="corrupted", apply_to="training")
     results = scoring_recipes(
         {
-            Recipe(name="cnn"): (70, 30),
-            Recipe(name="cnn + pca", denoiser=pca): (95, 60),
-            Recipe(name="mlp", classifier="mlp"): (90, 85),
-            Recipe(name="mlp + pca", classifier="mlp", denoiser=pca): (91, 80),
+            NetworkRecipe(name="cnn"): (70, 30),
+            NetworkRecipe(name="cnn + pca", denoiser=pca): (95, 60),
+            MlpRecipe(name="mlp", classifier="mlp"): (90, 85),
+            MlpRecipe(name="mlp + pca", classifier="mlp", denoiser=pca): (91, 80),
         }
     )
-    assert "gives 1 of 2 classifiers a clear gain" in findings(results).headline
+    assert "gives 1 of 2 classifiers a clear gain" in study_findings(results).headline
     assert "The best fix with the same classifier is “cnn + pca”, with 60.0%" in said(results)
 
 
 def test_a_denoiser_that_works_is_named_beside_the_first_that_does_not():
     results = scoring_recipes(
         {
-            Recipe(name="plain"): (99, 40),
-            Recipe(name="pca 99", denoiser=Denoiser(variance=0.99)): (99, 41),
-            Recipe(name="pca 80", denoiser=Denoiser(variance=0.8)): (99, 80),
+            NetworkRecipe(name="plain"): (99, 40),
+            NetworkRecipe(name="pca 99", denoiser=Denoiser(variance=0.99)): (99, 41),
+            NetworkRecipe(name="pca 80", denoiser=Denoiser(variance=0.8)): (99, 80),
         }
     )
-    assert "within noise. “pca 80” does beat “plain” there, with 80.0%." in said(results)
+    assert "not significant. “pca 80” does beat “plain” there, with 80.0%." in said(results)
+
+
+@pytest.mark.parametrize("baseline", ["clean", "mine"])
+def test_a_model_from_elsewhere_is_no_fix_and_has_none(baseline):
+    def predicted(model, _, condition, labels):
+        return wrong_on(labels, slice(60 * (model == baseline and condition == NOISE)))
+
+    study = {"models": ["clean", "mine.keras"], "tests": ["clean", NOISE], "baseline": baseline}
+    results = Results(made_run(n=100, predicted=predicted, **study))
+    assert findings(results).headline.startswith(f"“{baseline}” falls from 100.0% to 40.0%")
+    assert "scores 100.0% there" in said(results) and "fix" not in said(results)
+
+
+def test_longer_training_is_named_beside_the_recipe():
+    run = made_run(models=["clean", "mixed"])
+    assert "only difference" not in said(Results(run))
+    clean, mixed = run.models
+    longer = replace(mixed, record=replace(mixed.record, schedule=Schedule(24, 256, 6e-3)))
+    assert "3 epochs in batches of 128 and “mixed” 24 epochs in batches of 256" in said(
+        Results(replace(run, models=(clean, longer)))
+    )
 
 
 def test_findings_need_no_clean_condition():

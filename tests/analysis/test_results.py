@@ -5,11 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robustlab.analysis import Results
+from robustlab.analysis import Results, confusion, find_images, main_conditions
 from robustlab.analysis.comparison import differences
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
-from robustlab.models.recipe import ModelFile, Recipe
+from robustlab.models.files.classifier import ModelFile
+from robustlab.models.files.recipe import FileRecipe
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.papers.strings import AngleRecipe
+from robustlab.report.charts.score_tables import accuracy_table, condition_table
+from robustlab.study.runs.run import UNSCORED
 from tests.analysis.made_runs import made_run, wrong_on
 
 
@@ -17,7 +22,7 @@ def compared(errors, repeats=1, n=2000):
     """`errors[model][seed]` are the images that it gets wrong."""
     run = made_run(
         n=n,
-        models=[Recipe(name=name) for name in errors],
+        models=[NetworkRecipe(name=name) for name in errors],
         tests=["clean"],
         repeats=repeats,
         predicted=lambda model, seed, _, labels: wrong_on(labels, errors[model][seed]),
@@ -26,7 +31,7 @@ def compared(errors, repeats=1, n=2000):
 
 
 def difference(results, first="a", second="b"):
-    return differences(results, (CLEAN,))[first, second, CLEAN]
+    return differences(results)[first, second, CLEAN]
 
 
 def test_each_source_is_scored_alone():
@@ -39,7 +44,7 @@ def test_each_source_is_scored_alone():
     assert [(score.value, score.n) for score in scores] == [(0.9, 100), (0.8, 50), (1, 50)]
 
 
-def test_a_source_called_all_stays_apart_from_the_pool():
+def test_a_source_called_all_stays_apart_from_the_whole():
     assert Results(made_run(sources=("all", "b")), "all (source)").n == 200
 
 
@@ -83,8 +88,8 @@ def test_runs_on_other_images_are_refused():
 def test_seen_marks_follow_the_recipe():
     models = [
         "mixed",
-        Recipe(name="reader", reads_angle=True),
-        Recipe(name="mine", file=ModelFile(path="m.onnx")),
+        AngleRecipe(name="reader", reads_angle=True),
+        FileRecipe(name="mine", file=ModelFile(path="m.onnx")),
     ]
     results = Results(made_run(models=models))
     conditions = [Condition.parse(text) for text in ("clean", "gaussian-noise=50", "rotate=90")]
@@ -99,8 +104,8 @@ def test_seen_marks_follow_the_recipe():
 def test_two_copies_of_one_model_are_never_different(repeats):
     run = made_run(models=["clean"], repeats=repeats)
     results = Results([run, run])
-    tests = differences(results, results.conditions).values()
-    assert {(each.gain, each.p, each.within_noise) for each in tests} == {(0, 1, True)}
+    tests = differences(results).values()
+    assert {(each.gain, each.p, each.is_significant) for each in tests} == {(0, 1, False)}
 
 
 def test_pairing_finds_a_gap_that_overlapping_intervals_hide():
@@ -110,10 +115,72 @@ def test_pairing_finds_a_gap_that_overlapping_intervals_hide():
     assert difference(results, "b", "a").gain == pytest.approx(-15 / 2000)
 
 
-def test_every_pair_in_the_table_counts_toward_the_correction():
+def test_every_pair_counts_toward_the_correction():
     pair = {"a": [slice(0)], "b": [slice(5)]}
-    assert not difference(compared(pair)).within_noise
-    assert difference(compared(pair | {"c": [slice(2)]})).within_noise
+    assert difference(compared(pair)).is_significant
+    assert not difference(compared(pair | {"c": [slice(2)]})).is_significant
+
+
+def test_a_comparison_is_judged_alike_in_every_table():
+    run = made_run(n=150, models=["clean", "mixed"], tests=["default", "profile"])
+    results = Results(run)
+    for condition in main_conditions(results):
+        tables = (accuracy_table(results), accuracy_table(results, [condition]))
+        wide, narrow = (
+            [
+                cell.tooltip
+                for row in table.rows
+                if row[0].text == str(condition)
+                for cell in row[1:]
+            ]
+            for table in tables
+        )
+        assert (
+            wide == narrow == [row[1].tooltip for row in condition_table(results, condition).rows]
+        )
+        assert any("p " in tooltip for tooltip in wide)
+
+
+def test_each_test_has_its_own_n_and_pairs_use_the_images_that_both_saw():
+    def predicted(model, _, __, labels):
+        given = wrong_on(labels, slice(20) if model == "clean" else slice(60, 100))
+        return given if model == "mixed" else np.where(np.arange(100) < 50, given, UNSCORED)
+
+    run = made_run(n=100, models=["clean", "mixed"], tests=["clean"], predicted=predicted)
+    results = Results(run)
+    assert [(s.value, s.n) for s in (results.score(m, CLEAN) for m in results.models)] == [
+        (0.6, 50),
+        (0.6, 100),
+    ]
+    assert difference(results, "mixed", "clean").gain == pytest.approx(0.4)
+    assert confusion(results, "clean", CLEAN).sum() == 50
+    assert len(find_images(results, "clean", CLEAN, mistakes_only=True)) == 20
+
+
+def test_a_field_set_is_scored_apart_from_the_test_set():
+    def predicted(_, __, condition, labels):
+        given = wrong_on(labels, slice(50, 90))
+        return given if condition == "clean" else np.where(np.arange(100) < 50, given, UNSCORED)
+
+    results = Results(
+        made_run(n=100, sources=("home", "site"), field=["site"], predicted=predicted)
+    )
+    site = results.within("site")
+    assert (results.n, results.score("clean", CLEAN).value) == (50, 1)
+    assert (site.conditions, site.score("clean", CLEAN).value) == ((CLEAN,), 0.2)
+
+
+@pytest.mark.parametrize(
+    ("study", "baseline"),
+    [
+        ({"models": ["mixed", "clean"]}, "clean"),
+        ({"models": ["mixed", "rotated"]}, "mixed"),
+        ({"models": ["clean", "mine.keras"]}, "mine"),
+        ({"models": ["clean", "mixed"], "baseline": "Mixed"}, "mixed"),
+    ],
+)
+def test_the_baseline_is_the_studys(study, baseline):
+    assert Results(made_run(**study)).baseline == baseline
 
 
 def test_a_gap_that_seeds_could_explain_is_not_called_real():
@@ -121,8 +188,8 @@ def test_a_gap_that_seeds_could_explain_is_not_called_real():
     steady = {"a": [slice(390), slice(400), slice(410)], "b": [slice(590), slice(600), slice(610)]}
     uncertain, real = (difference(compared(errors, repeats=3)) for errors in (lucky, steady))
     assert uncertain.gain == pytest.approx(real.gain)
-    assert (uncertain.within_noise, uncertain.noise) == (True, "within seed noise")
-    assert not real.within_noise
+    assert (uncertain.is_significant, uncertain.doubt) == (False, "not significant over seeds")
+    assert real.is_significant
 
 
 def test_repeating_a_recipe_without_randomness_adds_no_evidence():

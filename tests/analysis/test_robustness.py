@@ -1,12 +1,7 @@
 import pytest
 
 from robustlab.analysis import Results, main_conditions, sweeps
-from robustlab.analysis.experiments import (
-    denoiser_controls,
-    replications,
-    string_scores,
-    variance_sweeps,
-)
+from robustlab.analysis.denoisers import denoiser_controls, variance_sweeps
 from robustlab.analysis.robustness import (
     breaking_point,
     mean_corruption_error,
@@ -14,7 +9,10 @@ from robustlab.analysis.robustness import (
     trained_angles,
 )
 from robustlab.corruptions import Condition
-from robustlab.models.recipe import Recipe
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.papers.published import replications
+from robustlab.papers.string_scores import string_scores
+from robustlab.papers.strings import from_arrays
 from tests.analysis.made_runs import made_run, run_with_everything, scoring
 
 
@@ -67,7 +65,9 @@ def test_two_flips_add_the_opposite_angles():
         {"condition": text}
         for text in ("rotate=-30..30", "flip-horizontal=0.5", "flip-vertical=0.5")
     ]
-    results = Results(made_run(models=["clean", "rotated", Recipe(name="note", augment=steps)]))
+    results = Results(
+        made_run(models=["clean", "rotated", NetworkRecipe(name="note", augment=steps)])
+    )
     assert [trained_angles(results, model) for model in results.models] == [
         [],
         [(0, 360)],
@@ -89,11 +89,11 @@ def test_published_figures_meet_the_subset_that_they_name():
 def test_denoisers_are_grouped_by_variance_and_set_against_clipping_alone():
     noisy = {"augment": [{"condition": "gaussian-noise=100"}], "clip": False}
     models = [
-        Recipe(name="noisy", **noisy),
-        Recipe(name="clipped", **noisy | {"clip": True}),
-        Recipe(name="pca", denoiser={}, **noisy),
-        Recipe(name="less", denoiser={"variance": 0.5}, **noisy),
-        Recipe(name="other", denoiser={"variance": 0.6, "fit_on": "corrupted"}, **noisy),
+        NetworkRecipe(name="noisy", **noisy),
+        NetworkRecipe(name="clipped", **noisy | {"clip": True}),
+        NetworkRecipe(name="pca", denoiser={}, **noisy),
+        NetworkRecipe(name="less", denoiser={"variance": 0.5}, **noisy),
+        NetworkRecipe(name="other", denoiser={"variance": 0.6, "fit_on": "corrupted"}, **noisy),
     ]
     results = Results(made_run(models=models))
     assert variance_sweeps(results) == [{0.5: "less", 0.8: "pca"}]
@@ -102,7 +102,7 @@ def test_denoisers_are_grouped_by_variance_and_set_against_clipping_alone():
 
 def test_strings_are_scored_per_image_and_whole_within_a_source():
     run = run_with_everything()
-    reading = run.model("reader").strings[-1]
+    reading = from_arrays(run.model("reader").extras)[-1]
     labels = run.test.labels[reading.members]
     score = string_scores(Results(run, "usps"), "reader")[-1]
     assert (score.length, score.strings_alone.n) == (5, 40)

@@ -21,7 +21,7 @@ STUDY = Study().changed(
     models=["naive-bayes", "clean", "mixed", "pca-denoised"],
     tests=["clean", "rotate=any+gaussian-noise=50"],
     data={"paths": ["digits-8x8"]},
-    training={"epochs": 4},
+    # Left to itself, as by default, the schedule gives these models different batch sizes.
 )
 
 

@@ -18,9 +18,9 @@ from robustlab.corruptions import corrupt
 from robustlab.data import Split, open_dataset
 from robustlab.models.device import start_keras
 from robustlab.models.examples import Examples
+from robustlab.papers.published import with_published_for
 from robustlab.progress import Progress
 from robustlab.study import load_study, run_study
-from robustlab.study.published import with_published_for
 
 MODELS = ("clean", "mixed", "rotated", "rotated-mixed")
 TUNED_EPOCHS = (0.5, 0.75, 1, 1.5, 2, 3, 4)

@@ -36,7 +36,7 @@ def original_network(train, optimizer, scale):
 def drawn(train, recipe, rows, seed):
     background, keys = train.task.spec.background, train.keys[rows]
     images = augment(
-        train.images(rows), recipe.augment, seed=seed, background=background, keys=keys
+        train.images(rows), recipe.trained_on, seed=seed, background=background, keys=keys
     )
     return images.astype(np.float32), train.labels[rows]
 

@@ -8,8 +8,8 @@ from onnx import helper, numpy_helper
 from robustlab.data import Split
 from robustlab.models.device import start_keras
 from robustlab.models.examples import Examples
-from robustlab.models.recipe import Training
 from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.options import Training
 from robustlab.progress import Progress
 
 

@@ -6,12 +6,15 @@ import pytest
 from robustlab.corruptions import Augmentation
 from robustlab.data import Split
 from robustlab.errors import Cancelled, RobustLabError
+from robustlab.models.classical import MlpRecipe
 from robustlab.models.examples import Examples
 from robustlab.models.model import load_model, train_model
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pca import fit_pca
-from robustlab.models.recipe import Denoiser, Recipe, Training
+from robustlab.models.recipe import Denoiser
 from robustlab.models.training.history import Diverged, TrainingPoint
 from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.options import Training
 from robustlab.progress import Progress
 from robustlab.study import built_in_recipes, find_recipe
 from tests.shapes import make_shapes
@@ -59,7 +62,7 @@ def test_networks_adapt_to_the_images(network, shape, is_photo):
     dataset = make_shapes(10, shape, classes=("a", "b"))
     if is_photo:
         dataset = replace(dataset, spec=replace(dataset.spec, background=None))
-    job = job_for(Recipe(name="m"), dataset, Training(network=network, epochs=1))
+    job = job_for(NetworkRecipe(name="m"), dataset, Training(network=network, epochs=1))
     model, _ = train_model(job, Progress())
     assert model.probabilities(dataset.images, Progress()).shape == (20, 2)
 
@@ -104,7 +107,7 @@ def test_the_denoiser_is_fitted_on_what_the_recipe_says():
     noise = (Augmentation(condition="gaussian-noise=100"),)
     kept = {}
     for fit_on in ("clean", "corrupted"):
-        recipe = Recipe(name="m", augment=noise, denoiser=Denoiser(fit_on=fit_on))
+        recipe = NetworkRecipe(name="m", augment=noise, denoiser=Denoiser(fit_on=fit_on))
         kept[fit_on] = len(job_for(recipe).with_fitted_denoiser(Progress()).pca)
     assert kept["clean"] == len(fit_pca(job_for(recipe).train.images(), 0.8))
     assert kept["corrupted"] > 3 * kept["clean"]
@@ -125,9 +128,9 @@ def test_pca_agrees_with_scikit_learn(shape):
 
 def test_only_badly_unbalanced_classes_are_weighted():
     dataset = make_shapes(100)
-    assert job_for(Recipe(name="m"), dataset).class_weights is None
+    assert job_for(NetworkRecipe(name="m"), dataset).class_weights is None
     merged = replace(dataset, labels=(np.arange(300) < 30).astype(np.int64), classes=("a", "b"))
-    job = job_for(Recipe(name="m"), merged)
+    job = job_for(NetworkRecipe(name="m"), merged)
     totals = job.class_weights * np.bincount(job.train.labels)
     assert totals[0] == pytest.approx(totals[1])
 
@@ -142,12 +145,12 @@ def test_cancelling_stops_at_the_next_batch():
 
     progress = Progress(cancel_at_first_point)
     with pytest.raises(Cancelled):
-        train_model(job_for(Recipe(name="m")), progress)
+        train_model(job_for(NetworkRecipe(name="m")), progress)
     assert len(points) == 1
 
 
 def test_a_loss_that_is_not_a_number_is_an_error_and_spoils_no_later_training(monkeypatch):
-    job = job_for(Recipe(name="m"))
+    job = job_for(NetworkRecipe(name="m"))
     with monkeypatch.context() as patch:
         draw = TrainingJob.draw
         patch.setattr(
@@ -172,7 +175,7 @@ def test_pca_of_identical_images_gives_them_back():
 
 def test_an_mlp_answers_on_the_scale_that_it_was_trained_on():
     def first_kernel_and_accuracy(white):
-        job = job_for(Recipe(name="m", classifier="mlp", white=white), training=Training())
+        job = job_for(MlpRecipe(name="m", classifier="mlp", white=white), training=Training())
         model, _ = train_model(job, Progress())
         answers = model.probabilities(job.validation.images(), Progress()).argmax(axis=1)
         return model.classifier.arrays["kernel0"].std(), np.mean(answers == job.validation.labels)

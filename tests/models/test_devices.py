@@ -9,7 +9,8 @@ from robustlab.errors import RobustLabError
 from robustlab.models import device as devices
 from robustlab.models.device import FULL, HALF, Device, start_keras
 from robustlab.models.model import train_model
-from robustlab.models.recipe import Recipe, Training
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.training.options import Training
 from robustlab.models.training.schedule import choose_schedule
 from robustlab.progress import Notice, Progress
 from tests.models.test_classifiers import job_for
@@ -34,7 +35,7 @@ def train_on(monkeypatch):
 
         monkeypatch.setattr(keras.Model, "train_on_batch", cramped)
         monkeypatch.setattr(devices, "_start", lambda: device)
-        model, record = train_model(job_for(Recipe(name="m")), Progress(events.append))
+        model, record = train_model(job_for(NetworkRecipe(name="m")), Progress(events.append))
         return model, record, [event.text for event in events if isinstance(event, Notice)]
 
     return train
@@ -79,7 +80,7 @@ def test_a_gpu_with_no_room_at_all_hands_over_to_the_cpu(train_on):
 def test_a_gpu_trains_in_half_precision_and_scores_in_full(train_on):
     used = set()
     model, record, _ = train_on(GPU, lambda model, _: not used.add(precision_of(model)))
-    validation = job_for(Recipe(name="m")).validation
+    validation = job_for(NetworkRecipe(name="m")).validation
     answers = model.probabilities(validation.images(), Progress()).argmax(axis=1)
 
     assert (record.device, used) == ("GPU Test", {HALF})
@@ -104,7 +105,7 @@ def test_precision_follows_the_card(monkeypatch, capability, precision):
 
 
 def test_a_gpu_takes_larger_batches_only_from_a_long_training():
-    short = job_for(Recipe(name="m"), training=Training())
+    short = job_for(NetworkRecipe(name="m"), training=Training())
     long = replace(short, training=Training(epochs=10_000))
     many = replace(long.train, keys=np.resize(long.train.keys, 5000))
     long = replace(long, train=many)

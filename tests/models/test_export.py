@@ -16,7 +16,9 @@ from robustlab.errors import RobustLabError
 from robustlab.models.export.keras_file import export_model
 from robustlab.models.files.vetting import check_model_file
 from robustlab.models.model import train_model
-from robustlab.models.recipe import Denoiser, Recipe
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.recipe import Denoiser
+from robustlab.papers.strings import AngleRecipe
 from robustlab.progress import Progress
 from robustlab.study import Study, find_recipe, run_study
 from tests.models.outside_models import (
@@ -29,11 +31,11 @@ from tests.models.outside_models import (
 
 CLASSES = ("<b>x</b>", "$5_$10", "_a", "=1+1", "a&b%", "猫", '"""', "{0}", "\\", "it's")
 RECIPES = [
-    Recipe(name="compact", denoiser=Denoiser(), average_turns=True),
-    Recipe(name="deep", network="deep"),
-    Recipe(name="original", network="original", reads_angle=True),
-    Recipe(name="equivariant", network="equivariant"),
-    Recipe(name="pretrained", network="pretrained", denoiser=Denoiser(), reads_angle=True),
+    NetworkRecipe(name="compact", denoiser=Denoiser(), average_turns=True),
+    NetworkRecipe(name="deep", network="deep"),
+    AngleRecipe(name="original", network="original", reads_angle=True),
+    NetworkRecipe(name="equivariant", network="equivariant"),
+    AngleRecipe(name="pretrained", network="pretrained", denoiser=Denoiser(), reads_angle=True),
 ]
 WITHOUT_ROBUSTLAB = """
 import runpy, sys
@@ -99,7 +101,7 @@ def test_oblong_images_turn_as_they_do_in_the_app(tmp_path, shape, background):
     path = save_stripes(tmp_path / "stripes.npz", shape=shape)
     dataset = open_dataset(DataRequest(paths=(str(path),)), Progress())
     dataset = replace(dataset, spec=replace(dataset.spec, background=background))
-    recipe = Recipe(name="averaged", network="original", average_turns=True)
+    recipe = NetworkRecipe(name="averaged", network="original", average_turns=True)
     model, _ = train_model(job_for(dataset, recipe, epochs=1), Progress())
     export_model(model, tmp_path / "m.keras")
     # Multiples of four stay whole when interpolated, which leaves no rounding to differ in.

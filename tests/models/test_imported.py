@@ -7,8 +7,9 @@ from onnx import helper
 
 from robustlab.data import DataRequest, Split, open_dataset
 from robustlab.errors import RobustLabError
+from robustlab.models.files.classifier import ModelFile
+from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.model import train_model
-from robustlab.models.recipe import ModelFile, Recipe
 from robustlab.progress import Progress
 from robustlab.study import Study, open_model, open_run, run_study
 from tests.models.outside_models import (
@@ -41,7 +42,7 @@ def tinted(digits):
 
 
 def imported(path, dataset, **given):
-    recipe = Recipe(name="theirs", file=ModelFile(path=str(path), **given))
+    recipe = FileRecipe(name="theirs", file=ModelFile(path=str(path), **given))
     return train_model(job_for(dataset, recipe), Progress())
 
 

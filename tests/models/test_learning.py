@@ -1,13 +1,18 @@
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from robustlab.models.device import start_keras
 from robustlab.models.model import train_model
-from robustlab.models.recipe import Recipe, Training
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.training.batches import ImportanceSampler, feed
 from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.options import Training
+from robustlab.papers.strings import AngleRecipe
 from robustlab.progress import Progress
 from tests.models.test_classifiers import job_for
 from tests.shapes import make_shapes
@@ -43,7 +48,7 @@ def test_without_skipping_a_round_is_every_image():
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_training_accuracy_speaks_for_the_skipped_images_too(threads):
-    job = job_for(Recipe(name="m"))
+    job = job_for(NetworkRecipe(name="m"))
     labels = job.train.labels
     rounds = ImportanceSampler(len(labels), np.random.default_rng(0), skips_settled=True)
     batches = feed(job, job.draw, rounds, 6, threads)
@@ -67,7 +72,7 @@ def test_a_round_that_is_filled_up_to_a_batch_still_stands_for_the_whole_set():
 
 
 def test_wrong_labels_do_not_take_over_the_training():
-    job = job_for(Recipe(name="m"), make_shapes(400), Training(epochs=8, batch_size=12))
+    job = job_for(NetworkRecipe(name="m"), make_shapes(400), Training(epochs=8, batch_size=12))
     truth = job.train.labels
     is_wrong = np.arange(len(truth)) % 10 == 0
     train = replace(job.train, labels=np.where(is_wrong, (truth + 1) % 3, truth))
@@ -77,7 +82,7 @@ def test_wrong_labels_do_not_take_over_the_training():
 
 
 def test_a_handful_of_images_gets_enough_steps_to_settle():
-    job = job_for(Recipe(name="m"), make_shapes(25), Training(effort="quick"))
+    job = job_for(NetworkRecipe(name="m"), make_shapes(25), Training(effort="quick"))
     model, _ = train_model(job, Progress())
     assert model.probabilities(job.train.images(), Progress()).max(axis=1).mean() > 0.85
 
@@ -90,7 +95,7 @@ def test_only_a_thorough_training_is_jittered_and_not_at_its_end(monkeypatch):
                 TrainingJob, "draw", lambda *a: seen.append(a[0].recipe.augment) or draw(*a)
             )
             training = Training(effort=effort, network="original", epochs=8, batch_size=12)
-            _, record = train_model(job_for(Recipe(name="m"), training=training), Progress())
+            _, record = train_model(job_for(NetworkRecipe(name="m"), training=training), Progress())
         return [bool(augment) for augment in seen], " ".join(record.notes)
 
     draws, notes = jittered_draws("thorough")
@@ -100,7 +105,7 @@ def test_only_a_thorough_training_is_jittered_and_not_at_its_end(monkeypatch):
 
 
 def test_an_angle_to_read_belongs_to_its_image():
-    job = job_for(Recipe(name="m", reads_angle=True))
+    job = job_for(AngleRecipe(name="m", reads_angle=True))
     rows = np.arange(20)
     np.testing.assert_array_equal(job.draw(rows, 0)[1], job.draw(rows[::-1], 0)[1][::-1])
 
@@ -120,3 +125,36 @@ def test_orthogonalising_evens_out_a_gradient_and_keeps_its_directions(shape):
     strengths = left.T @ evened @ right.T
     np.testing.assert_allclose(strengths, np.diag(np.diag(strengths)), atol=1e-2)
     assert 0.1 < np.diag(strengths).min() <= np.diag(strengths).max() < 2
+
+
+def test_a_network_does_not_depend_on_the_batches_of_those_before_it():
+    """In a new process, since a trace that any earlier test left would hide the difference."""
+    script = """
+import sys, xxhash
+from robustlab.models.model import train_model
+from robustlab.models.training.options import Training
+from robustlab.progress import Progress
+from robustlab.study import find_recipe
+from tests.models.test_classifiers import job_for, make_shapes
+for size in sys.argv[1:]:
+    training = Training(epochs=2, batch_size=int(size))
+    job = job_for(find_recipe("mixed"), make_shapes(shape=(28, 28, 1)), training)
+    weights = train_model(job, Progress())[0].classifier.weights
+print(xxhash.xxh64_hexdigest(b"".join(each.tobytes() for each in weights)))
+"""
+    alone, after = (
+        subprocess.check_output(
+            [sys.executable, "-c", script, *sizes], cwd=Path(__file__).parents[2]
+        )
+        for sizes in (["32"], ["16", "32"])
+    )
+    assert alone == after
+
+
+def test_keras_is_never_given_a_single_image(monkeypatch):
+    model, _ = train_model(job_for(NetworkRecipe(name="m")), Progress())
+    network, images, sizes = model.classifier.loaded().model, make_shapes().images[:3], []
+    together, predict = model.probabilities(images, Progress()), network.predict_on_batch
+    monkeypatch.setattr(network, "predict_on_batch", lambda x: sizes.append(len(x)) or predict(x))
+    np.testing.assert_allclose(model.probabilities(images[:1], Progress()), together[:1], atol=1e-5)
+    assert sizes == [2]

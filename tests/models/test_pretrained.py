@@ -12,8 +12,8 @@ import safetensors.numpy
 from robustlab.data import DataRequest, Split, open_dataset
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.models.model import train_model
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pretrained.weights import MEGABYTES, find_backbone
-from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Progress, Status
 from robustlab.study import Study, find_recipe, open_model, open_run, run_study
@@ -115,7 +115,7 @@ def test_a_run_keeps_one_backbone_and_needs_no_other(photos, tmp_path):
 
 def test_a_rare_class_of_grey_images_gets_its_share(backbone, tmp_path):
     dataset = stripes(tmp_path, counts=(180, 20), shape=(24, 40, 1))
-    recipe = Recipe(name="own", network="pretrained")
+    recipe = NetworkRecipe(name="own", network="pretrained")
     model, record = train(dataset, backbone, recipe, network="compact", epochs=None)
     assert "unbalanced" in record.notes[1]
     images, labels = split_of(dataset, Split.TRAIN)

@@ -5,13 +5,14 @@ from functools import cache
 import numpy as np
 
 from robustlab.analysis import Results
-from robustlab.analysis.experiments import string_readers
 from robustlab.models.training.history import Schedule
+from robustlab.papers.string_scores import string_readers
 from robustlab.report import class_maps
 from robustlab.report.charts import (
     accuracy_curves,
     class_scores,
     image_grids,
+    papers,
     previews,
     profiles,
     score_tables,
@@ -34,6 +35,7 @@ MODULES = (
     class_scores,
     class_maps,
     image_grids,
+    papers,
     previews,
     profiles,
     score_tables,
@@ -117,7 +119,7 @@ def charts_of(kind):
         image_grids.predictions_grid: (results, images, condition, 6),
         image_grids.disagreement_grid: (results, images, model, other, condition, 6),
         image_grids.image_grid: (results, images, model, condition),
-        image_grids.string_examples: reader and (results, images, reader, 2),
+        papers.string_examples: reader and (results, images, reader, 2),
         profiles.breaking_point_table: (results,),
         profiles.corruption_error_table: (results,),
         profiles.noise_by_angle_map: (results, model),
@@ -129,8 +131,8 @@ def charts_of(kind):
         score_tables.overview_table: (results,),
         score_tables.source_table: (results,),
         studies.models_table: (results,),
-        studies.published_table: (results,),
-        studies.string_curves: reader and (results, reader),
+        papers.published_table: (results,),
+        papers.string_curves: reader and (results, reader),
         previews.class_balance: (results.classes, counts),
         previews.pca_variance_curve: ([0.5, 0.3, 0.1], 2),
         previews.probability_bars: (model, Style(), results.classes, chances),
@@ -138,7 +140,7 @@ def charts_of(kind):
         trials.trial_chart: (_TRIALS, _TRIALS[0]),
     }
     return {build.__name__: given and build(*given) for build, given in calls.items()} | {
-        "confusion_maps": class_maps.confusion_maps(results, condition, shares=True)[other],
-        "error_shares": class_scores.error_bars(results, condition, shares=True),
+        "confusion_maps": class_maps.confusion_maps(results, condition, in_percent=True)[other],
+        "error_shares": class_scores.error_bars(results, condition, in_percent=True),
         "variance_curves": next(iter(studies.variance_curves(results)), None),
     }

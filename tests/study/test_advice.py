@@ -5,11 +5,13 @@ import pytest
 from onnx import helper
 
 from robustlab.data import DataRequest, open_dataset
+from robustlab.models.classical import ClassicalRecipe
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pretrained import weights
-from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
-from robustlab.study import Study
+from robustlab.study import Study, extend_run, open_run, run_study, save_study
 from robustlab.study.advice import backbone_download, recommends_pretrained, working_request
+from tests.data.making import fill
 from tests.models.outside_models import save_graph, save_stripes
 
 PRETRAINED = Study().changed(data={"paths": ["photos"]}, training={"network": "pretrained"})
@@ -36,7 +38,9 @@ def test_a_download_is_announced_only_where_one_is_needed(tmp_path, monkeypatch)
     monkeypatch.setattr(weights, "_cached", lambda name: None)
     name = PRETRAINED.training.backbone
     assert f"{name} ({weights.MEGABYTES[name]} MB)" in backbone_download(PRETRAINED)
-    assert backbone_download(Study().changed(models=[Recipe(name="own", network="pretrained")]))
+    assert backbone_download(
+        Study().changed(models=[NetworkRecipe(name="own", network="pretrained")])
+    )
     assert backbone_download(Study()) is None
     assert backbone_download(PRETRAINED.changed(models=["mlp", "equivariant", "a.onnx"])) is None
     assert backbone_download(PRETRAINED.changed(training={"backbone": str(tmp_path)})) is None
@@ -60,6 +64,20 @@ def test_the_working_size(tmp_path):
         request = working_request(study)
         assert request.size == size
         assert working_request(study.changed(data=request)) == request
+
+
+def test_python_and_the_command_line_work_at_one_size(robustlab, tmp_path):
+    fill(photos := tmp_path / "photos", "a", "b")
+    study = Study().changed(data={"paths": [str(photos)]}, models=["naive-bayes"], tests=["clean"])
+    save_study(study, file := tmp_path / "study.toml")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ClassicalRecipe, "preferred_size", lambda *_: (40, 40))
+        robustlab("run", file, "--out", tmp_path / "cli")
+        dataset = open_dataset(study.data, Progress())
+        run = run_study(study, dataset, tmp_path / "python", Progress())
+    assert dataset.shape[:2] != run.dataset.spec.shape[:2] == (40, 40)
+    assert run.dataset == open_run(tmp_path / "cli").dataset
+    assert extend_run(run, dataset, Progress(), tests=["fog@1"]).is_complete
 
 
 def test_advice_needs_no_keras():

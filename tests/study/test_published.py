@@ -1,13 +1,15 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from robustlab.analysis import Results
-from robustlab.analysis.experiments import replications
 from robustlab.data import open_dataset
+from robustlab.papers.published import published_for, replications
 from robustlab.progress import Progress
 from robustlab.study import load_study, run_study
-from robustlab.study.published import with_published_for
+from robustlab.study.runs.run import DatasetRecord
+from tests.analysis.made_runs import made_run
 from tests.data.making import fill, opened
 from tests.shapes import make_shapes
 
@@ -15,7 +17,10 @@ STUDY = load_study("noise-and-rotation")
 
 
 def subsets(*paths):
-    return {each.subset for each in with_published_for(STUDY, opened(*paths)).published}
+    run, study = made_run(), STUDY.changed(data={"paths": list(map(str, paths))})
+    update = {"study": study, "dataset": DatasetRecord.of(opened(*paths))}
+    run = replace(run, manifest=run.manifest.model_copy(update=update))
+    return {each.subset for each in published_for(run)}
 
 
 def test_figures_follow_their_data_under_any_name(real_data, tmp_path):
@@ -25,8 +30,7 @@ def test_figures_follow_their_data_under_any_name(real_data, tmp_path):
 
 def test_no_figure_is_set_beside_other_data_even_if_it_bears_the_name(tmp_path):
     fill(folder := tmp_path / "mnist", "0", "1")
-    study = STUDY.changed(data={"paths": [str(folder)]})
-    assert not with_published_for(study, opened(folder)).published
+    assert not subsets(folder)
 
 
 @pytest.mark.parametrize(("data", "compared"), [("digits-8x8", 1), ("shapes", 0)])

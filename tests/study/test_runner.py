@@ -9,7 +9,9 @@ import pytest
 
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
-from robustlab.models.recipe import ModelFile, Recipe
+from robustlab.models.classical import ClassicalRecipe
+from robustlab.models.files.classifier import ModelFile
+from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Progress
 from robustlab.study import (
@@ -112,7 +114,7 @@ def test_averaging_reuses_the_weights_that_it_averages(copy):
 
 
 def test_a_model_that_fails_costs_no_other_and_is_forgotten(copy, tmp_path):
-    absent = Recipe(name="theirs", file=ModelFile(path=str(tmp_path / "absent.onnx")))
+    absent = FileRecipe(name="theirs", file=ModelFile(path=str(tmp_path / "absent.onnx")))
     with pytest.raises(RobustLabError, match=r"absent\.onnx"):
         extend_run(open_run(copy), DATASET, Progress(), models=[absent, find_recipe("naive-bayes")])
     assert [model.name for model in open_run(copy).models] == ["clean", "mixed", "naive-bayes"]
@@ -196,7 +198,7 @@ def test_a_run_cannot_write_outside_its_folder(copy, tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()
     (copy / "models" / "mlp-seed0").symlink_to(outside)
-    climber = Recipe(name="../../outside/x", classifier="naive-bayes")
+    climber = ClassicalRecipe(name="../../outside/x", classifier="naive-bayes")
     with pytest.raises(RobustLabError, match="leads out"):
         extend_run(open_run(copy), DATASET, Progress(), models=[climber, find_recipe("mlp")])
     assert open_run(copy).model(climber.name).folder.parent == copy / "models"

@@ -1,9 +1,8 @@
 import numpy as np
 
-from robustlab.models.classifier import ANGLE_BINS
+from robustlab.papers.strings import ANGLE_BINS, from_arrays, vote
 from robustlab.progress import Progress
 from robustlab.study import open_run, run_study
-from robustlab.study.strings import vote
 from tests.shapes import make_shapes, small_study
 
 
@@ -21,7 +20,7 @@ def test_strings_are_read_and_saved(tmp_path):
     study = small_study(models=[{"name": "angle-aware", "reads_angle": True}])
     run_study(study, make_shapes(), tmp_path, Progress())
     run = open_run(tmp_path)
-    readings = run.model("angle-aware").strings
+    readings = from_arrays(run.model("angle-aware").extras)
     assert [reading.members.shape[1] for reading in readings] == [1, 2, 3, 4, 5]
     np.testing.assert_array_equal(readings[0].alone, readings[0].together)
     for reading in readings:

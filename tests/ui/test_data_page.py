@@ -11,8 +11,8 @@ from PySide6.QtTest import QTest
 
 from robustlab.data import NAMED_DATASETS, DataRequest, Split
 from robustlab.data.downloads import Download
+from robustlab.papers.published import with_published_for
 from robustlab.study import Study
-from robustlab.study.published import with_published_for
 from tests.ui.driving import choose, click, click_thumbnail, drop, pick, visit, write_class_folders
 from ui import dialogs
 from ui.widgets.text import Label

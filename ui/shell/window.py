@@ -8,6 +8,7 @@ from PySide6.QtCore import QMargins, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.recipe import Recipe
 from robustlab.study import Run
 from robustlab.study.preloading import prepare_corruptions
@@ -117,7 +118,7 @@ class MainWindow(QMainWindow):
 
     def _announce(self, run: Run, recipes: Sequence[Recipe]) -> None:
         state = self.state
-        if file_recipe := next((recipe for recipe in recipes if recipe.file), None):
+        if file_recipe := next((each for each in recipes if isinstance(each, FileRecipe)), None):
             text = " ".join(
                 (f"Added {file_recipe.name}.", *run.model(file_recipe.name).record.notes)
             )

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from robustlab.analysis import ALL, Results, findings, same_test_images
+from robustlab.analysis import ALL, Results, same_test_images
 from robustlab.corruptions import Condition
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
+from robustlab.papers.findings import study_findings
 from robustlab.report.charts import Selection
 from robustlab.report.charts.highlights import is_weak
 from robustlab.study import Run, open_run, recipe_against
@@ -99,7 +100,9 @@ class Comparison(QObject):
         if run:
             results = self._on_subset(Results([run, *self.others]))
             previews = self.state.previews
-            previews.submit(lambda _: findings(results), lambda _: self._show(results), key=self)
+            previews.submit(
+                lambda _: study_findings(results), lambda _: self._show(results), key=self
+            )
 
     def _on_subset(self, results: Results) -> Results:
         return results.within(self._subset if self._subset in results.subsets else ALL)

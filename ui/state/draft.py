@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject, Signal
 from robustlab.analysis.wording import counted
 from robustlab.corruptions import Condition
 from robustlab.data import DataRequest, Dataset, Summary, needs_download, open_dataset, summarise
-from robustlab.models.recipe import Recipe
+from robustlab.models.recipe import Recipe, TrainedRecipe
+from robustlab.papers.published import published_for_request
 from robustlab.progress import Progress
 from robustlab.study import Study, built_in_recipes, load_study
 from robustlab.study.advice import uses_pretrained, working_request
-from robustlab.study.published import published_for_request
 from robustlab.study.study_file import DEFAULT_PRESET
 
 from ..worker import Job, Worker
@@ -122,4 +122,4 @@ class Draft(QObject):
 
 def _size_needs(study: Study) -> object:
     """What in a study, other than its data, decides the working size."""
-    return uses_pretrained(study), {recipe.file for recipe in study.models if recipe.file}
+    return uses_pretrained(study), {r for r in study.models if not isinstance(r, TrainedRecipe)}

@@ -12,7 +12,6 @@ from robustlab.corruptions import Condition
 from robustlab.data import Dataset
 from robustlab.errors import RobustLabError
 from robustlab.models.device import Device
-from robustlab.models.files.vetting import check_model_file
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Event, Notice, Progress
@@ -118,8 +117,8 @@ class Trainer(QObject):
 
         def work(progress: Progress) -> Run:
             target.study.extended(recipes, conditions)  # Refuses bad additions before any copy.
-            for file in (recipe.file for recipe in recipes if recipe.file):
-                check_model_file(file.path, len(target.dataset.classes))
+            for recipe in recipes:
+                recipe.check(target.dataset.task)
             dataset = known or open_for_run(request, progress, may_download=False)
             # Only this thread makes copies, so additions queued together share one.
             copy = self._copies.get(target.folder)

@@ -5,7 +5,9 @@ from typing import get_args
 
 from PySide6.QtWidgets import QWidget
 
-from robustlab.models.recipe import ClassOrder, ModelFile, Recipe, Scaling
+from robustlab.models.files.classifier import ClassOrder, ModelFile
+from robustlab.models.files.recipe import FileRecipe
+from robustlab.models.preprocessing import Scaling
 from robustlab.study import Run
 
 from ..state import AppState
@@ -18,9 +20,8 @@ from .text import Label
 class ReadingDialog(Dialog):
     """Overrides how a model file's input is scaled and its outputs are ordered."""
 
-    def __init__(self, parent: QWidget, state: AppState, run: Run, recipe: Recipe) -> None:
+    def __init__(self, parent: QWidget, state: AppState, run: Run, recipe: FileRecipe) -> None:
         super().__init__(parent, "How to read the model")
-        assert recipe.file
         self._name, self._file = recipe.name, recipe.file
         self._extend = partial(state.extend, run=run)
         automatic = ("Settle on validation images", None)
@@ -41,5 +42,5 @@ class ReadingDialog(Dialog):
         file = ModelFile(path=self._file.path, scaling=scaling, class_order=order)
         if file != self._file:
             reading = ", ".join(filter(None, (scaling, order))) or "automatic"
-            self._extend(models=[Recipe(name=f"{self._name[:160]} ({reading})", file=file)])
+            self._extend(models=[FileRecipe(name=f"{self._name[:160]} ({reading})", file=file)])
         self.accept()

@@ -3,12 +3,13 @@
 import json
 from itertools import count
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
 from zipfile import ZipFile
 
 from robustlab.errors import RobustLabError
 from robustlab.files import write_text, writing
+from robustlab.models.classifier import Exportable
 from robustlab.models.model import Model
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Recipe
 
 _USAGE = '''\
@@ -34,23 +35,13 @@ for path in sys.argv[1:]:
 '''
 
 
-@runtime_checkable
-class _Network(Protocol):
-    def as_keras(self) -> Any: ...
-
-
 def why_not_exportable(recipe: Recipe) -> str | None:
-    if recipe.file is not None:
-        return (
-            f"'{recipe.name}' came from a model file, {Path(recipe.file.path).name}. Use that "
-            "file, or the copy in the run's models folder."
-        )
-    if recipe.classifier != "network":
-        return (
-            f"'{recipe.name}' is not a Keras network, so it cannot be saved as a .keras file. "
-            "'robustlab predict' runs it on new images."
-        )
-    return None
+    if isinstance(recipe, NetworkRecipe):
+        return None
+    return (
+        f"'{recipe.name}' is not a network that was trained here, so it cannot be saved as a "
+        ".keras file. 'robustlab predict' runs it on new images."
+    )
 
 
 def check_export(recipe: Recipe, path: Path) -> None:
@@ -67,7 +58,7 @@ def export_model(model: Model, path: Path) -> Path:
     The class names are in that script, and in classes.json inside the archive.
     """
     check_export(model.recipe, path)
-    assert isinstance(model.classifier, _Network)
+    assert isinstance(model.classifier, Exportable)
     from robustlab.models.export.layers import whole_network
 
     network = whole_network(model, model.classifier.as_keras())

@@ -19,15 +19,15 @@ def whole_network(model: Model, network: keras.Model) -> keras.Model:
     if model.pca is not None:
         x = _denoised(x, model.pca)
     x = layers.Softmax()(network(x))
-    if model.recipe.reads_angle:
-        by_angle = layers.Reshape((classes, -1))(x)
-        x = layers.Flatten()(_linear(by_angle, np.ones((by_angle.shape[-1], 1)), np.zeros(1)))
+    if model.recipe.outputs_per_class > 1:
+        by_subclass = layers.Reshape((classes, -1))(x)
+        x = layers.Flatten()(_linear(by_subclass, np.ones((by_subclass.shape[-1], 1)), np.zeros(1)))
     once = keras.Model(pixels, x)
     if not model.recipe.average_turns:
         return once
     pixels = keras.Input(spec.shape, name="pixels")
-    turned = [pixels, *(_turned(pixels, quarters, spec) for quarters in (1, 2, 3))]
-    return keras.Model(pixels, layers.Average()([once(each) for each in turned]))
+    rotated = [pixels, *(_rotated(pixels, quarters, spec) for quarters in (1, 2, 3))]
+    return keras.Model(pixels, layers.Average()([once(each) for each in rotated]))
 
 
 def _linear(x: Any, kernel: NDArray[np.floating], bias: NDArray[np.floating]) -> Any:
@@ -44,8 +44,8 @@ def _denoised(x: Any, pca: Pca) -> Any:
     return layers.Reshape(pca.mean.shape)(x)
 
 
-def _turned(x: Any, quarters: int, spec: ImageSpec) -> Any:
-    """What `rotate` does. No layer turns an image, but a quarter turn is one matrix per axis."""
+def _rotated(x: Any, quarters: int, spec: ImageSpec) -> Any:
+    """What `rotate` does. No layer does that, but 90 degrees is one matrix per axis."""
     height, width, channels = spec.shape
     background = spec.background
     if quarters == 2:

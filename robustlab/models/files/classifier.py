@@ -1,24 +1,20 @@
 """A classifier that was trained elsewhere, fed its images the way it expects them."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.arrays import blamed_on
-from robustlab.data.images.colour import with_channels
-from robustlab.data.images.sizing import resize
 from robustlab.files import write_text, writing
-from robustlab.images import Pixels, Shape
+from robustlab.images import Floats, Shape
 from robustlab.models.classifier import Probabilities, softmax
 from robustlab.models.examples import Task
 from robustlab.models.files.signature import check_outputs
 from robustlab.models.files.vetting import Format, Runtime, VettedFile, check_model_file
-from robustlab.models.recipe import ClassOrder, Scaling
-from robustlab.models.scaling import scale
+from robustlab.models.preprocessing import Preprocessing, Scaling
 from robustlab.progress import Progress
 from robustlab.settings import Settings
 
@@ -26,6 +22,17 @@ Scores = NDArray[np.float64]
 """(N, outputs), just as the model gave them."""
 
 _STORED = "imported.json"
+
+
+ClassOrder = Literal["natural", "alphabetical"]
+
+
+class ModelFile(Settings):
+    """A classifier trained elsewhere. What is left out is settled on validation images."""
+
+    path: str
+    scaling: Scaling | None = None
+    class_order: ClassOrder | None = None
 
 
 class Feeding(Settings):
@@ -44,11 +51,11 @@ class Reading(Settings):
         if not self.logits:
             lowest = np.minimum(scores.min(axis=1, keepdims=True), 0)
             scores = np.log(scores - lowest + np.finfo(np.float32).tiny)
-        shares = softmax(scores)
+        probabilities = softmax(scores)
         if self.class_order == "natural":
-            return shares
+            return probabilities
         places = {name: place for place, name in enumerate(sorted(classes))}
-        return shares[:, [places[name] for name in classes]]
+        return probabilities[:, [places[name] for name in classes]]
 
 
 class _Stored(Settings):
@@ -67,8 +74,11 @@ class RunningFile:
     def input_shape(self) -> Shape:
         return self.file.signature.shape_for(self.task.spec.shape)
 
-    def scores(self, images: Pixels, feeding: Feeding) -> Scores:
-        inputs = self._arranged(self._fitted(images), feeding)
+    def preprocessing(self, feeding: Feeding) -> Preprocessing:
+        return Preprocessing(shape=self.input_shape, scaling=feeding.scaling)
+
+    def scores(self, values: Floats, feeding: Feeding) -> Scores:
+        inputs = self._arranged(values, feeding)
         size = self.file.signature.batch or len(inputs)
         # A model with a fixed batch size gets its last batch filled up with repeats.
         padded = np.resize(inputs, (len(inputs) + -len(inputs) % size, *inputs.shape[1:]))
@@ -78,17 +88,8 @@ class RunningFile:
             check_outputs(scores.shape[1], len(self.task.classes))
         return scores[: len(inputs)].astype(np.float64)
 
-    def _fitted(self, images: Pixels) -> Pixels:
-        height, width, channels = shape = self.input_shape
-        if images.shape[1:] == shape:
-            return images
-        whole = np.rint(images).astype(np.uint8) if images.dtype != np.uint8 else images
-        resized = (resize(image, (height, width))[None] for image in whole)
-        return np.concatenate([with_channels(image, channels) for image in resized])
-
-    def _arranged(self, images: Pixels, feeding: Feeding) -> NDArray[Any]:
+    def _arranged(self, values: Floats, feeding: Feeding) -> NDArray[Any]:
         signature = self.file.signature
-        values = scale(images, feeding.scaling)
         if feeding.channels_first:
             values = values.transpose(0, 3, 1, 2)
         if signature.is_flat:
@@ -105,11 +106,11 @@ class ImportedClassifier:
     reading: Reading
 
     @property
-    def input_shape(self) -> Shape:
-        return self.running.input_shape
+    def preprocessing(self) -> Preprocessing:
+        return self.running.preprocessing(self.feeding)
 
-    def probabilities(self, images: Pixels) -> Probabilities:
-        scores = self.running.scores(images, self.feeding)
+    def probabilities(self, inputs: Floats) -> Probabilities:
+        scores = self.running.scores(inputs, self.feeding)
         return self.reading.probabilities(scores, self.running.task.classes)
 
     def save(self, folder: Path) -> None:
@@ -126,10 +127,3 @@ class ImportedClassifier:
         # A run may have come from anyone, so its copy is trusted no more than a new file.
         file = check_model_file(folder / f"model.{stored.format}", len(task.classes))
         return cls(RunningFile(file, task, file.start(progress)), stored.feeding, stored.reading)
-
-
-def differs_from_copy(file: Path, folder: Path) -> bool:
-    """Whether the model saved in `folder` was another file. False if either is missing."""
-    with suppress(OSError):
-        return any(copy.read_bytes() != file.read_bytes() for copy in folder.glob("model.*"))
-    return False

@@ -8,21 +8,22 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc, log_softmax
 
 from robustlab.errors import RobustLabError
-from robustlab.images import Images
+from robustlab.images import Images, Labels
 from robustlab.models.classifier import Probabilities, chunks
 from robustlab.models.device import start_keras
 from robustlab.models.files.classifier import (
+    ClassOrder,
     Feeding,
     ImportedClassifier,
+    ModelFile,
     Reading,
     RunningFile,
     Scores,
 )
 from robustlab.models.files.vetting import check_model_file
-from robustlab.models.recipe import ClassOrder, ModelFile, Scaling
-from robustlab.models.scaling import SCALINGS
+from robustlab.models.preprocessing import SCALINGS, Scaling
 from robustlab.models.training.history import TrainingRecord
-from robustlab.models.training.job import Labels, TrainingJob
+from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
 
 # Fewer images than this cannot tell similar scalings apart.
@@ -90,11 +91,13 @@ def import_classifier(
         pieces = []
         for rows in chunks(len(images), max(running.input_shape, images.shape[1:], key=prod)):
             progress.update(stage, done, len(feedings), f"pixels on {feeding.scaling}")
-            pieces.append(running.scores(images[rows], feeding))
+            pieces.append(
+                running.scores(running.preprocessing(feeding).apply(images[rows]), feeding)
+            )
         scores[feeding] = np.concatenate(pieces)
     trials = _trials(scores, _class_orders(given, job.task.classes), job.task.classes, labels)
     if not trials:
-        raise RobustLabError(f"{file.name} gives answers that are not numbers.")
+        raise RobustLabError(f"{file.name} gives scores that are not numbers.")
     chosen = _choose(trials, file.name, sample)
     record = TrainingRecord(
         device=start_keras(progress).name if file.format == "keras" else "CPU",

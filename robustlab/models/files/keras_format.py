@@ -14,10 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile
 
-import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.models.device import start_keras
+from robustlab.models.device import predict, start_keras
 from robustlab.models.files.signature import Signature, Unusable
 from robustlab.progress import Progress
 
@@ -84,7 +83,7 @@ def start_keras_model(content: bytes, progress: Progress) -> Callable[[NDArray[A
     if len(model.outputs) != 1:
         raise Unusable(f"has {len(model.outputs)} outputs. Save it with only the class scores")
     model.jit_compile = False
-    return lambda batch: np.asarray(keras.tree.flatten(model.predict_on_batch(batch))[0])
+    return lambda batch: predict(model, batch)
 
 
 def _vetted_config(archive: ZipFile) -> Any:

@@ -1,4 +1,4 @@
-"""Convolution over the group of quarter turns (Cohen and Welling, 2016)."""
+"""Convolution over the group of rotations by 90 degrees (Cohen and Welling, 2016)."""
 
 from typing import Any
 
@@ -9,10 +9,10 @@ ROTATIONS = 4
 
 
 class GroupConvolution(keras.layers.Layer):
-    """Applies each filter in all four of its quarter turns.
+    """Applies each filter in all four of its rotations.
 
-    Channels are laid out as (turn, filter). Turning the input turns the output and shifts it
-    by one along the turn axis. A `lifting` layer takes a plain image, which has no such axis.
+    Channels are laid out as (rotation, filter). Rotating the input rotates the output and shifts
+    it by one along that axis. A `lifting` layer takes a plain image, which has no such axis.
     """
 
     def __init__(self, filters: int, size: int, stride: int, padding: str, *, lifting: bool):
@@ -27,13 +27,13 @@ class GroupConvolution(keras.layers.Layer):
     def full_kernel(self) -> Any:
         """The kernel of the ordinary convolution that does the same."""
         kernel = self.kernel
-        turned = [kernel]
+        rotated = [kernel]
         for _ in range(ROTATIONS - 1):
             kernel = ops.flip(ops.transpose(kernel, (1, 0, 2, 3)), axis=0)
             if not self.lifting:
                 kernel = ops.roll(kernel, kernel.shape[2] // ROTATIONS, axis=2)
-            turned.append(kernel)
-        return ops.concatenate(turned, axis=3)
+            rotated.append(kernel)
+        return ops.concatenate(rotated, axis=3)
 
     def call(self, inputs: Any) -> Any:
         return ops.conv(inputs, self.full_kernel(), strides=self.stride, padding=self.padding)

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
-from robustlab.models.recipe import Effort
 from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.options import Effort, NetworkName
 from robustlab.settings import Settings
 
 Width = Annotated[int, Field(ge=1, le=4096)]
@@ -39,12 +39,11 @@ class Layout(Settings):
     """The width of the layer over all remaining positions; None averages over them instead."""
     normalise_dense: bool = True
     equivariant: bool = False
-    """Every width then counts filters in all four of their quarter turns."""
+    """Every width then counts filters in all four of their rotations by 90 degrees."""
 
 
-def choose_layout(job: TrainingJob) -> Layout:
+def choose_layout(name: NetworkName, job: TrainingJob) -> Layout:
     shape, background = job.task.spec.shape, job.task.spec.background
-    name = job.recipe.network or job.training.network
     side = min(shape[:2])
     is_photo = background is None
     dense: int | None = None
@@ -76,7 +75,7 @@ def choose_layout(job: TrainingJob) -> Layout:
 
 
 def _original(side: int) -> list[Convolution]:
-    """The network of the published noise-and-rotation study, or as much of it as fits."""
+    """Three unpadded convolutions with pooling, or as many as fit."""
     blocks = []
     for filters in (32, 64, 128):
         if side >= 4:
@@ -102,7 +101,7 @@ def _compact(side: int, effort: Effort) -> list[Convolution]:
 
 
 def _pyramid(side: int, widths: tuple[int, ...]) -> list[Convolution]:
-    """Each layer but the last halves the image, evenly from all sides as quarter turns need."""
+    """Each layer but the last halves the image, evenly from all sides as equivariance needs."""
     blocks = []
     while side > 48:
         blocks.append(Convolution(filters=widths[0], size=4 - side % 2, stride=2))

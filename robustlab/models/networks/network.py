@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.files import write_text
-from robustlab.images import Pixels
+from robustlab.images import Floats, Pixels
 from robustlab.models.classifier import WEIGHTS, Probabilities, softmax
-from robustlab.models.device import FULL, Device
+from robustlab.models.device import FULL, Device, predict
 from robustlab.models.networks.equivariant import ROTATIONS, GroupConvolution
 from robustlab.models.networks.layout import Convolution, Layout
+from robustlab.models.preprocessing import Preprocessing
 from robustlab.models.training.loop import Learner
 
 Weights = Sequence[NDArray[np.float32]]
@@ -29,7 +30,7 @@ _NORMALISATION_MOMENTUM = 0.9
 
 def build_network(layout: Layout, *, built_in_only: bool = False) -> keras.Model:
     """Pixels on 0-255 in, logits out. `built_in_only` is for a Keras without RobustLab."""
-    turns = ROTATIONS if layout.equivariant else 1
+    rotations = ROTATIONS if layout.equivariant else 1
 
     def convolve(x: Any, block: Convolution, is_first: bool) -> Any:
         settings = (block.filters, block.size, block.stride, block.padding)
@@ -44,7 +45,7 @@ def build_network(layout: Layout, *, built_in_only: bool = False) -> keras.Model
     def activate(x: Any, normalise: bool) -> Any:
         shape = x.shape[1:]
         if normalise and layout.equivariant:
-            # The four turns of a filter must share their statistics.
+            # The four rotations of a filter must share their statistics.
             x = layers.Reshape((shape[0], shape[1] * ROTATIONS, shape[2] // ROTATIONS))(x)
             x = layers.BatchNormalization(momentum=_NORMALISATION_MOMENTUM)(x)
             x = layers.Reshape(shape)(x)
@@ -63,7 +64,7 @@ def build_network(layout: Layout, *, built_in_only: bool = False) -> keras.Model
         if layout.dense:
             whole = Convolution(filters=layout.dense, size=x.shape[1], padding="valid")
             x = convolve(x, whole, is_first=False)
-        x = layers.GlobalAveragePooling1D()(layers.Reshape((-1, x.shape[-1] // turns))(x))
+        x = layers.GlobalAveragePooling1D()(layers.Reshape((-1, x.shape[-1] // rotations))(x))
     logits = layers.Dense(layout.outputs, dtype=FULL)(x)
     return (keras.Model if built_in_only else Learner)(pixels, logits)
 
@@ -97,7 +98,7 @@ class SharedNetwork:
 
     def logits(self, images: Pixels) -> NDArray[np.float32]:
         with self.device.in_use():
-            return np.asarray(self.model.predict_on_batch(images.astype(np.float32, copy=False)))
+            return predict(self.model, images.astype(np.float32, copy=False))
 
 
 @lru_cache(maxsize=8)
@@ -119,11 +120,14 @@ class NetworkClassifier:
             network.holder = self
         return network
 
-    def probabilities(self, images: Pixels) -> Probabilities:
-        return softmax(self.loaded().logits(images))
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return Preprocessing(shape=self.layout.shape)
+
+    def probabilities(self, inputs: Floats) -> Probabilities:
+        return softmax(self.loaded().logits(inputs))
 
     def as_keras(self) -> keras.Model:
-        """A copy that any Keras can load: pixels on 0-255 in, logits out."""
         copy = build_network(self.layout, built_in_only=True)
         for source, target in zip(self.loaded().model.layers, copy.layers, strict=True):
             is_group = isinstance(source, GroupConvolution)

@@ -9,15 +9,16 @@ import keras
 import numpy as np
 
 from robustlab.corruptions import Augmentation, Condition
-from robustlab.images import Pixels
+from robustlab.images import Labels, Pixels
 from robustlab.models.classifier import chunks
 from robustlab.models.device import FULL, Device, is_out_of_memory
 from robustlab.models.networks.layout import choose_layout
 from robustlab.models.networks.muon import Muon
 from robustlab.models.networks.network import NetworkClassifier, SharedNetwork, shared_network
-from robustlab.models.training.batches import Batch, ImportanceSampler, Rows, feed
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.training.batches import ImportanceSampler, Indices, TrainingBatch, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
-from robustlab.models.training.job import Labels, TrainingJob
+from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.loop import FitPlan, fit
 from robustlab.models.training.schedule import choose_schedule, rate_factor
 from robustlab.progress import Notice, Progress
@@ -26,22 +27,23 @@ _LABEL_SMOOTHING = 0.05
 _DECAY, _PHOTO_DECAY = 0.03, 0.2
 _SMALLEST_BATCH = 4
 # The rest of a thorough training is on the recipe's images alone, so that it ends fitted to them.
-_JITTERED_SHARE = 0.7
+_JITTERED_FRACTION = 0.7
 _JITTER_NOTE = "At thorough effort, half of all training images are shifted or scaled a little."
 
 
 def train_network(
-    job: TrainingJob, device: Device, progress: Progress
+    recipe: NetworkRecipe, job: TrainingJob, device: Device, progress: Progress
 ) -> tuple[NetworkClassifier, TrainingRecord]:
     progress.update(job.stage)
-    layout, schedule = choose_layout(job), choose_schedule(job, device)
+    layout = choose_layout(recipe.network or job.training.network, job)
+    schedule = choose_schedule(job, device)
     while True:
-        # The plain method is a published protocol, so it keeps full precision.
+        # The plain method is a fixed protocol, which keeps full precision.
         precision = device.training_precision if job.training.method == "fast" else FULL
         try:
             with device.in_use():
                 network = shared_network(layout, device, precision)
-                history = _train(network, job, schedule, progress)
+                history = _train(network, recipe, job, schedule, progress)
             break
         except Exception as error:
             can_retry = device.is_gpu or schedule.batch_size // 2 >= _SMALLEST_BATCH
@@ -71,57 +73,64 @@ def _with_less_memory(
 
 
 def _train(
-    network: SharedNetwork, job: TrainingJob, schedule: Schedule, progress: Progress
+    network: SharedNetwork,
+    recipe: NetworkRecipe,
+    job: TrainingJob,
+    schedule: Schedule,
+    progress: Progress,
 ) -> tuple[TrainingPoint, ...]:
     is_fast = job.training.method == "fast"
     random = np.random.default_rng(job.seed)
-    # Photos are learnt by heart long before they are understood, and repeating the hard ones
-    # only hastens that.
+    # A network soon overfits photos, and repeating the hard ones only hastens that.
     is_photo = job.task.spec.background is None
     _reset(network, random, (_PHOTO_DECAY if is_photo else _DECAY) if is_fast else None)
 
     def validation_predictions() -> Labels:
-        images, labels = job.watched
-        answers = np.empty_like(labels)
+        images, labels = job.monitored
+        predicted = np.empty_like(labels)
         for rows in chunks(len(images), job.task.spec.shape):
             progress.check()
-            answers[rows] = network.logits(images[rows]).argmax(axis=1)
-        return answers
+            predicted[rows] = network.logits(images[rows]).argmax(axis=1)
+        return predicted
 
-    rounds = ImportanceSampler(len(job.train), random, skips_settled=is_fast and not is_photo)
-    with closing(_batches(job, schedule, rounds, network.device)) as batches:
+    sampler = ImportanceSampler(len(job.train), random, skips_settled=is_fast and not is_photo)
+    with closing(_batches(recipe, job, schedule, sampler, network.device)) as batches:
         plan = FitPlan(batches, rate_factor if is_fast else lambda _: 1, validation_predictions)
         return fit(network.model, plan, job, schedule, progress)
 
 
 def _batches(
-    job: TrainingJob, schedule: Schedule, rounds: ImportanceSampler, device: Device
-) -> Generator[Batch]:
-    redraws = job.training.method == "fast" and job.recipe.redraw
+    recipe: NetworkRecipe,
+    job: TrainingJob,
+    schedule: Schedule,
+    sampler: ImportanceSampler,
+    device: Device,
+) -> Generator[TrainingBatch]:
+    redraws = job.training.method == "fast" and recipe.redraw
 
-    def feed_from(source: TrainingJob) -> Generator[Batch]:
-        def draw(rows: Rows, number: int) -> tuple[Pixels, Labels]:
+    def feed_from(source: TrainingJob) -> Generator[TrainingBatch]:
+        def draw(rows: Indices, number: int) -> tuple[Pixels, Labels]:
             return source.draw(rows, number if redraws else 0)
 
-        return feed(source, draw, rounds, schedule.batch_size, device.loader_threads)
+        return feed(source, draw, sampler, schedule.batch_size, device.loader_threads)
 
     if _is_jittered(job):
-        steps = len(job.train) // schedule.batch_size * schedule.epochs
-        with closing(feed_from(_jittered(job))) as batches:
-            yield from islice(batches, int(_JITTERED_SHARE * steps))
+        steps = schedule.steps(len(job.train))
+        with closing(feed_from(_jittered(recipe, job))) as batches:
+            yield from islice(batches, int(_JITTERED_FRACTION * steps))
     yield from feed_from(job)
 
 
 def _is_jittered(job: TrainingJob) -> bool:
-    """A training this long would otherwise learn its images by heart."""
+    """A training this long would otherwise overfit."""
     return (job.training.method, job.training.effort) == ("fast", "thorough")
 
 
-def _jittered(job: TrainingJob) -> TrainingJob:
+def _jittered(recipe: NetworkRecipe, job: TrainingJob) -> TrainingJob:
     shift = round(min(job.task.spec.shape[:2]) / 28)
     moves = map(Condition.parse, (f"translate={shift}", "scale=0.88..1.12"))
-    augment = (Augmentation(one_of=tuple(moves), probability=0.7), *job.recipe.augment)
-    return replace(job, recipe=job.recipe.model_copy(update={"augment": augment}))
+    augment = (Augmentation(one_of=tuple(moves), probability=0.7), *recipe.augment)
+    return replace(job, recipe=recipe.model_copy(update={"augment": augment}))
 
 
 def _reset(network: SharedNetwork, random: np.random.Generator, decay: float | None) -> None:

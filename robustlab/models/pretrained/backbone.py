@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from robustlab.arrays import blamed_on
 from robustlab.errors import Cancelled
 from robustlab.images import Pixels, Shape
+from robustlab.models.device import predict
+from robustlab.models.preprocessing import SCALINGS
 from robustlab.models.pretrained.architectures import BackboneLayers
-from robustlab.models.scaling import SCALINGS
 from robustlab.progress import Progress
 
 Features = NDArray[np.float32]
@@ -47,9 +48,10 @@ class Backbone:
 
     def features(self, images: Pixels) -> Features:
         """Remembered by batch, not by image: the last digits can depend on an image's company."""
+        images = images.astype(np.float32, copy=False)
         key = xxhash.xxh3_128_intdigest(images.tobytes())
         if key not in self._remembered:
-            features = np.asarray(self.network.predict_on_batch(images.astype(np.float32)))
+            features = predict(self.network, images)
             self._remembered_bytes += features.nbytes
             while self._remembered and self._remembered_bytes > _REMEMBERED_BYTES:
                 self._remembered_bytes -= self._remembered.popitem(last=False)[1].nbytes

@@ -12,9 +12,10 @@ from pydantic import StringConstraints
 from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.errors import RobustLabError
 from robustlab.files import write_text, writing
-from robustlab.images import Pixels, Shape
+from robustlab.images import Floats, Shape
 from robustlab.models.classifier import WEIGHTS, Probabilities, softmax
 from robustlab.models.examples import Task
+from robustlab.models.preprocessing import Preprocessing
 from robustlab.models.pretrained.backbone import Backbone, open_backbone
 from robustlab.progress import Progress
 from robustlab.settings import Settings
@@ -33,14 +34,17 @@ class PretrainedClassifier:
     bias: NDArray[np.float32]
 
     @property
-    def input_shape(self) -> Shape:
+    def preprocessing(self) -> Preprocessing:
+        return Preprocessing(shape=self.backbone.image_shape)
+
+    @property
+    def inner_shape(self) -> Shape:
         return self.backbone.input_shape
 
-    def probabilities(self, images: Pixels) -> Probabilities:
-        return softmax(self.backbone.features(images) @ self.kernel + self.bias)
+    def probabilities(self, inputs: Floats) -> Probabilities:
+        return softmax(self.backbone.features(inputs) @ self.kernel + self.bias)
 
     def as_keras(self) -> keras.Model:
-        """Pixels on 0-255 in, logits out."""
         pixels, head = keras.Input(self.backbone.image_shape), keras.layers.Dense(len(self.bias))
         network = keras.Model(pixels, head(self.backbone.network(pixels)))
         head.set_weights([self.kernel, self.bias])
@@ -67,7 +71,7 @@ class PretrainedClassifier:
             raise RobustLabError(f"{shared} does not hold the weights that the model was built on.")
         with blamed_on(folder / WEIGHTS):
             classifier = cls(backbone, **read_arrays(folder / WEIGHTS))
-            classifier.probabilities(np.zeros((1, *task.spec.shape), np.uint8))
+            classifier.probabilities(np.zeros((1, *task.spec.shape), np.float32))
         return classifier
 
 

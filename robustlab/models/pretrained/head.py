@@ -7,14 +7,16 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from robustlab.images import Labels
 from robustlab.models.classifier import chunks
 from robustlab.models.device import Device
 from robustlab.models.pretrained.backbone import Backbone, Features, open_backbone
 from robustlab.models.pretrained.classifier import PretrainedClassifier
 from robustlab.models.pretrained.weights import find_backbone
-from robustlab.models.training.batches import ImportanceSampler, Rows, feed
+from robustlab.models.recipe import TrainedRecipe
+from robustlab.models.training.batches import ImportanceSampler, Indices, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
-from robustlab.models.training.job import Labels, TrainingJob
+from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.loop import FitPlan, Learner, fit
 from robustlab.models.training.schedule import rate_factor
 from robustlab.progress import Progress
@@ -31,11 +33,11 @@ _PENALTY = 25
 
 
 def train_pretrained(
-    job: TrainingJob, device: Device, progress: Progress
+    recipe: TrainedRecipe, job: TrainingJob, device: Device, progress: Progress
 ) -> tuple[PretrainedClassifier, TrainingRecord]:
     weights = find_backbone(job.training.backbone, progress)
     backbone = open_backbone(weights, job.task.spec.shape, progress)
-    count = _count_copies(job)
+    count = _count_copies(recipe, job)
     copies = [_draw_copy(backbone, job, number, count, progress) for number in range(count)]
     schedule = _choose_schedule(job, count)
     kernel, bias, history = _fit(backbone, copies, job, schedule, progress)
@@ -55,13 +57,9 @@ def train_pretrained(
     return PretrainedClassifier(backbone, kernel, bias), record
 
 
-def _count_copies(job: TrainingJob) -> int:
-    recipe, training = job.recipe, job.training
-    if (
-        not (recipe.augment or recipe.reads_angle)
-        or not recipe.redraw
-        or training.method == "plain"
-    ):
+def _count_copies(recipe: TrainedRecipe, job: TrainingJob) -> int:
+    training = job.training
+    if not (recipe.trained_on and recipe.redraw) or training.method == "plain":
         return 1
     copies, images = _COPIES[training.effort]
     return max(1, min(copies, images // len(job.train), training.epochs or copies))
@@ -95,9 +93,9 @@ def _fit(
 ) -> tuple[NDArray[np.float32], NDArray[np.float32], tuple[TrainingPoint, ...]]:
     """The head's kernel and bias, for features as the backbone gives them, and its history."""
     centre, spread = _centre_and_spread(copies, job.image_weights)
-    head, watched = _new_head(job, len(centre)), _watched(backbone, job, progress)
+    head, monitored = _new_head(job, len(centre)), _monitored(backbone, job, progress)
 
-    def draw(rows: Rows, number: int) -> Copy:
+    def draw(rows: Indices, number: int) -> Copy:
         features, targets = copies[number % len(copies)]
         return (features[rows] - centre) / spread, targets[rows]
 
@@ -107,11 +105,13 @@ def _fit(
 
     def validation_predictions() -> Labels:
         kernel, bias = kernel_and_bias()
-        answers: Labels = (watched @ kernel + bias).argmax(axis=1)
-        return answers
+        predicted: Labels = (monitored @ kernel + bias).argmax(axis=1)
+        return predicted
 
-    rounds = ImportanceSampler(len(job.train), np.random.default_rng(job.seed), skips_settled=False)
-    with closing(feed(job, draw, rounds, schedule.batch_size, threads=1)) as batches:
+    sampler = ImportanceSampler(
+        len(job.train), np.random.default_rng(job.seed), skips_settled=False
+    )
+    with closing(feed(job, draw, sampler, schedule.batch_size, threads=1)) as batches:
         plan = FitPlan(batches, rate_factor, validation_predictions)
         history = fit(head, plan, job, schedule, progress)
     return *kernel_and_bias(), history
@@ -122,14 +122,14 @@ def _centre_and_spread(copies: list[Copy], weights: NDArray[np.floating]) -> tup
 
     One spread serves all features, so that those which rarely fire are not blown up.
     """
-    shares = (weights / weights.sum()).astype(np.float32)
-    centre = np.mean([shares @ features for features, _ in copies], axis=0)
+    fractions = (weights / weights.sum()).astype(np.float32)
+    centre = np.mean([fractions @ features for features, _ in copies], axis=0)
     variance = np.mean([np.square(features - centre).mean() for features, _ in copies])
     return centre, float(np.sqrt(variance)) or 1.0
 
 
-def _watched(backbone: Backbone, job: TrainingJob, progress: Progress) -> Features:
-    images, _ = job.watched
+def _monitored(backbone: Backbone, job: TrainingJob, progress: Progress) -> Features:
+    images, _ = job.monitored
     features = np.empty((len(images), backbone.network.output_shape[1]), np.float32)
     for rows in chunks(len(images), backbone.input_shape):
         progress.update(job.stage)

@@ -3,17 +3,14 @@
 import logging
 import os
 import re
-from concurrent.futures import Future, wait
 from pathlib import Path
-from threading import Thread
 from types import ModuleType
 from typing import Any
 
-from robustlab.errors import RobustLabError
-from robustlab.models.recipe import Recipe, Training
+from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
 
-PHOTO_SIDE = 224
+BACKBONE_SIZE = (224, 224)
 """The size at which the backbones were trained."""
 
 MEGABYTES = {"timm/resnet18.a1_in1k": 47, "timm/mobilenetv3_small_100.lamb_in1k": 10}
@@ -21,12 +18,6 @@ MEGABYTES = {"timm/resnet18.a1_in1k": 47, "timm/mobilenetv3_small_100.lamb_in1k"
 
 _FILE = "model.safetensors"
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?<!\.)/\w[\w.-]{0,95}(?<!\.)", re.ASCII)
-_SECONDS_BETWEEN_UPDATES = 0.1
-
-
-def is_pretrained(recipe: Recipe, training: Training) -> bool:
-    is_trained_network = recipe.classifier == "network" and recipe.file is None
-    return is_trained_network and (recipe.network or training.network) == "pretrained"
 
 
 def is_hub_name(backbone: str, folder: Path = Path()) -> bool:
@@ -74,36 +65,28 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str, progress: Progress) -> Path:
-    """Fetch on another thread, so that a cancel need not wait for a stalled connection."""
-    hub = _hub()
+    hub, stage = _hub(), f"Downloading {name}"
     logging.getLogger(hub.__name__).setLevel(logging.ERROR)
-    counts = {"done": 0, "total": 0}
-    fetched: Future[str] = Future()
 
     class Counter(hub.utils.tqdm):  # type: ignore[name-defined]
         def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
             super().__init__(disable=True)
-            counts.update(done=initial, total=total or 0)
+            self._done, self._total = initial, total or 0
 
         def update(self, n: int = 1) -> None:
-            progress.check()
-            counts["done"] += n
+            self._done += n
+            progress.update(stage, self._done, self._total)
 
-    def fetch() -> None:
-        try:
-            # Fails at once when offline, where the download would retry for half a minute.
-            hub.get_hf_file_metadata(hub.hf_hub_url(name, _FILE), token=False)
-            fetched.set_result(hub.hf_hub_download(name, _FILE, token=False, tqdm_class=Counter))
-        except Exception as error:
-            fetched.set_exception(error)
+    def fetch() -> Path:
+        # Fails at once when offline, where the download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, _FILE), token=False)
+        return Path(hub.hf_hub_download(name, _FILE, token=False, tqdm_class=Counter))
 
-    progress.update(f"Downloading {name}")
-    Thread(target=fetch, name="robustlab-download", daemon=True).start()
-    while not wait([fetched], _SECONDS_BETWEEN_UPDATES).done:
-        progress.update(f"Downloading {name}", counts["done"], counts["total"])
-    progress.check()
+    progress.update(stage)
     try:
-        return Path(fetched.result())
+        return progress.wait_for(fetch)
+    except Cancelled:
+        raise
     except (hub.errors.RepositoryNotFoundError, hub.errors.RemoteEntryNotFoundError) as error:
         raise RobustLabError(
             f"There is no folder {name}, and huggingface.co has no public model of that name "

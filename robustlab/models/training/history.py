@@ -1,8 +1,9 @@
 """What is noted down while a model trains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from robustlab.errors import RobustLabError
+from robustlab.models.preprocessing import Preprocessing
 from robustlab.progress import Event
 
 
@@ -27,6 +28,10 @@ class Schedule:
     batch_size: int
     learning_rate: float
 
+    def steps(self, images: int) -> int:
+        """An epoch is as many whole batches as the images fill."""
+        return images // self.batch_size * self.epochs
+
 
 @dataclass(frozen=True, slots=True)
 class TrainingRecord:
@@ -38,5 +43,10 @@ class TrainingRecord:
     parameters: int | None = None
     pca_components: int | None = None
     history: tuple[TrainingPoint, ...] = ()
+    revision: int = 1
+    """Of the training method: see `Recipe.revision`."""
+    preprocessing: Preprocessing | None = None
+    provenance: dict[str, str] = field(default_factory=dict)
+    """For a model from elsewhere, where each setting of its preprocessing came from."""
     notes: tuple[str, ...] = ()
     """Sentences on what was chosen automatically."""

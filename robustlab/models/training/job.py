@@ -8,22 +8,20 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.corruptions import Condition, augment, corrupt, rotate
-from robustlab.corruptions.draws import Draws
-from robustlab.images import Pixels
-from robustlab.models.classifier import ANGLE_BINS, chunks
+from robustlab.corruptions import Condition, corrupt
+from robustlab.images import Labels, Pixels
+from robustlab.models.classifier import chunks
 from robustlab.models.examples import Examples, Rows, Task
 from robustlab.models.pca import Pca, fit_pca, pca_sample
-from robustlab.models.recipe import Recipe, Training
+from robustlab.models.recipe import Recipe
+from robustlab.models.training.options import Training
 from robustlab.progress import Progress
-
-Labels = NDArray[np.int64]
 
 # The largest class must outnumber the smallest this many times before classes are weighted.
 _BADLY_UNBALANCED = 3
 # The live validation curve is a guide, and is kept cheap.
-_WATCHED_VALUES = 800_000
-_FEWEST_WATCHED = 64
+_MONITORED_VALUES = 800_000
+_FEWEST_MONITORED = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class TrainingJob:
     train: Examples
     validation: Examples
     seed: int
-    watch: Condition | None = None
+    validate_under: Condition | None = None
     """Validate on all validation images under this condition, as a search does."""
     pca: Pca | None = None
 
@@ -49,7 +47,7 @@ class TrainingJob:
 
     @property
     def outputs(self) -> int:
-        return len(self.task.classes) * (ANGLE_BINS if self.recipe.reads_angle else 1)
+        return len(self.task.classes) * self.recipe.outputs_per_class
 
     def with_fitted_denoiser(self, progress: Progress) -> Self:
         denoiser = self.recipe.denoiser
@@ -77,18 +75,18 @@ class TrainingJob:
         return images
 
     @cached_property
-    def watched(self) -> tuple[Pixels, Labels]:
+    def monitored(self) -> tuple[Pixels, Labels]:
         """Validation images as the classifier would get them, and their classes."""
         examples, spec = self.validation, self.task.spec
         images: Pixels = examples.images(slice(0))
         if len(examples) == 0:
             return images, examples.labels
-        if self.watch is None:
-            rows = slice(max(_FEWEST_WATCHED, _WATCHED_VALUES // prod(spec.shape)))
+        if self.validate_under is None:
+            rows = slice(max(_FEWEST_MONITORED, _MONITORED_VALUES // prod(spec.shape)))
             images, _ = self._corrupt(examples, rows, epoch=0)
         else:
             images = corrupt(
-                examples.images(), self.watch, seed=self.seed, background=spec.background
+                examples.images(), self.validate_under, seed=self.seed, background=spec.background
             )
         if self.pca is not None and self.recipe.denoises_input:
             images = self.pca.denoise(images)
@@ -117,20 +115,6 @@ class TrainingJob:
         return ("The classes are badly unbalanced, so each was given equal weight in training.",)
 
     def _corrupt(self, examples: Examples, rows: Rows, epoch: int) -> tuple[Pixels, Labels]:
-        images, targets, keys = examples.images(rows), examples.labels[rows], examples.keys[rows]
-        background = self.task.spec.background
         # The trailing 1 keeps these draws apart from the test images', which use the bare seed.
         seed = int(np.random.SeedSequence([self.seed, epoch, 1]).generate_state(1)[0])
-        if self.recipe.reads_angle:
-            bins = Draws(keys, f"{seed}/angle").between(-0.5, ANGLE_BINS - 0.5)
-            images = rotate(images, bins * 360 / ANGLE_BINS, background)
-            targets = targets * ANGLE_BINS + np.rint(bins).astype(np.int64) % ANGLE_BINS
-        corrupted = augment(
-            images,
-            self.recipe.augment,
-            seed=seed,
-            background=background,
-            keys=keys,
-            clip=self.recipe.clip,
-        )
-        return corrupted, targets
+        return self.recipe.draw(examples, rows, seed)

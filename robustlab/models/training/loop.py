@@ -9,7 +9,7 @@ import keras
 import numpy as np
 
 from robustlab.models.classifier import softmax
-from robustlab.models.training.batches import Batch
+from robustlab.models.training.batches import TrainingBatch
 from robustlab.models.training.history import Diverged, Schedule, TrainingPoint
 from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Progress
@@ -19,13 +19,24 @@ _VALIDATIONS = 10
 
 
 class Learner(keras.Model):
-    """A model whose training step also tells what it answered for each image."""
+    """A model whose training step also tells what it predicted for each image."""
 
     def prepare(self, optimizer: keras.optimizers.Optimizer, smoothing: float = 0) -> None:
         loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=smoothing)
         # "auto" compiles with XLA on JAX. On TensorFlow that gains a CPU little, and would
         # cost a GPU its determinism.
         self.compile(optimizer, loss, jit_compile="auto")
+        self._traces: dict[int, Any] = {}
+
+    def use_batch_size(self, size: int) -> None:
+        """Give each batch size a training function of its own.
+
+        Shown a second size, TensorFlow would trace one for any size, which rounds differently.
+        A network's weights would then depend on what was trained before it.
+        """
+        self.train_function = self._traces.get(size)
+        self.make_train_function()
+        self._traces[size] = self.train_function
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         return {**self.get_metrics_result(), "logits": y_pred}
@@ -35,18 +46,19 @@ class Learner(keras.Model):
 class FitPlan:
     """What a learner is shown, and how it is followed."""
 
-    batches: Iterable[Batch]
+    batches: Iterable[TrainingBatch]
     rate_factor: Callable[[float], float]
-    """From the share of the training that is done to the share of the peak learning rate."""
+    """From the fraction of the training that is done to the fraction of the peak learning rate."""
     validation_predictions: Callable[[], np.ndarray]
-    """The output that the learner now chooses for each of the lesson's watched images."""
+    """The output that the learner now chooses for each of the job's monitored images."""
 
 
 def fit(
     learner: Learner, plan: FitPlan, job: TrainingJob, schedule: Schedule, progress: Progress
 ) -> tuple[TrainingPoint, ...]:
-    steps_per_epoch = len(job.train) // schedule.batch_size
-    steps = steps_per_epoch * schedule.epochs
+    steps = schedule.steps(len(job.train))
+    steps_per_epoch = steps // schedule.epochs
+    learner.use_batch_size(schedule.batch_size)
     history: list[TrainingPoint] = []
     recent = []
     for step, batch in zip(range(1, steps + 1), plan.batches, strict=False):
@@ -85,7 +97,7 @@ def _is_sound(learner: Learner) -> bool:
     return all(np.isfinite(weights).all() for weights in learner.get_weights())
 
 
-def _accuracy(answers: np.ndarray, job: TrainingJob) -> float | None:
-    _, labels = job.watched
-    outputs_per_class = job.outputs // len(job.task.classes)
-    return float(np.mean(answers // outputs_per_class == labels)) if len(labels) else None
+def _accuracy(predicted: np.ndarray, job: TrainingJob) -> float | None:
+    _, labels = job.monitored
+    hits = predicted // job.recipe.outputs_per_class == labels
+    return float(np.mean(hits)) if len(labels) else None

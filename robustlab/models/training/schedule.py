@@ -8,7 +8,7 @@ from robustlab.models.training.job import TrainingJob
 
 _PLAIN = Schedule(epochs=15, batch_size=16, learning_rate=1e-4)
 
-# Epochs for a set of the reference size: clean, corrupted, widely turned, and both. Smaller sets
+# Epochs for a set of the reference size: clean, corrupted, widely rotated, and both. Smaller sets
 # get more epochs, though still less time.
 _REFERENCE_IMAGES = 60_000
 _SIZE_EXPONENT = 0.36
@@ -47,16 +47,16 @@ def _batch_size(images_seen: int, device: Device) -> int:
 
 
 def _difficulty(job: TrainingJob) -> int:
-    """A column of `_EPOCHS`. Corruption adds to what there is to learn, and turning the most."""
+    """A column of `_EPOCHS`. Corruption adds to what there is to learn, and rotation the most."""
     recipe, shape = job.recipe, job.task.spec.shape
     steps = [
-        step for each in recipe.augment for condition in each.one_of for step in condition.steps
+        step for each in recipe.trained_on for condition in each.one_of for step in condition.steps
     ]
     spans = [step.span(shape) for step in steps if step.name == "rotate"]
-    turns = sum(high - low > 90 for low, high in spans)
-    return 2 * (recipe.reads_angle or turns > 0) + (len(steps) > turns)
+    rotations = sum(high - low > 90 for low, high in spans)
+    return 2 * (rotations > 0) + (len(steps) > rotations)
 
 
-def rate_factor(share: float) -> float:
-    """The share of the peak learning rate at this share of the training: up fast, then down."""
-    return min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
+def rate_factor(fraction: float) -> float:
+    """The peak learning rate's factor at this fraction of the training: up fast, then down."""
+    return min(fraction / _WARM_UP, (1 - fraction) / (1 - _WARM_UP))

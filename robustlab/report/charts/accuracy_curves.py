@@ -83,7 +83,7 @@ def confidence_curves(results: Results, corruption: str, model: str | None = Non
     return Curves(
         title=f"Confidence against accuracy under {named(sweep.corruption)}",
         note=sentences(
-            "Solid: accuracy. Dashed: mean probability given to the answer",
+            "Solid: accuracy. Dashed: mean probability of the predicted class",
             images_note(results),
             interval_note(results, "Bands"),
             _FILLED_NOTE,
@@ -99,11 +99,11 @@ def polar_curves(results: Results) -> Curves | None:
     sweep = sweeps(results).get(ROTATE)
     if not sweep or not (points := _round_the_circle(sweep)):
         return None
-    turned = {model: arcs for model in results.models if (arcs := trained_angles(results, model))}
-    rings = np.linspace(106 / _POLAR_EDGE, 1, len(turned) + 1).tolist()
+    rotated = {model: arcs for model in results.models if (arcs := trained_angles(results, model))}
+    rings = np.linspace(106 / _POLAR_EDGE, 1, len(rotated) + 1).tolist()
     spans = [
         Span(start, stop, style_of(results, model), rings[ring], rings[ring + 1])
-        for ring, (model, arcs) in enumerate(turned.items())
+        for ring, (model, arcs) in enumerate(rotated.items())
         for start, stop in arcs
     ]
     return Curves(
@@ -131,10 +131,10 @@ def banded_curve(
     label: str,
     style: Style,
     x: Sequence[float],
-    shares: Sequence[Proportion],
+    points: Sequence[Proportion],
     tooltips: Sequence[str],
 ) -> Curve:
-    y, low, high = 100 * np.array([(each.value, each.low, each.high) for each in shares]).T
+    y, low, high = 100 * np.array([(each.value, each.low, each.high) for each in points]).T
     return Curve(
         label=label, style=style, x=np.array(x, float), y=y, band=(low, high), tooltips=(*tooltips,)
     )

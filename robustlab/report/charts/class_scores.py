@@ -9,7 +9,6 @@ from robustlab.analysis.classes import (
     SWAP_FRACTION,
     balanced_accuracy,
     class_scores,
-    class_sizes,
     confused_pairs,
     errors_per_class,
     rotations_and_flips,
@@ -41,17 +40,17 @@ def error_bars(
     condition: Condition,
     models: Sequence[str] | None = None,
     *,
-    shares: bool = False,
+    in_percent: bool = False,
     limit: int | None = None,
 ) -> Bars:
     """Errors per class, for all models by default. `limit` keeps the classes with the most."""
     scored = results.models_under(condition)
     models = [model for model in models or scored if model in scored]
-    sizes = class_sizes(results)
+    sizes = np.bincount(results.labels, minlength=len(results.classes))
     errors = {model: errors_per_class(results, model, condition) for model in models}
     totals = sum(errors.values(), np.zeros_like(sizes))
     shown = np.sort(np.argsort(-totals, kind="stable")[:limit]).tolist()
-    units = np.full(len(shown), 100) if shares else sizes[shown]
+    units = np.full(len(shown), 100) if in_percent else sizes[shown]
 
     def series(model: str) -> BarSeries:
         counts = errors[model][shown].tolist()
@@ -60,16 +59,16 @@ def error_bars(
         return BarSeries(
             label=model,
             style=style_of(results, model),
-            values=values if shares else values.round(),
-            whiskers=(low, high) if shares else None,
+            values=values if in_percent else values.round(),
+            whiskers=(low, high) if in_percent else None,
             texts=tuple(
-                (percent(share.value) if shares else f"{count:,}") if count else ""
-                for count, share in zip(counts, wrong, strict=True)
+                (percent(rate.value) if in_percent else f"{count:,}") if count else ""
+                for count, rate in zip(counts, wrong, strict=True)
             ),
             tooltips=tuple(
                 f"{model}\nTrue class: {results.classes[at]}\n"
-                f"{counted(count, 'error')}\n{proportion_text(share)}"
-                for at, count, share in zip(shown, counts, wrong, strict=True)
+                f"{counted(count, 'error')}\n{proportion_text(rate)}"
+                for at, count, rate in zip(shown, counts, wrong, strict=True)
             ),
             selections=tuple(Selection(model, condition, at, mistakes_only=True) for at in shown),
         )
@@ -81,13 +80,15 @@ def error_bars(
         note=sentences(
             f"The {len(shown)} classes with the most errors" if len(shown) < len(sizes) else "",
             images_note(results),
-            "Whiskers are 95% Wilson intervals" if shares else "",
+            "Whiskers are 95% Wilson intervals" if in_percent else "",
             seed_note(results),
         ),
         category_title="True class",
         categories=tuple(results.classes[at] for at in shown),
         axis=bar_axis(
-            "Errors (% of class)" if shares else "Errors (images)", highest, whole=not shares
+            "Errors (% of class)" if in_percent else "Errors (images)",
+            highest,
+            whole=not in_percent,
         ),
         series=bars,
     )
@@ -130,7 +131,7 @@ def confused_pairs_table(results: Results, model: str, condition: Condition) -> 
                 Cell(results.classes[pair.true_class], selection=selection),
                 Cell(results.classes[pair.predicted], selection=selection),
                 Cell(f"{pair.count:,}", selection=selection, value=pair.count),
-                proportion_cell(pair.share, selection=selection),
+                proportion_cell(pair.rate, selection=selection),
             )
         )
     return Table(
@@ -138,14 +139,14 @@ def confused_pairs_table(results: Results, model: str, condition: Condition) -> 
         note=sentences(
             "Ranges are 95% Wilson intervals" if rows else "No mistakes", seed_note(results)
         ),
-        header=headings("True class", "Answer", "Images", "Share of class (%)"),
+        header=headings("True class", "Predicted class", "Images", "Fraction of class (%)"),
         rows=tuple(rows),
         label_columns=2,
     )
 
 
 def swaps_table(results: Results) -> Table | None:
-    """Class pairs that a rotation or flip turns into each other, if any was tested."""
+    """Class pairs that a rotation or flip swaps, if any was tested."""
     if not rotations_and_flips(results):
         return None
     rows = [
@@ -163,12 +164,12 @@ def swaps_table(results: Results) -> Table | None:
         for swap in swapped_classes(results, model)[:_SWAPS_PER_MODEL]
     ]
     return Table(
-        title="Classes that turn into each other",
+        title="Classes that are swapped",
         note=sentences(
             f"{'Pairs' if rows else 'There is no pair'} whose confusion, under a rotation or flip, "
             f"exceeds chance and its upright level by "
             f"{100 * SWAP_FRACTION:g} points in both directions",
-            "B is measured under the opposite turn, where that was tested" if rows else "",
+            "B is measured under the opposite rotation, where that was tested" if rows else "",
             "Ranges are 95% Wilson intervals" if rows else "",
             seed_note(results),
         ),

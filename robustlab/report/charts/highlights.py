@@ -16,12 +16,12 @@ _MOST_COUNTED = 1500
 
 
 def small_confusion_maps(results: Results, condition: Condition) -> dict[str, HeatMap]:
-    """Shares that would round to nothing are left to their colour."""
+    """Percentages that would round to nothing are left to their colour."""
 
     def uncluttered(chart: HeatMap) -> HeatMap:
         return replace(chart, text=lambda *at: chart.text(*at) if chart.values[at] > 0.5 else "")
 
-    maps = confusion_maps(results, condition, shares=results.n > _MOST_COUNTED)
+    maps = confusion_maps(results, condition, in_percent=results.n > _MOST_COUNTED)
     return {model: uncluttered(chart) for model, chart in maps.items()}
 
 
@@ -51,7 +51,7 @@ def is_weak(results: Results, model: str, condition: Condition) -> bool:
 
 
 def unscored(results: Results, suite: str) -> list[Condition]:
-    """The conditions of a suite that some model of the first run has no answers for."""
+    """The conditions of a suite that some model of the first run has no predictions for."""
     return [
         condition
         for condition in SUITES[suite]()
@@ -66,7 +66,7 @@ def cell_of(results: Results, model: str, condition: Condition, image: int) -> S
 
 
 def predictions_for(results: Results, condition: Condition, image: int) -> list[str]:
-    """A line with a test image's true class, then one for each model's answer."""
+    """A line with a test image's true class, then one for each model's prediction."""
     lines = [f"True class: {results.classes[results.run.test.labels[image]]}"]
     for model in results.models_under(condition):
         said = results.scored(model, condition)[0].predictions[condition]

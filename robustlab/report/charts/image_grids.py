@@ -1,4 +1,4 @@
-"""Test images as the models saw them, with the answers they gave.
+"""Test images as the models saw them, with their predictions.
 
 `images` is the run's whole test set, uncorrupted: `dataset.images[run.locate_test(dataset)]`.
 """
@@ -9,14 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.analysis import Results, find_images, only_right_in, telling_images
-from robustlab.analysis.experiments import readings
 from robustlab.analysis.wording import counted, percent
-from robustlab.corruptions import Condition, rotate
+from robustlab.corruptions import Condition
 from robustlab.images import Images
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
 from robustlab.report.charts.labelling import (
     condition_title,
-    from_source,
     pairing,
     seed_note,
     sentences,
@@ -36,7 +34,7 @@ def image_grid(
     mistakes_only: bool = False,
     limit: int = 60,
 ) -> ImageGrid:
-    """The images behind a click, the most confident answer first."""
+    """The images behind a click, the most confident prediction first."""
     found = find_images(
         results,
         model,
@@ -47,46 +45,46 @@ def image_grid(
     )
     what = "Mistakes" if mistakes_only else "Images"
     what += "" if true_class is None else f" of class {results.classes[true_class]}"
-    what += "" if predicted is None else f" answered {results.classes[predicted]}"
+    what += "" if predicted is None else f" predicted as {results.classes[predicted]}"
     shown = found[:limit]
     tiles = []
     for index, image in zip(
         shown.tolist(), _as_tested(results, images, model, condition, shown), strict=True
     ):
-        said, confidence = _answer(results, model, condition, index)
+        said, confidence = _prediction(results, model, condition, index)
         truth = _truth(results, index)
         tiles.append(
             Tile(
                 image,
                 (truth, Caption(f"→ {said.text}", said.tone), Caption(confidence, "muted")),
-                f"True class: {truth.text}\nAnswer: {said.text}\nConfidence: {confidence}",
+                f"True class: {truth.text}\nPredicted: {said.text}\nConfidence: {confidence}",
                 Selection(model, condition, image=index),
             )
         )
-    key = "Under each: true class, answer and confidence; the most confident first"
+    key = "Under each: true class, prediction and confidence; the most confident first"
     return ImageGrid(
         title=f"{what} · {pairing(model, condition)}",
         note=_note(results, len(shown), len(found), key),
         tiles=tuple(tiles),
-        caption_titles=("True class", "Answer", "Confidence"),
+        caption_titles=("True class", "Predicted", "Confidence"),
     )
 
 
 def predictions_grid(
     results: Results, images: Images, condition: Condition, limit: int = 24
 ) -> ImageGrid:
-    """The same images with each model's answer, starting with those they disagree on."""
+    """The same images with each model's prediction, starting with those they disagree on."""
     shown = telling_images(results, condition, limit)
     models = results.models_under(condition)
     return ImageGrid(
-        title=f"The same images, each model's answer · {condition_title(condition)}",
+        title=f"The same images, each model's prediction · {condition_title(condition)}",
         note=_note(
             results,
             len(shown),
             results.n,
             "The true class stands first. Images on which the models disagree lead",
         ),
-        tiles=_answer_tiles(results, images, models, condition, shown),
+        tiles=_prediction_tiles(results, images, models, condition, shown),
         legend=tuple((model, style_of(results, model)) for model in models),
         caption_titles=("True class", *models),
     )
@@ -101,47 +99,13 @@ def disagreement_grid(
     return ImageGrid(
         title=f"Right for {model}, wrong for {other} · {condition_title(condition)}",
         note=_note(results, len(shown), len(found), "The true class stands first"),
-        tiles=_answer_tiles(results, images, (model, other), condition, shown),
+        tiles=_prediction_tiles(results, images, (model, other), condition, shown),
         legend=tuple((name, style_of(results, name)) for name in (model, other)),
         caption_titles=("True class", model, other),
     )
 
 
-def string_examples(results: Results, images: Images, model: str, limit: int = 6) -> ImageGrid:
-    """The longest strings, each as shown and then turned upright by the inferred angle."""
-    reading = max(readings(results, model), key=lambda each: each.members.shape[1])
-    labels = results.run.test.labels[reading.members]
-    changed = (reading.alone != reading.together).any(axis=1)
-    background = results.run.dataset.spec.background
-
-    def tile(strip: Images, heading: str, predicted: NDArray[np.int16], at: int) -> Tile:
-        read, truth = (" ".join(results.classes[c] for c in row[at]) for row in (predicted, labels))
-        right = bool((predicted[at] == labels[at]).all())
-        captions = (Caption(heading, "muted"), Caption(read, "right" if right else "wrong"))
-        return Tile(np.hstack(list(strip)), captions, f"True: {truth}\nRead: {read}")
-
-    tiles = []
-    for at in np.argsort(~changed, kind="stable")[:limit].tolist():
-        angle, inferred = reading.angles[at], reading.inferred_angles[at]
-        turned = rotate(images[reading.members[at]], angle, background)
-        upright = rotate(turned, -inferred, background)
-        tiles.append(tile(turned, f"Turned {angle:.0f}°, read alone", reading.alone, at))
-        tiles.append(tile(upright, f"Inferred {inferred:.0f}°, in context", reading.together, at))
-    return ImageGrid(
-        title=f"Strings turned upright · {model}{from_source(results)}",
-        note=sentences(
-            "Each pair is one string, as shown and as turned back by the inferred angle",
-            f"Context changes the reading of {changed.sum():,} of "
-            f"{counted(len(changed), 'string')}; those stand first",
-            seed_note(results),
-        ),
-        tiles=tuple(tiles),
-        columns=4,
-        caption_titles=("Shown", "Read as"),
-    )
-
-
-def _answer_tiles(
+def _prediction_tiles(
     results: Results,
     images: Images,
     models: Sequence[str],
@@ -157,7 +121,9 @@ def _answer_tiles(
         truth = _truth(results, index)
         captions, lines = [truth], [f"True class: {truth.text}"]
         for model in models:
-            said, confidence = _answer(results, model, condition, index, style_of(results, model))
+            said, confidence = _prediction(
+                results, model, condition, index, style_of(results, model)
+            )
             captions.append(said)
             lines.append(f"{model}: {said.text} ({confidence})")
         selection = Selection(condition=condition, image=index)
@@ -177,7 +143,7 @@ def _truth(results: Results, index: int) -> Caption:
     return Caption(results.classes[results.run.test.labels[index]])
 
 
-def _answer(
+def _prediction(
     results: Results, model: str, condition: Condition, index: int, style: Style | None = None
 ) -> tuple[Caption, str]:
     predictions = results.scored(model, condition)[0].predictions[condition]

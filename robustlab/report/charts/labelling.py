@@ -62,10 +62,12 @@ def seed_note(results: Results) -> str:
     return "First seed only" if repeated else ""
 
 
-def proportion_text(share: Proportion) -> str:
-    if not share.n:
+def proportion_text(proportion: Proportion) -> str:
+    if not proportion.n:
         return "No images"
-    return f"{percent(share.value)} (95% interval {interval(share)}, n = {share.n:,})"
+    return (
+        f"{percent(proportion.value)} (95% interval {interval(proportion)}, n = {proportion.n:,})"
+    )
 
 
 def score_tooltip(results: Results, model: str, condition: Condition) -> str:
@@ -85,7 +87,7 @@ def seen_mark(results: Results, model: str, condition: Condition) -> str:
 
 
 def proportion_cell(
-    share: Proportion | None,
+    proportion: Proportion | None,
     *,
     mark: str = "",
     strong: bool = False,
@@ -93,18 +95,18 @@ def proportion_cell(
     tooltip: str = "",
     selection: Selection | None = None,
 ) -> Cell:
-    if share is None or not share.n:
+    if proportion is None or not proportion.n:
         return EMPTY_CELL
-    spread = share.spread if isinstance(share, Score) else None
+    spread = proportion.spread if isinstance(proportion, Score) else None
     return Cell(
-        hundredths(share.value) + ("" if spread is None else f" ± {100 * spread:.1f}") + mark,
-        interval(share),
+        hundredths(proportion.value) + ("" if spread is None else f" ± {100 * spread:.1f}") + mark,
+        interval(proportion),
         strong=strong,
         shade=shade,
-        tooltip=tooltip or proportion_text(share),
+        tooltip=tooltip or proportion_text(proportion),
         selection=selection,
-        value=100 * share.value,
-        interval=(100 * share.low, 100 * share.high),
+        value=100 * proportion.value,
+        interval=(100 * proportion.low, 100 * proportion.high),
     )
 
 

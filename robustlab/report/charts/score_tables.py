@@ -1,4 +1,4 @@
-"""Models side by side: their scores, and which differences are more than noise."""
+"""Models side by side: their scores, and which differences are significant."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ from robustlab.report.themes import Style
 def accuracy_table(results: Results, conditions: Sequence[Condition] | None = None) -> Table:
     """Conditions (by default, the main ones) against models."""
     conditions = main_conditions(results) if conditions is None else tuple(conditions)
-    tests = differences(results, conditions)
+    tests = differences(results)
     left_out = len(results.conditions) - len(conditions)
     table = Table(
         title="Accuracy (%)",
@@ -43,7 +43,7 @@ def accuracy_table(results: Results, conditions: Sequence[Condition] | None = No
             images_note(results),
             interval_note(results, "Ranges"),
             "± is the standard deviation over seeds" if seed_note(results) else "",
-            "Bold: the best under its condition, or within noise of it" if tests else "",
+            "Bold: the best under its condition, or not significantly below it" if tests else "",
             SEEN_NOTE,
             f"Not listed: {counted(left_out, 'more condition')}" if left_out > 0 else "",
         ),
@@ -59,7 +59,7 @@ def overview_table(results: Results) -> Table:
 
 
 def source_table(results: Results) -> Table | None:
-    """If the data was pooled."""
+    """If the data was combined."""
     if len(results.subsets) == 1:
         return None
     return _by_subset("Accuracy on each source (%)", results, landmarks(results))
@@ -68,18 +68,19 @@ def source_table(results: Results) -> Table | None:
 def difference_table(results: Results) -> Table | None:
     """Each model against the baseline, by the same tests as the accuracy table."""
     conditions = main_conditions(results)
-    tests = differences(results, conditions)
+    tests = differences(results)
     if not tests or not (baseline := results.baseline):
         return None
     others = [model for model in results.models if model != baseline]
+    schedules = {m.record.schedule for run in results.runs for m in run.models} - {None}
 
     def cell(model: str, condition: Condition) -> Cell:
         if not (difference := tests.get((model, baseline, condition))):
             return EMPTY_CELL
         return Cell(
             signed(100 * difference.gain),
-            difference.noise if difference.within_noise else p_value(difference.p),
-            strong=not difference.within_noise,
+            p_value(difference.p) if difference.is_significant else difference.doubt,
+            strong=difference.is_significant,
             tooltip=f"{model} against {baseline}\n{_evidence(difference)}",
             selection=Selection(model, condition),
             value=100 * difference.gain,
@@ -89,10 +90,13 @@ def difference_table(results: Results) -> Table | None:
         title=f"Gain over {baseline} (points)",
         note=sentences(
             f"Mid-p McNemar tests, Holm-corrected for {counted(len(tests) // 2, 'comparison')}",
-            "Bold: more than noise (p < 0.05)",
-            "Within seed noise: these models differ, but Welch's test over seeds does not show "
+            "Bold: significant (p < 0.05)",
+            "Not significant over seeds: these models differ, but Welch's test does not show "
             "that their recipes do; more repeats may settle it"
             if seed_note(results)
+            else "",
+            "The models also differ in their epochs or batch size, which the table of models gives"
+            if len(schedules) > 1
             else "",
             images_note(results),
         ),
@@ -104,17 +108,14 @@ def difference_table(results: Results) -> Table | None:
 
 def condition_table(results: Results, condition: Condition) -> Table:
     """A row for each model under one condition."""
-    conditions = main_conditions(results)
-    tests = differences(
-        results, conditions if condition in conditions else (*conditions, condition)
-    )
+    tests = differences(results)
     return Table(
         title=f"Scores · {condition_title(condition)}",
         note=sentences(
             images_note(results),
             interval_note(results, "Ranges"),
             "Balanced accuracy is of the first seed" if seed_note(results) else "",
-            "Bold: the best, or within noise of it" if tests else "",
+            "Bold: the best, or not significantly below it" if tests else "",
             SEEN_NOTE,
         ),
         header=headings("Model", "Accuracy (%)", "Balanced accuracy (%)"),
@@ -185,37 +186,34 @@ def _ranked(results: Results, condition: Condition, tests: Differences) -> list[
     for model in results.models:
         cell = score_cell(results, model, condition, strong=has_rivals and model == best)
         if behind := tests.get((model, best, condition)):
-            verdict = (
-                f"{behind.noise.capitalize()} of"
-                if behind.within_noise
-                else f"{points(behind.gain)} below"
-            )
-            tooltip = f"{cell.tooltip}\n{verdict} {best} ({_evidence(behind)})"
-            cell = replace(cell, strong=behind.within_noise, tooltip=tooltip)
+            verdict = f"{points(behind.gain)} below {best}"
+            verdict += "" if behind.is_significant else f", {behind.doubt}"
+            tooltip = f"{cell.tooltip}\n{verdict} ({_evidence(behind)})"
+            cell = replace(cell, strong=not behind.is_significant, tooltip=tooltip)
         cells.append(cell)
     return cells
 
 
 def _by_subset(title: str, results: Results, conditions: Sequence[Condition]) -> Table:
     subsets = [results.within(subset) for subset in results.subsets]
-    pooled = len(subsets) > 1
+    combined = len(subsets) > 1
     sizes = ", ".join(f"{each.subset} {each.n:,}" for each in subsets)
     return Table(
         title=title,
         note=sentences(
-            f"Test images: {sizes}" if pooled else images_note(results),
+            f"Test images: {sizes}" if combined else images_note(results),
             interval_note(results, "Ranges"),
             SEEN_NOTE,
         ),
-        header=headings("Model", *["Source"] * pooled, *map(str, conditions)),
+        header=headings("Model", *["Source"] * combined, *map(str, conditions)),
         rows=tuple(
             (
                 model_cell(results, model),
-                *[Cell(part.subset)] * pooled,
+                *[Cell(part.subset)] * combined,
                 *(score_cell(part, model, condition) for condition in conditions),
             )
             for part in subsets
             for model in results.models
         ),
-        label_columns=1 + pooled,
+        label_columns=1 + combined,
     )

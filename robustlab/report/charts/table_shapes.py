@@ -9,7 +9,7 @@ MOST_ABREAST = 6
 
 
 def upright(table: Table) -> Table:
-    """A table with a column for each model, turned if the models are many and its rows fewer."""
+    """One column for each model, transposed if the models are many and its rows fewer."""
     if len(table.header) - 1 <= max(MOST_ABREAST, len(table.rows)):
         return table
     header, *rows = zip((Cell("Model"), *table.header[1:]), *table.rows, strict=True)

@@ -4,17 +4,20 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from robustlab.analysis import Results, findings, main_conditions
+from robustlab.analysis import Results
 from robustlab.analysis.comparison import best_model, differences
-from robustlab.analysis.experiments import string_readers, variance_sweeps
+from robustlab.analysis.denoisers import variance_sweeps
 from robustlab.analysis.robustness import landmarks, noise_by_angle, profile
 from robustlab.corruptions import Condition
 from robustlab.images import Images
+from robustlab.papers.findings import study_findings
+from robustlab.papers.string_scores import string_readers
 from robustlab.report import class_maps
 from robustlab.report.charts import (
     Chart,
     class_scores,
     image_grids,
+    papers,
     profiles,
     score_tables,
     studies,
@@ -65,7 +68,7 @@ class Section:
 
 def report_sections(results: Results, images: Images | None = None) -> list[Section]:
     """Those that the results can fill. Without the test images there are no grids of them."""
-    found = findings(results)
+    found = study_findings(results)
     sections = [Section("findings", "Findings", headline=found.headline, bullets=found.sentences)]
     if results.models:
         sections += _chart_sections(results, images)
@@ -124,8 +127,8 @@ def _focus(results: Results) -> Condition:
 
 
 def _clear_gain(results: Results, condition: Condition) -> float:
-    """Of the best model over the baseline, by the main table's tests."""
-    tests = differences(results, main_conditions(results))
+    """Of the best model over the baseline."""
+    tests = differences(results)
     found = tests.get((best_model(results, condition) or "", results.baseline or "", condition))
     return found.gain if found and found.is_clear_gain else 0
 
@@ -133,7 +136,7 @@ def _clear_gain(results: Results, condition: Condition) -> float:
 def _chart_sections(results: Results, images: Images | None) -> Iterator[Section]:
     models, curves = _featured(results), curve_corruptions(results)
     conditions = _single_landmarks(results)
-    if published := studies.published_table(results):
+    if published := papers.published_table(results):
         yield Section("published", "Against the published figures", lambda: [published])
     yield Section("accuracy", "Accuracy", lambda: _accuracy(results, curves))
     if len(results.models) > 1:
@@ -160,7 +163,7 @@ def _chart_sections(results: Results, images: Images | None) -> Iterator[Section
             lambda: [profiles.noise_by_angle_map(results, model) for model in models],
         )
     if swaps := class_scores.swaps_table(results):
-        yield Section("turns", "Turns and flips", lambda: [polar_curves(results), swaps])
+        yield Section("turns", "Rotations and flips", lambda: [polar_curves(results), swaps])
     if variance_sweeps(results):
         yield Section("variance", "Retained variance", lambda: studies.variance_curves(results))
     if string_readers(results):
@@ -206,10 +209,10 @@ def _accuracy(results: Results, curves: list[str]) -> Iterator[Chart]:
 def _strings(results: Results, images: Images | None) -> Iterator[Chart]:
     for part in results.by_source():
         for model in string_readers(part):
-            yield studies.string_curves(part, model)
-            yield studies.string_curves(part, model, whole=True)
+            yield papers.string_curves(part, model)
+            yield papers.string_curves(part, model, whole=True)
             if images is not None:
-                yield image_grids.string_examples(part, images, model)
+                yield papers.string_examples(part, images, model)
 
 
 def _confusion(results: Results, models: list[str], conditions: list[Condition]) -> Iterator[Chart]:

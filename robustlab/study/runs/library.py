@@ -1,6 +1,5 @@
 """The user's collection of runs, and the shipped examples."""
 
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +12,14 @@ from robustlab.errors import RobustLabError
 from robustlab.files import file_name
 from robustlab.folders import runs_folder, shipped_folder
 from robustlab.study.runs.run import Manifest, Run
-from robustlab.study.runs.run_folder import is_run, locked, open_run, read_manifest, write_manifest
+from robustlab.study.runs.run_folder import (
+    copy_run,
+    is_run,
+    locked,
+    open_run,
+    read_manifest,
+    write_manifest,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,16 +70,7 @@ def own_copy(run: Run) -> Run:
     if not run.is_example:
         return run
     folder = new_run_folder(run.study.name)
-    try:
-        # Not copytree: that would carry over the installation's read-only permissions.
-        for source in sorted(run.folder.rglob("*"), reverse=True):
-            if source.is_file():
-                target = folder / source.relative_to(run.folder)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, target)
-    except OSError as error:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise RobustLabError(f"Cannot copy the example to {folder}: {error.strerror}.") from error
+    copy_run(run.folder, folder)
     return _amend(folder, title=f"{run.title} (copy)", created=datetime.now().astimezone())
 
 

@@ -5,10 +5,8 @@ from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
-from robustlab.data import Dataset, Split
+from robustlab.data import Dataset
 from robustlab.errors import RobustLabError
-from robustlab.models.examples import Examples
-from robustlab.models.files.classifier import differs_from_copy
 from robustlab.models.recipe import Recipe
 from robustlab.study.definition import Study
 from robustlab.study.runs import run_folder
@@ -34,7 +32,7 @@ def reopen_run(folder: Path, dataset: Dataset) -> Run:
     with suppress(RobustLabError):
         return run_folder.open_run(folder)
     with run_folder.locked(folder):
-        run_folder.write_test(folder, Examples.of(dataset, Split.TEST))
+        run_folder.write_test(folder, dataset)
     return run_folder.open_run(folder)
 
 
@@ -60,13 +58,7 @@ def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: 
 def refuse_changed_files(folder: Path, recipes: Iterable[Recipe], seeds: range) -> None:
     """A model that was retrained under its old name would be shown with the old one's scores."""
     for recipe, seed in product(recipes, seeds):
-        if recipe.file and differs_from_copy(
-            Path(recipe.file.path), run_folder.model_folder(folder, recipe.name, seed)
-        ):
-            raise RobustLabError(
-                f"{recipe.file.path} has changed since the run in {folder} tested it. "
-                "Choose another folder, or add it under another name with 'robustlab extend'."
-            )
+        recipe.check_unchanged(run_folder.model_folder(folder, recipe.name, seed))
 
 
 def refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> None:

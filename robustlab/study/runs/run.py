@@ -1,36 +1,77 @@
-"""A run as it is read: a study and each finished model's answers. Needs no TensorFlow."""
+"""A run as it is read: a study and each finished model's predictions. Needs no TensorFlow."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AliasChoices, Field, field_validator
+from pydantic import Field, field_validator
 
+from robustlab.arrays import Arrays
 from robustlab.corruptions import Condition, corrupt
 from robustlab.data import Dataset, Split
 from robustlab.data.images.spec import ImageSpec
 from robustlab.errors import RobustLabError
 from robustlab.folders import shipped_folder
 from robustlab.images import Images, Keys
+from robustlab.models.examples import Task
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.settings import Settings
 from robustlab.study.definition import Study
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+UNSCORED = -1
+"""The prediction for an image that a test leaves out."""
+
+
+class SourceRecord(Settings):
+    name: str
+    class_counts: dict[str, tuple[int, ...]] | None = None
+    """The images of each class, by split. Format 1 did not keep them."""
+    is_field: bool = False
+    """A set from the field: scored on its own, and no part of the test set."""
 
 
 class DatasetRecord(Settings):
     name: str
     fingerprint: str
     classes: tuple[str, ...]
-    source_names: tuple[str, ...]
-    spec: ImageSpec = Field(validation_alias=AliasChoices("spec", "framing"))
+    sources: tuple[SourceRecord, ...]
+    spec: ImageSpec
     counts: dict[str, int]
     """Images per split, by the split's name."""
+    notes: tuple[str, ...] = ()
+    """What was decided or found while the data was read."""
+    skipped: int = 0
+    """Files that could not be read."""
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        def class_counts(source: int, split: Split) -> tuple[int, ...]:
+            labels = dataset.labels[(dataset.sources == source) & (dataset.splits == split)]
+            return tuple(np.bincount(labels, minlength=len(dataset.classes)).tolist())
+
+        return cls(
+            name=dataset.name,
+            fingerprint=dataset.fingerprint,
+            classes=dataset.classes,
+            sources=tuple(
+                SourceRecord(name=name, class_counts={str(s): class_counts(at, s) for s in Split})
+                for at, name in enumerate(dataset.source_names)
+            ),
+            spec=dataset.spec,
+            counts={str(split): len(dataset.indices(split)) for split in Split},
+            notes=dataset.notes,
+            skipped=len(dataset.skipped),
+        )
+
+    @property
+    def task(self) -> Task:
+        return Task(self.classes, self.spec)
 
     @field_validator("counts")
     @classmethod
@@ -40,22 +81,38 @@ class DatasetRecord(Settings):
         return counts
 
 
+class Revisions(Settings):
+    """How the run's images were made. Each model's record has its training method's revision."""
+
+    data: int = 1
+    """Of the way in which data is read, sized and split."""
+    corruptions: dict[str, int] = Field(default_factory=dict)
+    probes: dict[str, str] = Field(default_factory=dict)
+    """For each condition, a hash of a few corrupted images, which a library's change shows in."""
+
+    def of(self, condition: Condition) -> list[int]:
+        return [self.corruptions.get(step.name, 1) for step in condition.steps]
+
+
 class Manifest(Settings):
     format: int = FORMAT_VERSION
     title: str
     created: datetime
     versions: dict[str, str]
+    revisions: Revisions = Revisions()
     dataset: DatasetRecord
     study: Study
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredImages:
-    """Which images a run was tested on. Their order depends on their content alone."""
+    """The test set, in an order that depends on its content alone, and then any field sets."""
 
     keys: Keys
     labels: NDArray[np.int64]
     sources: NDArray[np.uint8]
+    leaked: NDArray[np.bool_] | None = None
+    """Which have a copy among the training or validation images. Format 1 did not keep it."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -63,25 +120,14 @@ class ScoredImages:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """The class answered for each test image, and the probability given to it."""
+    """One entry for each of the run's images, under one condition."""
 
     predicted: NDArray[np.int16]
+    """The most probable class, or `UNSCORED`."""
     confidence: NDArray[np.float16]
-
-
-@dataclass(frozen=True, eq=False)
-class StringReading:
-    """Test images read as strings that share one unknown angle.
-
-    `members` (strings, length) index the test images and `angles` (strings,) are the true turns.
-    `alone` and `together` are the answers without and with the string's vote on its angle.
-    """
-
-    members: NDArray[np.int32]
-    angles: NDArray[np.float32]
-    inferred_angles: NDArray[np.float32]
-    alone: NDArray[np.int16]
-    together: NDArray[np.int16]
+    """The probability of that class."""
+    rank: NDArray[np.int16] | None = None
+    """How many classes came before the true one, for top-k accuracy. Format 1 did not keep it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +138,8 @@ class TrainedModel:
     record: TrainingRecord
     predictions: Mapping[Condition, Predictions]
     """In the study's order. Conditions are missing if adding them was interrupted."""
-    strings: tuple[StringReading, ...] = ()
-    """One per source and length, for a recipe that reads angles."""
+    extras: Arrays = field(default_factory=dict)
+    """What `Recipe.extra_results` gave."""
 
     @property
     def name(self) -> str:

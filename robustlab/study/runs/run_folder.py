@@ -1,41 +1,45 @@
 """A run on disk.
 
     manifest.json                 format version, study, dataset, versions
-    test.npz                      keys, labels and sources of the test images
+    test.npz                      keys, labels, sources and leaks of the scored images
     models/NAME-seedN/
-        weights.npz, record.json  written when training ends
+        record.json, ...          written when training ends, with what the classifier saves
         predictions.npz           written last, so it marks the model as finished
+    earlier/N/                    the run as it was before an upgrade outdated its scores
 
 Every path is worked out here and none is read from the files, so a run that was received from
 someone else cannot point outside its own folder.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from robustlab.arrays import blamed_on, read_arrays, write_arrays
+from robustlab.arrays import Arrays, blamed_on, check_indices, read_arrays, write_arrays
 from robustlab.corruptions import Condition
+from robustlab.data import Dataset, Split
 from robustlab.errors import RobustLabError
-from robustlab.files import file_name, looks_empty, write_text
+from robustlab.files import file_name, looks_empty, partial_path, write_text
 from robustlab.models.examples import Examples
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.settings import Settings, explain
+from robustlab.study.runs.migration import migrated
 from robustlab.study.runs.run import (
     FORMAT_VERSION,
+    UNSCORED,
     DatasetRecord,
     Manifest,
     Predictions,
     Run,
     ScoredImages,
-    StringReading,
     TrainedModel,
 )
 
@@ -108,7 +112,7 @@ def read_versioned(path: Path, kind: type[Stored]) -> Stored:
                 f"reads up to {FORMAT_VERSION}). Update RobustLab to open it."
             )
         try:
-            return kind.model_validate(table)
+            return kind.model_validate(migrated(table))
         except ValidationError as error:
             raise RobustLabError(f"{path} is damaged: {explain(error)}.") from error
 
@@ -125,9 +129,29 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_text(folder / MANIFEST, manifest.model_dump_json(indent=2) + "\n")
 
 
-def write_test(folder: Path, test: Examples) -> None:
-    scored = ScoredImages(test.keys, test.labels, test.sources)
+def write_test(folder: Path, dataset: Dataset) -> None:
+    test = Examples.of(dataset, Split.TEST)
+    leaked = np.isin(test.keys, dataset.keys[dataset.splits != Split.TEST])
+    scored = ScoredImages(test.keys, test.labels, test.sources, leaked)
     write_arrays(folder / _TEST, asdict(scored), compress=True)
+
+
+def copy_run(folder: Path, target: Path) -> None:
+    """Copy all but the run's earlier selves, to a folder that is missing or empty."""
+    partial = partial_path(target.parent)
+    try:
+        # Not copytree: that would carry over an installation's read-only permissions.
+        for source in list(folder.rglob("[!.]*")):
+            place = source.relative_to(folder)
+            if source.is_file() and not source.is_symlink() and place.parts[0] != "earlier":
+                (partial / place).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, partial / place)
+        with suppress(FileNotFoundError):
+            target.rmdir()
+        partial.rename(target)
+    except OSError as error:
+        shutil.rmtree(partial, ignore_errors=True)
+        raise RobustLabError(f"Cannot copy {folder} to {target}: {error.strerror}.") from error
 
 
 def _read_record(folder: Path) -> TrainingRecord:
@@ -140,16 +164,17 @@ def write_record(folder: Path, record: TrainingRecord) -> None:
 
 
 def write_predictions(
-    folder: Path, predictions: Mapping[Condition, Predictions], strings: Sequence[StringReading]
+    folder: Path, predictions: Mapping[Condition, Predictions], extras: Arrays
 ) -> None:
+    rows = predictions.values()
+    ranks = [np.full_like(p.predicted, UNSCORED) if p.rank is None else p.rank for p in rows]
     arrays = {
-        "conditions": np.array([str(condition) for condition in predictions]),
-        "answers": np.stack([each.predicted for each in predictions.values()]),
-        "confidence": np.stack([each.confidence for each in predictions.values()]),
+        "conditions": np.array([str(condition) for condition in predictions], str),
+        "answers": np.array([each.predicted for each in rows], np.int16),
+        "confidence": np.array([each.confidence for each in rows], np.float16),
+        "ranks": np.array(ranks, np.int16),
     }
-    for number, reading in enumerate(strings):
-        arrays |= {f"strings.{number}.{name}": array for name, array in asdict(reading).items()}
-    write_arrays(folder / _PREDICTIONS, arrays, compress=True)
+    write_arrays(folder / _PREDICTIONS, {**extras, **arrays}, compress=True)
 
 
 def open_run(folder: Path) -> Run:
@@ -163,7 +188,7 @@ def open_run(folder: Path) -> Run:
                 place = model_folder(folder, recipe.name, seed)
                 with blamed_on(place):
                     if (place / _PREDICTIONS).exists():
-                        models.append(read_model(place, recipe, seed, manifest))
+                        models.append(read_model(place, recipe, seed, manifest, len(test)))
             except RobustLabError as error:
                 problems.append(f"{error} Resume the run to make '{recipe.name}' again.")
     return Run(folder, manifest, test, tuple(models), tuple(problems))
@@ -173,43 +198,33 @@ def _read_test(path: Path, dataset: DatasetRecord) -> ScoredImages:
     try:
         with blamed_on(path):
             test = ScoredImages(**read_arrays(path))
-            shape = (dataset.counts["test"],)
-            _check_indices(test.keys, shape, 2**64)
-            _check_indices(test.labels, shape, len(dataset.classes))
-            _check_indices(test.sources, shape, len(dataset.source_names))
+            shape = (max(dataset.counts["test"], len(test)),)
+            check_indices(test.keys, shape, 2**64)
+            check_indices(test.labels, shape, len(dataset.classes))
+            check_indices(test.sources, shape, len(dataset.sources))
     except RobustLabError as error:
         raise RobustLabError(f"{error} 'robustlab extend' restores it from the data.") from error
     return test
 
 
-def read_model(folder: Path, recipe: Recipe, seed: int, manifest: Manifest) -> TrainedModel:
+def read_model(
+    folder: Path, recipe: Recipe, seed: int, manifest: Manifest, images: int
+) -> TrainedModel:
+    record, predictions = _read_record(folder), {}
     with blamed_on(folder / _PREDICTIONS):
-        arrays = read_arrays(folder / _PREDICTIONS)
-        rows = {spelling: row for row, spelling in enumerate(arrays["conditions"].tolist())}
-        predicted, confidence = arrays["answers"], arrays["confidence"]
-        size, classes = manifest.dataset.counts["test"], len(manifest.dataset.classes)
-        _check_indices(predicted, (len(rows), size), classes)
-        if confidence.shape != predicted.shape or not np.isfinite(confidence).all():
-            raise ValueError("confidence does not match the answers")
-        predictions = {
-            condition: Predictions(predicted[row], confidence[row])
-            for condition in manifest.study.tests
-            if (row := rows.get(str(condition))) is not None
-        }
-        strings = tuple(
-            StringReading(*(arrays[f"strings.{number}.{f.name}"] for f in fields(StringReading)))
-            for number in range(sum(name.endswith(".members") for name in arrays))
-        )
-        for reading in strings:
-            _check_indices(reading.members, reading.alone.shape, size)
-            _check_indices(reading.together, reading.alone.shape, classes)
-    return TrainedModel(recipe, seed, folder, _read_record(folder), predictions, strings)
-
-
-def _check_indices(array: np.ndarray, shape: tuple[int, ...], count: int) -> None:
-    if (
-        array.shape != shape
-        or array.dtype.kind not in "iu"
-        or not 0 <= array.min() <= array.max() < count
-    ):
-        raise ValueError("indices do not match the manifest")
+        arrays = dict(read_arrays(folder / _PREDICTIONS))
+        rows = {spelling: row for row, spelling in enumerate(arrays.pop("conditions").tolist())}
+        predicted, confidence = arrays.pop("answers"), arrays.pop("confidence")
+        ranks = arrays.pop("ranks", np.full_like(predicted, UNSCORED))
+        if rows:
+            check_indices(predicted + 1, (len(rows), images), len(manifest.dataset.classes) + 1)
+        if not (
+            confidence.shape == ranks.shape == predicted.shape and np.isfinite(confidence).all()
+        ):
+            raise ValueError("the arrays do not match")
+        for condition in manifest.study.tests:
+            if (row := rows.get(str(condition))) is not None:
+                rank = ranks[row] if ranks[row].max() > UNSCORED else None
+                predictions[condition] = Predictions(predicted[row], confidence[row], rank)
+        recipe.check_extra_results(arrays, images, len(manifest.dataset.classes))
+    return TrainedModel(recipe, seed, folder, record, predictions, arrays)

@@ -5,18 +5,19 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
-from robustlab.analysis import Results, findings
-from robustlab.analysis.experiments import string_readers
+from robustlab.analysis import Results
 from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.wording import interval, percent
+from robustlab.papers.findings import study_findings
+from robustlab.papers.string_scores import string_readers
 from robustlab.report.charts import SEEN_MARK, Chart, Selection
 from robustlab.report.charts.accuracy_curves import accuracy_curves, curve_corruptions
 from robustlab.report.charts.class_scores import error_bars
 from robustlab.report.charts.highlights import small_confusion_maps
 from robustlab.report.charts.image_grids import predictions_grid
 from robustlab.report.charts.labelling import score_tooltip, seen_mark, style_of
+from robustlab.report.charts.papers import string_curves
 from robustlab.report.charts.score_tables import accuracy_bars, accuracy_table
-from robustlab.report.charts.studies import string_curves
 from robustlab.report.charts.table_shapes import MOST_ABREAST
 
 from ...charts.cards import ChartCard, ChartGrid, ImagesCard, ModelCard
@@ -83,7 +84,7 @@ class Overview(ResultsPanel):
         for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):
             card.view.set_chart(chart)
         self.more_curves.show_charts(rest)
-        self.findings.show_sentences(findings(results).sentences)
+        self.findings.show_sentences(study_findings(results).sentences)
         self._draw_models(results)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

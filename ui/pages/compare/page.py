@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
-from robustlab.analysis import Results, findings, sweeps
+from robustlab.analysis import Results, sweeps
+from robustlab.papers.findings import study_findings
 
 from ...state import AppState
 from ...theme import GAP
@@ -59,7 +60,7 @@ class ComparePage(ResultsPage):
         return self.panels[title]
 
     def draw(self, results: Results) -> None:
-        self.headline.setText(findings(results).headline)
+        self.headline.setText(study_findings(results).headline)
         filled = {
             "Head to head": len(results.models) > 1,
             "Confidence": bool(sweeps(results)),

@@ -3,14 +3,15 @@
 from functools import partial
 
 from robustlab.analysis import Results, main_conditions, sweeps
-from robustlab.analysis.experiments import replications, string_readers, variance_sweeps
+from robustlab.analysis.denoisers import variance_sweeps
 from robustlab.analysis.wording import counted
 from robustlab.images import Images
-from robustlab.report.charts import ImageGrid, profiles, score_tables, studies
+from robustlab.papers.published import replications
+from robustlab.papers.string_scores import string_readers
+from robustlab.report.charts import ImageGrid, papers, profiles, score_tables, studies
 from robustlab.report.charts.accuracy_curves import confidence_curves, polar_curves
 from robustlab.report.charts.class_scores import swaps_table
 from robustlab.report.charts.highlights import unscored
-from robustlab.report.charts.image_grids import string_examples
 
 from ...charts.cards import ChartCard, ChartGrid, ImagesCard
 from ...charts.view import ChartView
@@ -175,18 +176,18 @@ class Study(_Column):
         self._about.setText(results.run.study.about.summary)
         self._about.setVisible(bool(self._about.text()))
         readers = string_readers(results)
-        self.published.show_charts([studies.published_table(results)])
+        self.published.show_charts([papers.published_table(results)])
         self.curves.show_charts(
             studies.variance_curves(results)
             + [
-                studies.string_curves(results, model, whole=whole)
+                papers.string_curves(results, model, whole=whole)
                 for model in readers
                 for whole in (False, True)
             ]
         )
 
         def examples(model: str, images: Images, _: int) -> ImageGrid:
-            return string_examples(results, images, model)
+            return papers.string_examples(results, images, model)
 
         for card, model in zip(self.strings.hold(len(readers)), readers, strict=True):
             card.show_grid(partial(examples, model), grows=False)

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QSlider, QWidget
 from robustlab.analysis.wording import counted
 from robustlab.data import Dataset
 from robustlab.images import Image
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pca import Pca
-from robustlab.models.recipe import Denoiser, Recipe
+from robustlab.models.recipe import Denoiser
 from robustlab.report.charts.previews import pca_variance_curve
 from robustlab.study import find_recipe
 
@@ -107,7 +108,7 @@ class PcaPanel(QWidget):
 
     def _choose(self) -> None:
         usual, denoiser = find_recipe("pca-denoised"), Denoiser(variance=self._share)
-        own = Recipe(name=f"pca-{self.threshold.value()}", denoiser=denoiser)
+        own = NetworkRecipe(name=f"pca-{self.threshold.value()}", denoiser=denoiser)
         self.recipe_chosen.emit(usual if usual.denoiser == denoiser else own)
 
 

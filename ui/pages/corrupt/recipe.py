@@ -51,7 +51,7 @@ class _AugmentationEditor(Card):
         corruption = self._step.corruption
         super().__init__(corruption.title)
         self.share = QSpinBox(suffix=" %", minimum=1, maximum=100)
-        self.share.setAccessibleName(f"Share of images with {corruption.title}")
+        self.share.setAccessibleName(f"Fraction of images with {corruption.title}")
         self.share.setValue(round(100 * suggested.probability))
         self.low = level_box(corruption, shape, f"{corruption.title}, lowest level")
         self.high = level_box(corruption, shape, f"{corruption.title}, highest level")

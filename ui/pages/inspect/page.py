@@ -94,9 +94,9 @@ class InspectPage(ResultsPage):
     def _draw_tab(self, results: Results, model: str, condition: Condition) -> None:
         shares, picked = self.units.value, self.picked
         if self.confusion.isVisibleTo(self.tabs):
-            chart = confusion_map(results, model, condition, shares=shares)
+            chart = confusion_map(results, model, condition, in_percent=shares)
             limit = _WORST_FEW if len(results.classes) > _MOST_BARS else None
-            bars = error_bars(results, condition, [model], shares=shares, limit=limit)
+            bars = error_bars(results, condition, [model], in_percent=shares, limit=limit)
             self.confusion.set_chart(chart, "Confusion matrix")
             self.errors.set_chart(bars, _bars_title(len(bars.categories), len(results.classes)))
             true, predicted = picked.true_class, picked.predicted

@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 from robustlab.corruptions import augment
 from robustlab.data import Dataset
 from robustlab.images import Image
-from robustlab.models.recipe import Recipe
+from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.recipe import Recipe, TrainedRecipe
+from robustlab.models.training.options import Training
 from robustlab.progress import Progress
 from robustlab.study import built_in_recipes
 from robustlab.study.advice import recommends_pretrained, uses_pretrained
@@ -93,7 +95,8 @@ class ModelsTab(Page):
     def _lay_out_cards(self) -> None:
         clear(self._usual)
         clear(self._others)
-        self.cards = {name: RecipeCard(recipe) for name, recipe in self._draft.recipes.items()}
+        training, recipes = self._draft.study.training, self._draft.recipes
+        self.cards = {name: RecipeCard(recipe, training) for name, recipe in recipes.items()}
         self._pictured = None
         built_in = [entry.recipe for entry in built_in_recipes().values()]
         for name, card in self.cards.items():
@@ -117,7 +120,7 @@ class ModelsTab(Page):
 
 @guarded
 class RecipeCard(Card):
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, training: Training) -> None:
         super().__init__()
         self.recipe = recipe
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -127,7 +130,7 @@ class RecipeCard(Card):
         self.tick.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tick.setAccessibleName(recipe.name)
         name = ElidedLabel(recipe.name, "heading")
-        about = Label(describe(recipe), "muted", wrap=True)
+        about = Label(describe(recipe, training), "muted", wrap=True)
         words = column(row(name, self.tick, grow=name), about, STRETCH, gap=GAP // 2)
         self.body.addLayout(row(column(self.picture, STRETCH), words, gap=CARD_GAP, grow=words))
 
@@ -140,26 +143,24 @@ class RecipeCard(Card):
             self.tick.click()
 
 
-def describe(recipe: Recipe) -> str:
+def describe(recipe: Recipe, training: Training) -> str:
     entry = built_in_recipes().get(recipe.name)
     if entry and entry.recipe == recipe:
         return entry.description
-    if recipe.file:
-        return "Already trained, and read from its file."
-    kind = recipe.classifier if recipe.classifier != "network" else recipe.network
-    parts = [f"Uses {kind}."] if kind else []
-    for each in recipe.augment:
+    if not isinstance(recipe, TrainedRecipe):
+        return "Already trained, elsewhere."
+    is_usual = type(recipe) is NetworkRecipe and not recipe.network
+    parts = [] if is_usual else [f"Uses {recipe.describe(training)}."]
+    for each in recipe.trained_on:
         conditions = " or ".join(map(str, each.one_of))
-        share = "All" if each.probability == 1 else f"{each.probability:.0%} of"
+        fraction = "All" if each.probability == 1 else f"{each.probability:.0%} of"
         parts.append(
-            f"{share} training images get {conditions}{'' if recipe.clip else ', unclipped'}."
+            f"{fraction} training images get {conditions}{'' if recipe.clip else ', unclipped'}."
         )
     if recipe.denoiser:
         parts.append(f"PCA keeps {recipe.denoiser.variance:.0%} of the variance.")
     if recipe.average_turns:
-        parts.append("Averages four quarter turns.")
-    if recipe.reads_angle:
-        parts.append("Also learns each image's angle.")
+        parts.append("Averages four rotations by 90°.")
     return " ".join(parts) or "Trained on the images as they are."
 
 
@@ -171,7 +172,7 @@ def _training_pictures(
     keys, pictures = np.arange(_DRAWS, dtype=np.uint64), {}
     for recipe in recipes:
         progress.check()
-        drawn = augment(images, recipe.augment, seed=0, background=dataset.background, keys=keys)
+        drawn = augment(images, recipe.trained_on, seed=0, background=dataset.background, keys=keys)
         if recipe.denoiser:
             drawn = preview_pca(dataset).keeping(recipe.denoiser.variance).reconstruct(drawn)
         change = np.abs(drawn.astype(np.int16) - images).mean(axis=(1, 2, 3))

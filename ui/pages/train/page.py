@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from robustlab.analysis.wording import counted
-from robustlab.models.recipe import Effort
+from robustlab.models.training.options import Effort
 
 from ...launching import train_draft
 from ...state import AppState

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QMenu
 
 from robustlab.analysis.wording import counted
+from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.recipe import Recipe
 from robustlab.study import SUITES, ListedRun, Run, open_run
 
@@ -136,11 +137,11 @@ class RunsTab(Page):
         tests.addAction("Another condition…", self._ask_for_test)
         menu.addAction("Add a model file…", partial(add_model_file, self, self._state, run))
         for recipe in run.study.models:
-            if recipe.file:
+            if isinstance(recipe, FileRecipe):
                 change = partial(self._ask_for_reading, run, recipe)
                 menu.addAction(literal(f"Read {recipe.name} differently…"), change)
 
-    def _ask_for_reading(self, run: Run, recipe: Recipe) -> None:
+    def _ask_for_reading(self, run: Run, recipe: FileRecipe) -> None:
         ReadingDialog(self, self._state, run, recipe).open()
 
     def _ask_for_test(self) -> None:

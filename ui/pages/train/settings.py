@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from robustlab.errors import RobustLabError
 from robustlab.models.pretrained.weights import MEGABYTES
-from robustlab.models.recipe import NetworkName, Training
+from robustlab.models.training.options import NetworkName, Training
 from robustlab.study.advice import uses_pretrained
 
 from ...launching import choose_backbone

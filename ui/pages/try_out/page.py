@@ -45,7 +45,7 @@ class PredictionCard(ModelCard):
         chances = answer.probabilities if answer else None
         bars = probability_bars(model, style, results.classes, chances)
         said = self.fontMetrics().elidedText(
-            answer.said if answer else "", Qt.TextElideMode.ElideMiddle, 11 * GAP
+            answer.label if answer else "", Qt.TextElideMode.ElideMiddle, 11 * GAP
         )
         self.show_model(model, style, bars, said, answer.confidence if answer else "")
         self.denoised.show_image(answer.denoised if answer else None)
@@ -115,7 +115,7 @@ class TryPage(ResultsPage):
             return
         self.input.seen.show_image(seen)
         self._job = self.state.keras.submit(
-            partial(self._models.answer, results, seen),
+            partial(self._models.predict, results, seen),
             partial(self._show_answers, results),
             on_end=self._ask_again_if_dropped,
             key=self,

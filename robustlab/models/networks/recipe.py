@@ -1,0 +1,58 @@
+"""The kind of classifier that is a network trained here: from scratch, or on a backbone."""
+
+from pathlib import Path
+from typing import Literal
+
+from robustlab.data.images.spec import Size
+from robustlab.models.classifier import Classifier
+from robustlab.models.device import start_keras
+from robustlab.models.examples import Task
+from robustlab.models.pretrained.weights import BACKBONE_SIZE
+from robustlab.models.recipe import TrainedRecipe, register
+from robustlab.models.training.history import TrainingRecord
+from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.options import NetworkName, Training
+from robustlab.progress import Progress
+
+
+@register
+class NetworkRecipe(TrainedRecipe):
+    classifier: Literal["network"] = "network"
+    network: NetworkName | None = None
+    """Replaces the study's network for this model."""
+
+    def fit(self, job: TrainingJob, progress: Progress) -> tuple[Classifier, TrainingRecord]:
+        device = start_keras(progress)
+        if self.is_pretrained(job.training):
+            from robustlab.models.pretrained.head import train_pretrained
+
+            return train_pretrained(self, job, device, progress)
+        from robustlab.models.networks.scratch import train_network
+
+        return train_network(self, job, device, progress)
+
+    def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
+        device = start_keras(progress)
+        if self.is_pretrained(training):
+            from robustlab.models.pretrained.classifier import PretrainedClassifier
+
+            return PretrainedClassifier.load(folder, task, progress)
+        from robustlab.models.networks.network import NetworkClassifier
+
+        return NetworkClassifier.load(folder, device)
+
+    def prepare(self, training: Training, progress: Progress) -> None:
+        start_keras(progress)
+
+    def describe(self, training: Training) -> str:
+        return f"{self.network or training.network} network"
+
+    @property
+    def is_plain(self) -> bool:
+        return super().is_plain and not self.network
+
+    def is_pretrained(self, training: Training) -> bool:
+        return (self.network or training.network) == "pretrained"
+
+    def preferred_size(self, training: Training) -> Size | None:
+        return BACKBONE_SIZE if self.is_pretrained(training) else None

@@ -1,0 +1,1 @@
+"""What only the published studies need: their figures, their headlines and digit strings."""

@@ -1,0 +1,99 @@
+"""How a run's images and models were made, so that unlike ones are never paired or mixed."""
+
+import shutil
+from contextlib import suppress
+from itertools import count
+
+import xxhash
+
+from robustlab.corruptions import Condition
+from robustlab.errors import RobustLabError
+from robustlab.models.examples import Examples
+from robustlab.progress import Notice, Progress
+from robustlab.study.runs import run_folder
+from robustlab.study.runs.run import Revisions, Run, TrainedModel
+from robustlab.study.runs.versions import library_versions
+
+_PROBE_IMAGES = 4
+_IMAGE_LIBRARIES = ("numpy", "opencv-python-headless", "pillow")
+
+
+def bring_up_to_date(run: Run, test: Examples, progress: Progress) -> Run:
+    """Before any work is added to a run, set aside whatever that work could not be paired with.
+
+    The runner then makes it again. The run as it was is kept whole, in `earlier/N`.
+    """
+    if run.is_complete:
+        return run
+    now = _current_revisions(run, test, progress)
+    conditions, models = _outdated_conditions(run, now), _outdated_models(run)
+    if conditions or models:
+        places = (run_folder.inside(run.folder, "earlier", str(number)) for number in count(1))
+        archive = next(place for place in places if not place.exists())
+        run_folder.copy_run(run.folder, archive)
+        for model in run.models:
+            kept = {c: each for c, each in model.predictions.items() if c not in conditions}
+            run_folder.write_predictions(model.folder, kept, model.extras)
+        for model in models:
+            with suppress(OSError):
+                shutil.rmtree(model.folder)
+        progress.emit(
+            Notice(
+                "This version makes images or trains models differently, so the run's older "
+                f"models are {'trained' if models else 'scored'} again. Their earlier results "
+                f"are kept as a run of their own, in {archive}."
+            )
+        )
+    run_folder.write_manifest(run.folder, run.manifest.model_copy(update={"revisions": now}))
+    run = run_folder.open_run(run.folder)
+    if _outdated_models(run):
+        raise RobustLabError(f"Cannot replace the older models in {run.folder}.")
+    return run
+
+
+def _current_revisions(run: Run, test: Examples, progress: Progress) -> Revisions:
+    images, probes = test.images(slice(_PROBE_IMAGES)), dict(run.manifest.revisions.probes)
+    for condition in _pending(run):
+        progress.check()
+        probes[str(condition)] = xxhash.xxh3_64_hexdigest(run.as_tested(images, condition).data)
+    steps = (step for condition in run.study.tests for step in condition.steps)
+    corruptions = {step.name: step.corruption.revision for step in steps}
+    return run.manifest.revisions.model_copy(update={"corruptions": corruptions, "probes": probes})
+
+
+def _outdated_conditions(run: Run, now: Revisions) -> set[Condition]:
+    then, versions = run.manifest.revisions, library_versions()
+    same_libraries = all(run.manifest.versions.get(n) == versions.get(n) for n in _IMAGE_LIBRARIES)
+
+    def makes_other_images(condition: Condition) -> bool:
+        probe = then.probes.get(str(condition))
+        return probe != now.probes[str(condition)] if probe else not same_libraries
+
+    scored = {condition for model in run.models for condition in model.predictions}
+    return {
+        each
+        for each in scored & _pending(run)
+        if each.steps and (then.of(each) != now.of(each) or makes_other_images(each))
+    }
+
+
+def _pending(run: Run) -> set[Condition]:
+    """Those under which some model is still to be scored, perhaps for a revised corruption."""
+    planned, revisions = len(run.study.models) * run.study.repeats, run.manifest.revisions
+    return {
+        condition
+        for condition in run.study.tests
+        if sum(condition in model.predictions for model in run.models) < planned
+        or revisions.of(condition) != [step.corruption.revision for step in condition.steps]
+    }
+
+
+def _outdated_models(run: Run) -> list[TrainedModel]:
+    """Those from an older method, if a model of the same kind is still to be trained."""
+    study, finished = run.study, [model.name for model in run.models]
+    pending = {each.kind for each in study.models if finished.count(each.name) < study.repeats}
+    return [
+        model
+        for model in run.models
+        if model.recipe.kind in pending and model.record.revision != model.recipe.revision
+    ]
