@@ -3,12 +3,13 @@
 import csv
 import io
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import PIL.Image
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QGuiApplication, QTextDocument
+from PySide6.QtGui import QGuiApplication, QPainter, QPicture, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolTip
 
@@ -19,6 +20,7 @@ from robustlab.report.charts.axes import axis_over, bar_axis
 from robustlab.report.themes import DARK, LIGHT, Scale, model_style
 from tests.ui.driving import click, pick
 from ui import dialogs
+from ui.charts.axes import ChartAxis
 from ui.charts.export import FigureSize
 from ui.charts.view import ChartView
 from ui.theme import theme
@@ -201,6 +203,46 @@ def test_a_heat_map_is_not_transposed_and_follows_the_theme(view):
             )
         assert colour_at(body, QPoint(0, 0)) == colours.background
     assert middle_of(body, (0, 0)).y() < middle_of(body, (1, 0)).y()
+
+
+def axes_of(body):
+    """The one below, then the one on the left, as they were last painted."""
+    body.grab()
+    axes = [item for item in body.scene().items() if isinstance(item, ChartAxis)]
+    return sorted(axes, key=lambda axis: axis.orientation)
+
+
+def labels_of(axis):
+    """The box and the text of each label that pyqtgraph draws."""
+    picture = QPicture()
+    with QPainter(picture) as painter:
+        *_, labels = axis.generateDrawSpecs(painter)
+    return [(axis.mapRectToScene(box), text) for box, _, text in labels]
+
+
+def test_axes_show_the_users_own_words_and_follow_the_chart_and_the_theme(view):
+    body = shown(view, replace(heat_map(), column_title=NAMES[0], row_title=NAMES[2]))
+    below, left = axes_of(body)
+    assert [axis.label.toPlainText().strip() for axis in (below, left)] == [NAMES[0], NAMES[2]]
+    assert tuple(text for _, text in labels_of(below)) == NAMES
+    for row, (box, text) in enumerate(labels_of(left)):
+        assert text == NAMES[row] and abs(box.center().y() - middle_of(body, (row, 0)).y()) <= 1
+    _, left = axes_of(shown(view, bars()))
+    assert [text for _, text in labels_of(left)] == [tick.label for tick in bars().axis.ticks]
+    theme().set_mode("dark")
+    assert {axis.textPen().color().name().upper() for axis in axes_of(body)} == {DARK.muted}
+
+
+def test_a_hundred_long_names_are_thinned_out_and_shortened_to_fit(view):
+    names, zeros = tuple(f"{'long name ' * 6}{at}" for at in range(100)), np.zeros((100, 100))
+    arrays = {"values": zeros, "shades": zeros, "scales": zeros.astype(np.uint8)}
+    body = shown(view, replace(heat_map(), rows=names, columns=names, **arrays))
+    below, left = axes_of(body)
+    boxes = [box for box, _ in labels_of(left)]
+    assert len(boxes) > 10 and min(box.left() for box in boxes) > 0
+    assert not any(above.intersects(under) for above, under in pairwise(boxes))
+    assert len({text for _, text in labels_of(below)}) == len(labels_of(below)) > 10
+    assert body.drawing.area.width() > 0.7 * body.width()
 
 
 def test_live_updates_and_changes_of_kind_leave_nothing_behind(view):

@@ -8,22 +8,22 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
-from robustlab.report.charts import Bars, BarSeries, Numbers
+from robustlab.report.charts import Bars
 
-from .drawing import AxesDrawing, Categories
-from .marks import LEFT, Place, Spot, around, write
+from ..widgets.text import LEFT, write
+from .axes import CategoryAxis
+from .drawing import Drawing
+from .marks import Place, Spot, around
 
 _FILLED = 0.78
-"""The share of a category that its bars take."""
+"""The fraction of a category that its bars take."""
 
 
-class BarsDrawing(AxesDrawing):
+class BarsDrawing(Drawing):
     def __init__(self, chart: Bars, font: QFont, size: QSizeF) -> None:
-        names = Categories(chart.category_title, chart.categories)
-        if chart.horizontal:
-            super().__init__(font, size, chart.axis, names)
-        else:
-            super().__init__(font, size, names, chart.axis)
+        names = CategoryAxis.of(chart.category_title, chart.categories)
+        x, y = (chart.axis, names) if chart.horizontal else (names, chart.axis)
+        super().__init__(font, size, x, y)
         self.chart = chart
         self.places = len(chart.series), len(chart.categories)
         self._thickness = _FILLED / max(len(chart.series), 1)
@@ -50,15 +50,16 @@ class BarsDrawing(AxesDrawing):
                 }
                 yield pg.PlotCurveItem(**ends, connect="pairs", pen=self.stroke(self.palette.muted))
 
-    def paint_in_front(self, painter: QPainter) -> None:
+    def annotate(self, painter: QPainter) -> None:
         room = self._box(0, self._thickness, 0, 0)
         texts = [text for series in self.chart.series for text in series.texts]
         if self.chart.horizontal:
             has_room = room.height() >= 0.8 * self.line
         else:
-            has_room = room.width() >= self.widest(sorted(texts, key=len)[-3:]) + 1
+            has_room = room.width() >= self.widest(texts) + 1
         for row, series in enumerate(self.chart.series if has_room else ()):
-            for column, (text, tip) in enumerate(zip(series.texts, _tips(series), strict=False)):
+            tips = series.whiskers[1] if series.whiskers else series.values
+            for column, (text, tip) in enumerate(zip(series.texts, tips, strict=False)):
                 if not np.isfinite(tip):
                     continue
                 start = self._start(row) + column
@@ -71,7 +72,7 @@ class BarsDrawing(AxesDrawing):
                     write(painter, box, text, self.palette.text)
 
     def place_at(self, point: QPointF) -> Place | None:
-        if (units := self.units_at(point)) is None or not all(self.places):
+        if (units := self.units_at(point)) is None:
             return None
         column, within = divmod(units.y() if self.chart.horizontal else units.x(), 1)
         row = int((within - self._start(0)) // self._thickness)
@@ -83,11 +84,7 @@ class BarsDrawing(AxesDrawing):
             return None
         start = self._start(place[0]) + at
         bar = self._box(start, start + self._thickness, self.chart.axis.low, series.values[at])
-        return Spot(
-            bar.adjusted(-1, -1, 1, 1),
-            series.tooltips[at] if series.tooltips else "",
-            series.selections[at] if series.selections else None,
-        )
+        return Spot.of(series, at, bar.adjusted(-1, -1, 1, 1))
 
     def _start(self, row: int) -> float:
         return (1 - _FILLED) / 2 + row * self._thickness
@@ -96,7 +93,3 @@ class BarsDrawing(AxesDrawing):
         if self.chart.horizontal:
             return QRectF(self.pixel(low, start), self.pixel(high, stop)).normalized()
         return QRectF(self.pixel(start, low), self.pixel(stop, high)).normalized()
-
-
-def _tips(series: BarSeries) -> Numbers:
-    return series.whiskers[1] if series.whiskers else series.values

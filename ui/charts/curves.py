@@ -1,31 +1,41 @@
 """Lines with bands and markers, on square axes or round a circle."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QFont, QPainter
-from PySide6.QtWidgets import QGraphicsItem
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QLineF, QPointF, QSizeF, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
-from robustlab.report.charts import Curve, Curves, Numbers
+from robustlab.report.charts import Axis, Curve, Curves, Numbers
 
-from .drawing import AxesDrawing, Drawing, shaded
-from .marks import SYMBOLS, Place, Spot, around, faint, pen, write
+from ..widgets.text import write
+from .drawing import Drawing
+from .marks import SYMBOLS, Place, Spot, around, faint
 
 _REACH = 24
 """How many pixels from a point the pointer still picks it."""
 
 
-class _Lines(Drawing):
-    chart: Curves
+class CurvesDrawing(Drawing):
+    cursor_radius = 7.5
 
-    def _plane(self, x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
-        return x, y
-
-    def _take(self, chart: Curves) -> None:
+    def __init__(self, chart: Curves, font: QFont, size: QSizeF) -> None:
         self.chart = chart
         self.places = len(chart.curves), max((len(c.x) for c in chart.curves), default=0)
+        super().__init__(font, size, *self._axes(font, size), aspect=int(chart.polar))
+
+    def _axes(self, font: QFont, size: QSizeF) -> tuple[Axis, Axis]:
+        return self.chart.x, self.chart.y
+
+    def _plane(self, x: ArrayLike, y: ArrayLike) -> tuple[Numbers, Numbers]:
+        return np.asarray(x, float), np.asarray(y, float)
+
+    def _point(self, x: float, y: float) -> QPointF:
+        return self.pixel(*map(float, self._plane(x, y)))
 
     def items(self) -> Iterator[QGraphicsItem]:
         chart, colours = self.chart, self.palette
@@ -40,32 +50,29 @@ class _Lines(Drawing):
                 yield self._between(curve.x, *curve.band, colour, colours.band_opacity)
         for curve in chart.curves:
             if curve.style.line:
-                line = self.stroke(colours.colour(curve.style), 1.8, curve.style.line)
-                yield pg.PlotCurveItem(
-                    *self._plane(curve.x, curve.y), pen=line, antialias=True, connect="finite"
-                )
-            yield from self._markers(curve)
+                pen = self.stroke(colours.colour(curve.style), 1.8, curve.style.line)
+                yield self._line(curve.x, curve.y, pen)
+        markers = [marker for curve in chart.curves for marker in self._markers(curve)]
+        yield pg.ScatterPlotItem(markers, antialias=True, useCache=False)
+
+    def _line(self, x: ArrayLike, y: ArrayLike, pen: QPen) -> pg.PlotCurveItem:
+        return pg.PlotCurveItem(*self._plane(x, y), pen=pen, antialias=True, connect="finite")
 
     def _between(
         self, x: Numbers, low: Numbers, high: Numbers, colour: str, opacity: float
     ) -> QGraphicsItem:
         corners = self._plane(np.append(x, x[::-1]), np.append(low, high[::-1]))
-        return shaded(*corners, faint(colour, opacity))
+        polygon = QGraphicsPathItem(pg.arrayToQPath(*corners))
+        polygon.setPen(Qt.PenStyle.NoPen)
+        polygon.setBrush(faint(colour, opacity))
+        return polygon
 
-    def _markers(self, curve: Curve) -> Iterator[QGraphicsItem]:
-        if not curve.style.marker or not len(curve.x):
-            return
-        colour, (name, size) = self.palette.colour(curve.style), SYMBOLS[curve.style.marker]
-        fills = [pg.mkBrush(colour), pg.mkBrush(self.palette.background)]
-        yield pg.ScatterPlotItem(
-            *self._plane(curve.x, curve.y),
-            symbol=name,
-            size=size,
-            pen=self.stroke(colour, 1.3),
-            brush=[fills[hollow] for hollow in curve.hollow] or fills[0],
-            antialias=True,
-            useCache=False,
-        )
+    def _markers(self, curve: Curve) -> Iterator[dict[str, object]]:
+        if curve.style.marker:
+            colour, (symbol, size) = self.palette.colour(curve.style), SYMBOLS[curve.style.marker]
+            look = {"symbol": symbol, "size": size, "pen": self.stroke(colour, 1.3)}
+            for x, y, hollow in zip_longest(*self._plane(curve.x, curve.y), curve.hollow):
+                yield look | {"pos": (x, y), "brush": self.palette.background if hollow else colour}
 
     def place_at(self, point: QPointF) -> Place | None:
         nearest, found = float(_REACH), None
@@ -84,61 +91,41 @@ class _Lines(Drawing):
         curve, at = self.chart.curves[place[0]], place[1]
         if at >= len(curve.x):
             return None
-        x, y = self._plane(curve.x, curve.y)
-        return Spot(
-            around(self.pixel(x[at], y[at]), 15, 15),
-            curve.tooltips[at] if curve.tooltips else "",
-            curve.selections[at] if curve.selections else None,
-        )
-
-    def outline(self, painter: QPainter, box: QRectF) -> None:
-        painter.drawEllipse(box)
+        return Spot.of(curve, at, around(self._point(curve.x[at], curve.y[at]), 15, 15))
 
 
-class CurvesDrawing(_Lines, AxesDrawing):
-    def __init__(self, chart: Curves, font: QFont, size: QSizeF) -> None:
-        super().__init__(font, size, chart.x, chart.y)
-        self._take(chart)
+class PolarDrawing(CurvesDrawing):
+    """A circle of radius 1 on bare axes, whose grid is made of items."""
 
+    def _axes(self, font: QFont, size: QSizeF) -> tuple[Axis, Axis]:
+        line = QFontMetricsF(font).height()
+        diameter = max(min(size.width() - 5 * line, size.height() - 4.5 * line), 1)
+        reach = 1 + 2.5 * line / diameter  # Leaves room for the angles.
+        title = f"{self.chart.x.title} · outwards: {self.chart.y.title}"
+        return Axis(title, -reach, reach, ()), Axis("", -reach, reach, ())
 
-class PolarDrawing(_Lines):
-    def __init__(self, chart: Curves, font: QFont, size: QSizeF) -> None:
-        super().__init__(font, size)
-        self._take(chart)
-        self._middle = QPointF(size.width() / 2, size.height() / 2 - self.line / 2)
-        self._radius = max(min(size.width() - 6 * self.line, size.height() - 4 * self.line) / 2, 1)
-        self.transform.translate(self._middle.x(), self._middle.y())
-        self.transform.scale(self._radius, -self._radius)
-
-    def _plane(self, x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
-        radius = (y - self.chart.y.low) / (self.chart.y.high - self.chart.y.low)
+    def _plane(self, x: ArrayLike, y: ArrayLike) -> tuple[Numbers, Numbers]:
+        radius = (np.asarray(y) - self.chart.y.low) / (self.chart.y.high - self.chart.y.low)
         return -radius * np.sin(np.radians(x)), radius * np.cos(np.radians(x))
 
-    def _towards(self, angle: float, level: float) -> QPointF:
-        x, y = self._plane(np.array([angle]), np.array([level]))
-        return self.pixel(x[0], y[0])
+    def items(self) -> Iterator[QGraphicsItem]:
+        x, y = self.chart.x, self.chart.y
+        rings = [
+            (angle, tick.position) for tick in y.ticks for angle in (*range(0, 361, 5), np.nan)
+        ]
+        spokes = [(tick.position, level) for tick in x.ticks for level in (y.low, y.high, np.nan)]
+        angles, levels = np.transpose(rings + spokes)
+        yield self._line(angles, levels, self.stroke(self.palette.grid))
+        yield from super().items()
 
-    def paint_behind(self, painter: QPainter) -> None:
-        chart, middle = self.chart, self._middle
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(pen(self.palette.grid))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for tick in chart.y.ticks:
-            radius = QLineF(middle, self._towards(0, tick.position)).length()
-            painter.drawEllipse(middle, radius, radius)
-        for tick in chart.x.ticks:
-            spoke = QLineF(middle, self._towards(tick.position, chart.y.high))
-            painter.setPen(pen(self.palette.grid))
-            painter.drawLine(spoke)
-            spoke.setLength(self._radius + self.line * (0.7 + 0.7 * abs(spoke.dx()) / self._radius))
+    def annotate(self, painter: QPainter) -> None:
+        for tick in self.chart.x.ticks:
+            spoke = QLineF(self.pixel(0, 0), self._point(tick.position, self.chart.y.high))
+            spoke.setLength(spoke.length() + 0.7 * self.line * (1 + abs(spoke.unitVector().dx())))
             box = around(spoke.p2(), 4 * self.line, self.line)
             write(painter, box, tick.label, self.palette.muted)
-        below = QRectF(0, self.size.height() - self.line, self.size.width(), self.line)
-        write(painter, below, f"{chart.x.title} · outwards: {chart.y.title}", self.palette.muted)
-
-    def paint_in_front(self, painter: QPainter) -> None:
         for tick in self.chart.y.ticks:
-            centre = self._towards(-22.5, tick.position)
+            centre = self._point(-22.5, tick.position)
             box = around(centre, self.widest([tick.label]) + 2, self.line - 3)
             painter.fillRect(box, faint(self.palette.background, 0.7))
             write(painter, box, tick.label, self.palette.muted)

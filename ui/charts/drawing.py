@@ -1,67 +1,61 @@
-"""One chart laid out at one size: the plotting area, and the labels round it."""
+"""One chart at one size: how much room its axes get, and where its units fall."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-import numpy as np
-import pyqtgraph as pg
-from numpy.typing import ArrayLike
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTransform
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
+from PySide6.QtCore import QPointF, QRectF, QSizeF
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen, QTransform
+from PySide6.QtWidgets import QGraphicsItem
 
 from robustlab.report.charts import Axis, Tick
 from robustlab.report.themes import Line
 
-from .marks import RIGHT, Place, Spot, around, palette, pen, resized, write, write_upwards
+from ..widgets.text import elided
+from .axes import CategoryAxis, ChartAxis
+from .marks import Place, Spot, around, palette, pen, resized
 
 _TICK_GAP = 5
-# Names may take this share of the chart before they are shortened.
-_NAMES_SHARE = 0.36
-# Spare width goes to the cells of a square map, up to this ratio, so that longer numbers fit.
-_WIDEST_SQUARE = 1.25
-
-
-@dataclass(frozen=True, slots=True)
-class Categories:
-    """An axis of names, the first from 0 to 1, the second from 1 to 2, and so on."""
-
-    title: str
-    names: Sequence[str]
+_NAMES_FRACTION = 0.36
+"""How much of the chart's width names may take before they are shortened."""
 
 
 class Drawing(ABC):
-    """`items` are pyqtgraph's, in the chart's units. Text is painted round them, in pixels."""
+    """Has an axis below and one on the left. Names on the left start at the top."""
 
     places: Place
     """How many rows and columns the arrow keys go through."""
+    cursor_radius = 2.0
+    pixel_ratio = 1.0
 
-    def __init__(self, font: QFont, size: QSizeF) -> None:
-        self.font, self.size, self.palette = resized(font, 0.9), size, palette()
+    def __init__(self, font: QFont, size: QSizeF, x: Axis, y: Axis, aspect: float = 0) -> None:
+        """With `aspect`, the plotting area is from once to that many times as wide as high."""
+        self.font, self.palette = resized(font, 0.9), palette()
         self.metrics = QFontMetricsF(self.font)
         self.line = self.metrics.height()
-        self.transform = QTransform()
-        self.pixel_ratio = 1.0
+        self._x, self._y = x, y
+        self._named_x, self._named_y = (isinstance(axis, CategoryAxis) for axis in (x, y))
+        self.area = area = self._lay_out(size.width(), size.height(), aspect)
+        top, bottom = (y.low, y.high) if self._named_y else (y.high, y.low)
+        self.transform = (
+            QTransform.fromTranslate(area.left(), area.top())
+            .scale(area.width() / (x.high - x.low), area.height() / (bottom - top))
+            .translate(-x.low, -top)
+        )
 
     @abstractmethod
-    def items(self) -> Iterator[QGraphicsItem]: ...
+    def items(self) -> Iterator[QGraphicsItem]:
+        """pyqtgraph's, in the chart's units."""
 
-    @abstractmethod
-    def paint_behind(self, painter: QPainter) -> None: ...
-
-    def paint_in_front(self, painter: QPainter) -> None:  # noqa: B027 (optional)
-        pass
+    def annotate(self, painter: QPainter) -> None:  # noqa: B027 (optional)
+        """Paints numbers over the items. A `TextItem` for each would take several times as long."""
 
     @abstractmethod
     def place_at(self, point: QPointF) -> Place | None: ...
 
     @abstractmethod
     def spot(self, place: Place) -> Spot | None: ...
-
-    def outline(self, painter: QPainter, box: QRectF) -> None:
-        painter.drawRoundedRect(box, 2, 2)
 
     def stroke(self, colour: str, width: float = 1, line: Line | None = "solid") -> QPen:
         """For an item: as wide whatever the chart's units, and so measured in device pixels."""
@@ -72,121 +66,58 @@ class Drawing(ABC):
     def pixel(self, x: float, y: float) -> QPointF:
         return self.transform.map(QPointF(x, y))
 
-    def widest(self, texts: Sequence[str]) -> float:
-        return max(map(self.metrics.horizontalAdvance, texts), default=0)
+    def units_at(self, point: QPointF) -> QPointF | None:
+        is_inside = all(self.places) and self.area.contains(point)
+        return self.transform.inverted()[0].map(point) if is_inside else None
 
+    def widest(self, texts: Iterable[str]) -> float:
+        """Measuring is slow, so of many texts only the longest are measured."""
+        longest = sorted(dict.fromkeys(texts), key=len)[-20:]
+        return max(map(self.metrics.horizontalAdvance, longest), default=0)
 
-class AxesDrawing(Drawing):
-    """Has an axis below and one on the left. Names on the left start at the top."""
+    def set_axes(self, bottom: ChartAxis, left: ChartAxis) -> None:
+        area, line, (x, y) = self.area, self.line, (self._x, self._y)
+        pitch = min(self._longest + 4, 2.5 * line) if self._named_x else self._longest + 4
+        step = _label_step(x, area.width(), 0.85 * line if self._is_rotated else pitch)
+        room = max(pitch, area.width() / max(len(x.ticks[::step]), 1) - 4)
+        x = self._shortened(x, step, self._below if self._is_rotated else room)
+        bottom.place(x, area, self._below + _TICK_GAP + line + 2, self.font, self._is_rotated)
+        step = _label_step(y, area.height(), (0.85 if self._named_y else 1.3) * line)
+        y = self._shortened(y, step, self._left)
+        left.place(y, area, self._left + _TICK_GAP + line + 6, self.font, is_rotated=False)
 
-    def __init__(
-        self,
-        font: QFont,
-        size: QSizeF,
-        x: Axis | Categories,
-        y: Axis | Categories,
-        *,
-        square: bool = False,
-    ) -> None:
-        super().__init__(font, size)
-        self._x, self._y = _as_axis(x), _as_axis(y)
-        self._ruled = isinstance(x, Axis), isinstance(y, Axis)
-        self.area = self._lay_out(square)
-        across = max(self.area.width(), 1) / (self._x.high - self._x.low)
-        down = max(self.area.height(), 1) / (self._y.high - self._y.low)
-        self.transform.translate(
-            self.area.left(), self.area.bottom() if self._ruled[1] else self.area.top()
-        )
-        self.transform.scale(across, -down if self._ruled[1] else down)
-        self.transform.translate(-self._x.low, -self._y.low)
+    def _shortened(self, axis: Axis, step: int, room: float) -> Axis:
+        ticks = (Tick(t.position, elided(t.label, self.font, room)) for t in axis.ticks[::step])
+        return replace(axis, ticks=tuple(ticks))
 
-    def _lay_out(self, square: bool) -> QRectF:
+    def _lay_out(self, width: float, height: float, aspect: float) -> QRectF:
         """Give the labels their room, and return what is left."""
         (x, y), line = (self._x, self._y), self.line
-        width, height = self.size.width(), self.size.height()
         below, beside = ([tick.label for tick in axis.ticks] for axis in (x, y))
         # Where only every few names can be shown they are a rough guide, and get little room.
         is_crowded = 0.85 * line * len(beside) > height
         most = 4 * line if is_crowded else math.inf
-        self._left = min(self.widest(beside), _NAMES_SHARE * width, most)
+        self._left = min(self.widest(beside), _NAMES_FRACTION * width, most)
         self._longest = self.widest(below)
         left = self._left + _TICK_GAP + (line + 6 if y.title else 0)
-        top, right = (line / 2, 8) if any(self._ruled) or is_crowded else (1, 1)
+        top, right = (1, 1) if self._named_x and self._named_y and not is_crowded else (line / 2, 8)
         width = max(width - left - right, 1)
-        reach = min(width, _WIDEST_SQUARE * (height - 3 * line)) if square else width
-        pitch = reach / max(len(below), 1)
-        self._upright = (
-            self._ruled[0]
-            or self._longest < 2 * line
-            or pitch >= min(self._longest + 4, 3.5 * line)
-        )
+        reach = min(width, aspect * (height - 3 * line)) if aspect else width
+        is_tight = reach / max(len(below), 1) < min(self._longest + 4, 3.5 * line)
+        self._is_rotated = self._named_x and self._longest >= 2 * line and is_tight
         tallest = max(height / 4, min(4 * line, 0.4 * height))
-        self._below = line if self._upright else min(self._longest, tallest, most)
+        self._below = min(self._longest, tallest, most) if self._is_rotated else line * bool(below)
         bottom = self._below + _TICK_GAP + (line + 2 if x.title else 0)
         area = QRectF(left, top, width, max(height - top - bottom, 1))
-        if square:
+        if aspect:
             side = min(area.width(), area.height())
-            area = around(area.center(), min(width, _WIDEST_SQUARE * side), side)
+            area = around(area.center(), min(width, aspect * side), side)
         return QRectF(area.toRect())
 
-    def paint_behind(self, painter: QPainter) -> None:
-        area, muted = self.area, self.palette.muted
-        xs = [(round(self.pixel(tick.position, 0).x()), tick.label) for tick in self._x.ticks]
-        ys = [(round(self.pixel(0, tick.position).y()), tick.label) for tick in self._y.ticks]
-        painter.setPen(pen(self.palette.grid))
-        for x, _ in xs if self._ruled[0] else ():
-            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
-        for y, _ in ys if self._ruled[1] else ():
-            painter.drawLine(QLineF(area.left(), y, area.right(), y))
-        left, top = area.left() - _TICK_GAP - self._left, area.bottom() + _TICK_GAP - 1
-        for y, text in _spaced(ys, (1.3 if self._ruled[1] else 0.85) * self.line):
-            write(
-                painter, QRectF(left, y - self.line / 2, self._left, self.line), text, muted, RIGHT
-            )
-        room = self._longest + 4 if self._ruled[0] else min(self._longest + 4, 2.5 * self.line)
-        room = room if self._upright else 0.85 * self.line
-        shown = _spaced(xs, room)
-        for x, text in shown:
-            if self._upright:
-                width = max(room, area.width() / len(shown) - 4)
-                write(painter, QRectF(x - width / 2, top, width, self.line), text, muted)
-            else:
-                box = QRectF(x - self.line / 2, top, self.line, self._below)
-                write_upwards(painter, box, text, muted, RIGHT)
-        self._paint_titles(painter, left - 6 - self.line / 2, top + self._below + 2 + self.line / 2)
 
-    def _paint_titles(self, painter: QPainter, x: float, y: float) -> None:
-        """Centred on the area, unless that would push them out of the chart."""
-        muted, middle = self.palette.muted, self.area.center()
-        width = min(self.widest([self._x.title]), self.size.width())
-        height = min(self.widest([self._y.title]), self.size.height())
-        across = QPointF(min(middle.x(), self.size.width() - width / 2), y)
-        write(painter, around(across, width, self.line), self._x.title, muted)
-        along = QPointF(x, max(middle.y(), height / 2))
-        write_upwards(painter, around(along, self.line, height), self._y.title, muted)
-
-    def units_at(self, point: QPointF) -> QPointF | None:
-        return self.transform.inverted()[0].map(point) if self.area.contains(point) else None
-
-
-def shaded(x: ArrayLike, y: ArrayLike, colour: QColor) -> QGraphicsItem:
-    """The polygon with these corners."""
-    item = QGraphicsPathItem(pg.arrayToQPath(np.asarray(x, float), np.asarray(y, float)))
-    item.setPen(pen("", line=None))
-    item.setBrush(colour)
-    return item
-
-
-def _as_axis(axis: Axis | Categories) -> Axis:
-    if isinstance(axis, Axis):
-        return axis
-    ticks = tuple(Tick(at + 0.5, name) for at, name in enumerate(axis.names))
-    return Axis(axis.title, 0, max(len(ticks), 1), ticks)
-
-
-def _spaced(labels: list[tuple[int, str]], room: float) -> list[tuple[int, str]]:
-    """Every label, or every second or third and so on if they would touch."""
-    if len(labels) < 2:
-        return labels
-    pitch = max(abs(labels[-1][0] - labels[0][0]), 1) / (len(labels) - 1)
-    return labels[:: max(1, math.ceil(room / pitch))]
+def _label_step(axis: Axis, length: float, room: float) -> int:
+    """1 for every tick, or 2 for every second and so on if their labels would touch."""
+    if len(ticks := axis.ticks) < 2:
+        return 1
+    reach = length * abs(ticks[-1].position - ticks[0].position) / (axis.high - axis.low)
+    return math.ceil(room * (len(ticks) - 1) / max(reach, 1))

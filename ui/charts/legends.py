@@ -2,15 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize
-from PySide6.QtGui import (
-    QColor,
-    QFontMetricsF,
-    QLinearGradient,
-    QPainter,
-    QPaintEvent,
-    QResizeEvent,
-)
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QFontMetricsF, QLinearGradient, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from robustlab.report.charts import Bars, Chart, ColourKey, Curves, HeatMap, ImageGrid
@@ -18,7 +11,8 @@ from robustlab.report.themes import Style
 
 from ..overrides import guarded
 from ..theme import GAP, theme
-from .marks import LEFT, MARKER_ROOM, around, draw_marker, palette, pen, resized, write
+from ..widgets.text import write
+from .marks import MARKER_ROOM, around, palette, pen, resized, write_marked
 
 Entry = tuple[str, Style] | ColourKey
 
@@ -37,7 +31,7 @@ def entries_of(chart: Chart) -> Sequence[Entry]:
 
 @guarded
 class Legend(QWidget):
-    """Its entries flow on to as many lines as they need."""
+    """Its entries flow on to as many lines as they need, which a `LegendItem`'s cannot."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -67,7 +61,7 @@ class Legend(QWidget):
                 if isinstance(entry, ColourKey):
                     self._draw_scale(painter, entry, box)
                 else:
-                    _draw_series(painter, *entry, box)
+                    write_marked(painter, box, entry[0], palette().text, entry[1])
 
     def _draw_scale(self, painter: QPainter, key: ColourKey, box: QRectF) -> None:
         """The title, then the scale between its lowest and its highest label."""
@@ -79,7 +73,7 @@ class Legend(QWidget):
         write(painter, box.adjusted(right + 4 - box.left(), 0, 0, 0), after, colours.muted)
         gradient, stops = QLinearGradient(bar.topLeft(), bar.topRight()), colours.stops(key.scale)
         for at, stop in enumerate(stops):
-            gradient.setColorAt(at / (len(stops) - 1), QColor(stop))
+            gradient.setColorAt(at / (len(stops) - 1), stop)
         painter.setPen(pen(colours.grid))
         painter.setBrush(gradient)
         painter.drawRoundedRect(bar, 2, 2)
@@ -102,13 +96,3 @@ class Legend(QWidget):
             x += width + 1.5 * GAP
         self.setFixedHeight(round(y + line) if self.entries else 0)
         self.update()
-
-
-def _draw_series(painter: QPainter, label: str, style: Style, box: QRectF) -> None:
-    centre = QPointF(box.left() + 5, box.center().y())
-    if style.marker is None and style.line in ("dashed", "dotted"):
-        painter.setPen(pen(palette().colour(style), 1.8, style.line))
-        painter.drawLine(QLineF(centre - QPointF(5, 0), centre + QPointF(6, 0)))
-    else:
-        draw_marker(painter, centre, style)
-    write(painter, box.adjusted(MARKER_ROOM, 0, 0, 0), label, palette().text, LEFT)

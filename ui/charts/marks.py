@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 
-from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QTransform
+from PySide6.QtGui import QColor, QFont, QPainter, QPen
 
 from robustlab.report import themes
-from robustlab.report.charts import Selection
+from robustlab.report.charts import BarSeries, Curve, Selection
 from robustlab.report.themes import Line, Marker, Style
 
 from ..theme import theme
+from ..widgets.text import LEFT, write
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-CENTRE = Qt.AlignmentFlag.AlignCenter
 MARKER_ROOM = 14
 
 # pyqtgraph's symbols, each with the size in pixels at which it looks as heavy as the others.
@@ -46,6 +44,11 @@ class Spot:
     tooltip: str
     selection: Selection | None
 
+    @classmethod
+    def of(cls, series: Curve | BarSeries, at: int, box: QRectF) -> "Spot":
+        tooltip = series.tooltips[at] if series.tooltips else ""
+        return cls(box, tooltip, series.selections[at] if series.selections else None)
+
 
 def cursor_over(spot: Spot | None) -> Qt.CursorShape:
     is_link = spot is not None and spot.selection is not None
@@ -74,33 +77,27 @@ def resized(font: QFont, factor: float = 1, *, bold: bool = False) -> QFont:
 
 
 def draw_marker(painter: QPainter, centre: QPointF, style: Style) -> None:
-    """A style with no marker of its own gets a square."""
+    """A style with no marker of its own gets its dashes, or else a square."""
     name, size = SYMBOLS[style.marker or "square"]
-    shape: QPainterPath = QTransform.fromScale(size + 1.5, size + 1.5).map(Symbols[name])
+    colour = QColor(palette().colour(style))
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.fillPath(shape.translated(centre), QColor(palette().colour(style)))
+    painter.translate(centre)
+    if style.marker is None and style.line in ("dashed", "dotted"):
+        painter.setPen(pen(colour.name(), 1.8, style.line))
+        painter.drawLine(-5, 0, 6, 0)
+    else:
+        drawSymbol(painter, name, size + 1.5, pen("", line=None), colour)
     painter.restore()
 
 
-def write(
-    painter: QPainter, box: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = CENTRE
+def write_marked(
+    painter: QPainter, box: QRectF, text: str, colour: str, style: Style | None
 ) -> None:
-    """One line. What does not fit leaves the middle, since long names tend to differ at the end."""
-    metrics = QFontMetricsF(painter.font())
-    painter.setPen(QColor(colour))
-    shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, box.width() + 1)
-    painter.drawText(box, align | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip, shown)
-
-
-def write_upwards(
-    painter: QPainter, box: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = CENTRE
-) -> None:
-    painter.save()
-    painter.translate(box.bottomLeft())
-    painter.rotate(-90)
-    write(painter, QRectF(0, 0, box.height(), box.width()), text, colour, align)
-    painter.restore()
+    """From the left, after the style's marker if there is one."""
+    if style:
+        draw_marker(painter, QPointF(box.left() + 5, box.center().y()), style)
+    write(painter, box.adjusted(MARKER_ROOM * bool(style), 0, 0, 0), text, colour, LEFT)
 
 
 def around(centre: QPointF, width: float, height: float) -> QRectF:

@@ -21,6 +21,7 @@ from ..overrides import guarded
 from ..widgets.controls import PRESSES
 from ..widgets.layout import scroll_into_view
 from ..widgets.text import tooltip
+from .axes import ChartAxis
 from .bars import BarsDrawing
 from .curves import CurvesDrawing, PolarDrawing
 from .drawing import Drawing
@@ -57,6 +58,10 @@ class Plot(pg.GraphicsView):
         self._drawing: Drawing | None = None
         self._picture: QPixmap | None = None
         self._items: list[QGraphicsItem] = []
+        # Not a PlotItem, which takes longer to build than a whole chart does to draw.
+        self._axes = ChartAxis("bottom"), ChartAxis("left")
+        for axis in self._axes:
+            self.addItem(axis)
 
     def set_chart(self, chart: Plotted) -> None:
         self._chart, self._drawing, self._picture = chart, None, None
@@ -105,16 +110,18 @@ class Plot(pg.GraphicsView):
         with QPainter(self.viewport()) as painter:
             painter.drawPixmap(0, 0, self._picture)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            radius = self.drawing.cursor_radius
             for place, width in ((self.marked, 2.0), (self._place, 1.2)):
                 if spot := self.spot(place):
                     # With a halo, which shows on cells of any colour.
                     for colour, halo in ((palette().background, 2), (palette().text, 0)):
                         painter.setPen(pen(colour, width + halo))
-                        self.drawing.outline(painter, spot.box)
+                        painter.drawRoundedRect(spot.box, radius, radius)
 
     def _rendered(self) -> QPixmap:
         drawing, ratio = self.drawing, self.devicePixelRatioF()
         drawing.pixel_ratio = ratio
+        drawing.set_axes(*self._axes)
         # One by one, and kept in a list: PySide loses track of who owns a group's children.
         for item in self._items:
             self.removeItem(item)
@@ -127,11 +134,10 @@ class Plot(pg.GraphicsView):
         picture.fill(QColor(palette().background))
         with QPainter(picture) as painter:
             painter.setFont(drawing.font)
-            drawing.paint_behind(painter)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self.render(painter, QRectF(self.rect()), self.rect())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            drawing.paint_in_front(painter)
+            drawing.annotate(painter)
         return picture
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -1,6 +1,7 @@
 """Tables whose cells carry a marker, a tint and an interval."""
 
 from collections.abc import Iterable
+from itertools import product
 from operator import attrgetter
 from typing import Any
 
@@ -10,7 +11,6 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     QPoint,
-    QPointF,
     QRect,
     QRectF,
     QSize,
@@ -27,7 +27,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from robustlab.report.charts import SEEN_MARK, Cell, Table
 
@@ -35,20 +35,8 @@ from ..overrides import guarded
 from ..theme import GAP
 from ..widgets.controls import PRESSES
 from ..widgets.layout import scroll_into_view
-from ..widgets.text import tooltip
-from .marks import (
-    LEFT,
-    MARKER_ROOM,
-    RIGHT,
-    Place,
-    Spot,
-    cursor_over,
-    draw_marker,
-    palette,
-    pen,
-    resized,
-    write,
-)
+from ..widgets.text import LEFT, RIGHT, tooltip, write
+from .marks import MARKER_ROOM, Place, Spot, cursor_over, palette, pen, resized, write_marked
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -73,11 +61,9 @@ class TableView(QTableView):
         self._fonts = resized(self.font()), resized(self.font(), bold=True)
         self._small = resized(self.font(), 0.85)
         self.setHorizontalHeader(_Header(self))
-        self.setItemDelegate(_Delegate(self))
         self.setModel(self._cells)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(0)
-        self.setShowGrid(False)
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
         self.setSelectionMode(self.SelectionMode.NoSelection)
@@ -98,7 +84,7 @@ class TableView(QTableView):
             )
             for heading, *cells in zip(table.header, *table.rows, strict=True)
         ]
-        self._share_width()
+        self._size_columns()
 
     def spot(self, place: Place | None) -> Spot | None:
         if place is None:
@@ -118,7 +104,7 @@ class TableView(QTableView):
         return QSize(160, 80)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._share_width()
+        self._size_columns()
         super().resizeEvent(event)
 
     def indexAt(self, point: QPoint, /) -> QModelIndex:
@@ -126,17 +112,14 @@ class TableView(QTableView):
         return index.siblingAtColumn(0) if point.x() < self.columnWidth(0) else index
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self.horizontalOffset() and (top := self.rowAt(0)) >= 0:
+        rows = _in_view(self.verticalHeader(), self.viewport().height())
+        columns = _in_view(self.horizontalHeader(), self.viewport().width())
+        with QPainter(self.viewport()) as painter:
             # The first column names the rows, so it stays while the others scroll under it.
-            with QPainter(self.viewport()) as painter:
-                for row in range(
-                    top, min(top + self.height() // self.rowHeight(0) + 2, self._cells.rowCount())
-                ):
-                    box = QRectF(
-                        0, self.rowViewportPosition(row), self.columnWidth(0), self.rowHeight(row)
-                    )
-                    self.draw_cell(painter, box, (row, 0))
+            for place in product(rows, [*filter(None, columns), 0]):
+                box = QRectF(self.visualRect(self._cells.index(*place)))
+                box.moveLeft(box.left() if place[1] else 0)
+                self._draw_cell(painter, box, place)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.indexAt(event.position().toPoint()))
@@ -168,16 +151,17 @@ class TableView(QTableView):
         if column >= self._cells.table.label_columns:
             inner.setLeft(max(inner.left(), inner.center().x() - self._sizes[column][0] / 2))
         painter.setFont(self._fonts[0])
-        _draw_words(painter, inner, cell, colours.text if cell.style else colours.muted)
+        colour = colours.text if cell.style else colours.muted
+        write_marked(painter, inner, cell.text, colour, cell.style)
 
-    def draw_cell(self, painter: QPainter, box: QRectF, place: Place) -> None:
+    def _draw_cell(self, painter: QPainter, box: QRectF, place: Place) -> None:
         table, colours = self._cells.table, palette()
         cell = table.rows[place[0]][place[1]]
         self._rule(painter, box, colours.tint(cell.shade or 0))
         painter.setFont(self._fonts[cell.strong])
         inner = box.adjusted(GAP, 0, -GAP, 0)
         if place[1] < table.label_columns:
-            _draw_words(painter, inner, cell, colours.text)
+            write_marked(painter, inner, cell.text, colours.text, cell.style)
         else:
             self._draw_number(painter, inner, cell, place[1])
         is_current = self.hasFocus() and self.currentIndex() == self._cells.index(*place)
@@ -213,7 +197,7 @@ class TableView(QTableView):
         widths = [advance(text(cell)) + MARKER_ROOM * bool(cell.style) for cell in longest]
         return max(widths, default=0)
 
-    def _share_width(self) -> None:
+    def _size_columns(self) -> None:
         room, line = self.viewport().width(), self.fontMetrics().height()
         beside = [max(head, text + GAP + detail) + 2 * GAP for head, text, detail in self._sizes]
         self._stacked = sum(beside) > room and any(detail for *_, detail in self._sizes)
@@ -242,10 +226,9 @@ class TableView(QTableView):
             self.chosen.emit(spot.selection)
 
 
-def _draw_words(painter: QPainter, box: QRectF, cell: Cell, colour: str) -> None:
-    if cell.style:
-        draw_marker(painter, QPointF(box.left() + 5, box.center().y()), cell.style)
-    write(painter, box.adjusted(MARKER_ROOM * bool(cell.style), 0, 0, 0), cell.text, colour, LEFT)
+def _in_view(header: QHeaderView, length: int) -> range:
+    first, last = header.logicalIndexAt(0), header.logicalIndexAt(length - 1)
+    return range(max(first, 0), last + 1 if last >= 0 else header.count())
 
 
 @guarded
@@ -272,14 +255,6 @@ def _shown(cell: Cell, role: int) -> str | None:
     if role == Qt.ItemDataRole.ToolTipRole:
         return tooltip(cell.tooltip or cell.text)
     return f"{cell.text} {cell.detail}".strip() if role == Qt.ItemDataRole.DisplayRole else None
-
-
-@guarded
-class _Delegate(QStyledItemDelegate):
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view = self.parent()
-        assert isinstance(view, TableView)
-        view.draw_cell(painter, QRectF(option.rect), (index.row(), index.column()))
 
 
 @guarded

@@ -1,15 +1,16 @@
 """A grid of images with lines of captions under each."""
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, QTimer, Signal
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QRectF, QSize, QTimer, Signal
+from PySide6.QtGui import QFontMetrics, QPainter
 
-from robustlab.report.charts import Caption, ImageGrid, Tile
+from robustlab.report.charts import Caption, ImageGrid
 
 from ..overrides import guarded
 from ..theme import GAP
 from ..widgets.pictures import draw_image
+from ..widgets.text import write
 from ..widgets.thumbnails import Thumbnails
-from .marks import LEFT, MARKER_ROOM, draw_marker, palette, resized, write
+from .marks import MARKER_ROOM, palette, resized, write_marked
 
 _SMALL_SIDE, _LARGE_SIDE, _WIDEST_IMAGE = 56, 96, 240
 _WIDEST_CAPTION = 160
@@ -54,15 +55,8 @@ class TileGrid(Thumbnails):
     def sizeHint(self) -> QSize:
         return QSize(160, 80)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self.viewport()) as painter:
-            for place in self._in_view():
-                cell = self.cell(place)
-                if place == self.current:
-                    self._draw_selection(painter, cell)
-                self._draw_tile(painter, cell, self._grid.tiles[place])
-
-    def _draw_tile(self, painter: QPainter, cell: QRect, tile: Tile) -> None:
+    def _draw_cell(self, painter: QPainter, cell: QRect, place: int) -> None:
+        tile = self._grid.tiles[place]
         line, inner = self.fontMetrics().height(), cell.adjusted(2, GAP // 2, -2, 0)
         draw_image(painter, QRect(inner.left(), inner.top(), inner.width(), self._side), tile.image)
         marked = [self._caption_width(caption) for caption in tile.captions if caption.style]
@@ -75,11 +69,8 @@ class TileGrid(Thumbnails):
             # Colour alone would not tell wrong from right for everyone.
             painter.setFont(resized(self.font(), bold=caption.tone == "wrong"))
             if caption.style:
-                draw_marker(
-                    painter, QPointF(box.left() + indent + 5, box.center().y()), caption.style
-                )
-                write(
-                    painter, box.adjusted(indent + MARKER_ROOM, 0, 0, 0), caption.text, colour, LEFT
+                write_marked(
+                    painter, box.adjusted(indent, 0, 0, 0), caption.text, colour, caption.style
                 )
             else:
                 write(painter, box, caption.text, colour)

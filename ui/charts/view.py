@@ -15,10 +15,10 @@ from ..overrides import guarded
 from ..theme import GAP, theme
 from ..widgets.controls import icon_button
 from ..widgets.layout import column, row
-from ..widgets.text import ElidedLabel, Label, literal, tooltip
+from ..widgets.text import CENTRE, LEFT, ElidedLabel, Label, literal, tooltip
 from .export import ChartExport
 from .legends import Legend, entries_of
-from .marks import CENTRE, LEFT, Place, Spot
+from .marks import Place, Spot
 from .plot import Plot
 from .table import TableView
 from .tiles import TileGrid

@@ -12,9 +12,9 @@ from robustlab.images import Image, Images
 
 from ..overrides import guarded
 from ..theme import GAP, theme
+from .text import LEFT, write
 
 _LARGEST_PITCH = 15 * GAP
-_CENTRED = Qt.AlignmentFlag.AlignCenter
 _KEEP = Qt.AspectRatioMode.KeepAspectRatio
 
 
@@ -30,14 +30,6 @@ def draw_image(painter: QPainter, box: QRect, image: Image) -> None:
     if device_size.width() < 1.5 * width:
         picture = picture.scaled(device_size, _KEEP, Qt.TransformationMode.SmoothTransformation)
     painter.drawImage(target, picture)
-
-
-def draw_text(
-    painter: QPainter, box: QRect, text: str, colour: str, align: Qt.AlignmentFlag = _CENTRED
-) -> None:
-    painter.setPen(QColor(colour))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, align, shown)
 
 
 @guarded
@@ -116,19 +108,16 @@ class PictureRows(QWidget):
         (columns, pitch), left = self._geometry(), self._title_width()
         pitch = min(pitch, (self.height() - line) // self._count)
         side, top = pitch - GAP // 2, line + GAP // 2
-        leading = Qt.AlignmentFlag.AlignLeft
         with QPainter(self) as painter:
             for column, caption in enumerate(self._captions[:columns]):
-                draw_text(
-                    painter, QRect(left + column * pitch, 0, side, line), caption, colours.muted
-                )
+                write(painter, QRect(left + column * pitch, 0, side, line), caption, colours.muted)
             for number, row in enumerate(self.rows):
                 y = top + number * pitch
                 title = QRect(
                     0, y + (side - line * (2 if row.detail else 1)) // 2, left - GAP, line
                 )
-                draw_text(painter, title, row.title, colours.text, leading)
-                draw_text(painter, title.translated(0, line), row.detail, colours.muted, leading)
+                write(painter, title, row.title, colours.text, LEFT)
+                write(painter, title.translated(0, line), row.detail, colours.muted, LEFT)
                 for column in range(min(columns, len(self._captions))):
                     box = QRect(left + column * pitch, y, side, side)
                     if row.images is None:

@@ -4,14 +4,19 @@ import html
 from collections.abc import Iterable
 from typing import Literal
 
-from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
 from ..overrides import guarded
 from ..theme import GAP
 
 TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+_ONE_LINE = Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
 
 
 def tooltip(text: str) -> str:
@@ -22,6 +27,19 @@ def tooltip(text: str) -> str:
 def literal(text: str) -> str:
     """`text` for a button, check box, tab or menu item."""
     return text.replace("&", "&&")
+
+
+def elided(text: str, font: QFont, width: float) -> str:
+    """One line. What does not fit leaves the middle, since long names tend to differ at the end."""
+    line = text.replace("\n", " ")
+    return QFontMetricsF(font).elidedText(line, Qt.TextElideMode.ElideMiddle, width + 1)
+
+
+def write(
+    painter: QPainter, box: QRect | QRectF, text: str, colour: str, align: Qt.AlignmentFlag = CENTRE
+) -> None:
+    painter.setPen(QColor(colour))
+    painter.drawText(box, align | _ONE_LINE, elided(text, painter.font(), box.width()))
 
 
 @guarded

@@ -20,8 +20,8 @@ from robustlab.images import Image
 from ..overrides import guarded
 from ..theme import GAP, theme
 from .controls import PRESSES
-from .pictures import draw_image, draw_text
-from .text import tooltip
+from .pictures import draw_image
+from .text import tooltip, write
 
 
 @guarded
@@ -88,20 +88,24 @@ class Thumbnails(QAbstractScrollArea):
         return QSize(self._width, self._row_height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, line = theme().colours, self.fontMetrics().height()
         with QPainter(self.viewport()) as painter:
             if not self.count:
-                draw_text(painter, self.viewport().rect(), self._empty, colours.muted)
+                write(painter, self.viewport().rect(), self._empty, theme().colours.muted)
             for place in self._in_view():
-                cell, is_current = self.cell(place), place == self.current
-                if is_current:
+                cell = self.cell(place)
+                if place == self.current:
                     self._draw_selection(painter, cell)
-                box = QRect(cell.left(), cell.top() + GAP // 2, cell.width(), self._side)
-                margin = (cell.width() - self._side) // 2
-                draw_image(painter, box.adjusted(margin, 0, -margin, 0), self._image(place))
-                under = QRect(cell.left() + 2, box.bottom() + 2, cell.width() - 4, line)
-                colour = colours.text if is_current else colours.muted
-                draw_text(painter, under, self._caption(place), colour)
+                self._draw_cell(painter, cell, place)
+
+    def _draw_cell(self, painter: QPainter, cell: QRect, place: int) -> None:
+        colours, margin = theme().colours, (cell.width() - self._side) // 2
+        box = QRect(cell.left(), cell.top() + GAP // 2, cell.width(), self._side)
+        draw_image(painter, box.adjusted(margin, 0, -margin, 0), self._image(place))
+        under = QRect(
+            box.left() + 2, box.bottom() + 2, box.width() - 4, self.fontMetrics().height()
+        )
+        colour = colours.text if place == self.current else colours.muted
+        write(painter, under, self._caption(place), colour)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_scroll_bar()
