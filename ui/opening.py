@@ -99,5 +99,5 @@ def _whole_folder(paths: Sequence[Path]) -> Path:
         return folder
     raise RobustLabError(
         "Drop one file, or the one folder that holds all the classes. To combine datasets, "
-        "open the first and then use 'Pool with' on the Data page."
+        "open the first and then use 'Combine with' on the Data page."
     )

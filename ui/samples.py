@@ -16,7 +16,7 @@ _FEWEST_PCA_IMAGES = 24
 _fitted: WeakKeyDictionary[Dataset, Pca] = WeakKeyDictionary()
 
 
-def in_turn(dataset: Dataset, indices: NDArray[np.intp]) -> NDArray[np.intp]:
+def interleaved(dataset: Dataset, indices: NDArray[np.intp]) -> NDArray[np.intp]:
     """`indices` with the classes taking turns, so that the first screenful shows them all."""
     by_class = indices[np.argsort(dataset.labels[indices], kind="stable")]
     labels = dataset.labels[by_class]
@@ -26,7 +26,9 @@ def in_turn(dataset: Dataset, indices: NDArray[np.intp]) -> NDArray[np.intp]:
 
 def samples(dataset: Dataset, count: int, draw: int = 0) -> NDArray[np.intp]:
     """Up to `count` training images of varied classes. Each `draw` gives others."""
-    order = in_turn(dataset, np.random.default_rng(draw).permutation(dataset.indices(Split.TRAIN)))
+    order = interleaved(
+        dataset, np.random.default_rng(draw).permutation(dataset.indices(Split.TRAIN))
+    )
     first = draw * count % len(dataset.classes) if len(dataset.classes) > count else 0
     return np.roll(order, -first)[:count]
 

@@ -83,7 +83,7 @@ DARK = Colours(
 )
 
 
-class Theme(QObject):
+class AppTheme(QObject):
     changed = Signal()
 
     def __init__(self, application: QApplication) -> None:
@@ -102,7 +102,7 @@ class Theme(QObject):
     def set_mode(self, mode: Mode) -> None:
         self.mode = mode
         schemes = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
-        # This turns the title bar too, on the platforms that listen.
+        # This changes the title bar too, on the platforms that listen.
         self._application.styleHints().setColorScheme(schemes.get(mode, Qt.ColorScheme.Unknown))
         self._follow()
 
@@ -128,11 +128,11 @@ class Theme(QObject):
 
 
 @cache
-def theme() -> Theme:
+def theme() -> AppTheme:
     """The application's theme, applied on first use."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    return Theme(application)
+    return AppTheme(application)
 
 
 def _palette(colours: Colours) -> QPalette:

@@ -2,8 +2,8 @@
 
     xvfb-run -a python tests/benchmarks/window.py [DATA ...]
 
-Each DATA is a path or a dataset's name; join several with commas to pool them. Large data is
-trained on for one epoch only, since it is the window that is measured.
+Each DATA is a path or a dataset's name; join several with commas to combine them. Large data
+is trained on for one epoch only, since it is the window that is measured.
 """
 
 import os

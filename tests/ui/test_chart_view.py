@@ -27,12 +27,12 @@ from ui.theme import theme
 from ui.widgets.layout import column, panel
 
 NAMES = ("<b>x</b>", "$5_$10", "a&b%")
-TURN = Condition.parse("rotate=90")
+ROTATION = Condition.parse("rotate=90")
 CORNER = (1, 2)
 
 
 def link(row, column):
-    return Selection(NAMES[row], TURN, column)
+    return Selection(NAMES[row], ROTATION, column)
 
 
 def links(row):
@@ -280,7 +280,7 @@ def test_only_a_weak_cell_offers_training(view, chart):
     assert not view.train_button.isVisible()
     QTest.mouseMove(body.viewport(), middle_of(body, CORNER))
     click(view.train_button)
-    assert asked == [TURN] and not view.clicks
+    assert asked == [ROTATION] and not view.clicks
 
 
 @each(KINDS)

@@ -69,14 +69,16 @@ def test_skipped_files_are_listed_with_their_reason(window, shapes, settle):
     assert "1 file has been skipped." in said
 
 
-def test_a_second_set_can_be_pooled_and_left_out_again(page, state, tmp_path, settle, monkeypatch):
+def test_a_second_set_can_be_combined_and_left_out_again(
+    page, state, tmp_path, settle, monkeypatch
+):
     other = write_class_folders(tmp_path / "other", each=10, seed=1)
     monkeypatch.setattr(dialogs, "open_folder", lambda *_: other)
-    pick(page.summary.pool.menu(), "A folder")
+    pick(page.summary.combine.menu(), "A folder")
     settle()
     choose(page.browser.sources, "other")
     assert (state.draft.dataset.name, page.browser.grid.count) == ("shapes + other", 30)
-    pick(page.summary.pool.menu(), "Leave out shapes")
+    pick(page.summary.combine.menu(), "Leave out shapes")
     settle()
     assert state.draft.study.data.paths == (str(other),)
 

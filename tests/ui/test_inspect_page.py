@@ -10,7 +10,7 @@ from tests.ui.results import click_on, opened, painted
 from ui import dialogs
 from ui.state import DataStatus
 
-TURN = Condition.parse("rotate=90")
+ROTATION = Condition.parse("rotate=90")
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def page(window, run, settle):
 
 @pytest.fixture
 def wrong(run):
-    return run.model("clean").predictions[TURN].predicted != run.test.labels
+    return run.model("clean").predictions[ROTATION].predicted != run.test.labels
 
 
 def shown(page):
@@ -36,7 +36,7 @@ def shown(page):
 
 
 def test_a_cell_gives_exactly_its_images_as_they_were_tested(page, run, window, state, settle):
-    predicted = run.model("clean").predictions[TURN].predicted
+    predicted = run.model("clean").predictions[ROTATION].predicted
     commonest = int(np.bincount(predicted[run.test.labels == 7]).argmax())
     click_on(page.confusion, (7, commonest))
     painted(window, settle)
@@ -94,7 +94,7 @@ def test_an_image_can_be_seen_closely_and_tried(page, window, state, settle):
 
 
 def test_an_image_from_another_page_opens_with_its_cell(page, run, window, state, settle):
-    state.inspect(Selection(condition=TURN, image=5))
+    state.inspect(Selection(condition=ROTATION, image=5))
     painted(window, settle)
     assert 5 in shown(page) and set(run.test.labels[shown(page)]) == {run.test.labels[5]}
     assert page.images.closer.isVisible()

@@ -25,8 +25,8 @@ def test_from_a_folder_of_pngs_to_a_figure_and_back(
     type_in(corrupt.spelling, "rotate=0")
     corrupt.chain.editors[0].slider.setValue(90)
     settle()
-    original, turned, _ = (row.images for row in corrupt.rows.rows)
-    assert np.array_equal(turned, np.rot90(original, axes=(1, 2)))
+    original, rotated, _ = (row.images for row in corrupt.rows.rows)
+    assert np.array_equal(rotated, np.rot90(original, axes=(1, 2)))
 
     train = visit(window, "train")
     click(train.effort.buttons["quick"])
@@ -43,21 +43,21 @@ def test_from_a_folder_of_pngs_to_a_figure_and_back(
     compare = window.pages["compare"]
     assert compare.isVisible() and compare.headline.text()
 
-    # A quarter turn makes bars into posts, which a model of upright images must mistake.
+    # A rotation by 90° makes bars into posts, which a model of upright images must mistake.
     inspect = visit(window, "inspect")
     choose(inspect.model, "clean")
     inspect.condition.set_value(Condition.parse("rotate=90"))
     choose(inspect.condition, inspect.condition.currentText())
     settle()
     predicted = run.model("clean").predictions[Condition.parse("rotate=90")].predicted
-    bar, answer = 0, int(np.bincount(predicted[run.test.labels == 0]).argmax())
+    bar, mistake = 0, int(np.bincount(predicted[run.test.labels == 0]).argmax())
     plot = inspect.confusion.body
-    click(plot.viewport(), plot.spot((bar, answer)).box.center().toPoint())
+    click(plot.viewport(), plot.spot((bar, mistake)).box.center().toPoint())
     qtbot.wait(50)
     settle()
-    expected = np.flatnonzero((run.test.labels == bar) & (predicted == answer))
+    expected = np.flatnonzero((run.test.labels == bar) & (predicted == mistake))
     tiles = {tile.selection.image: tile.image for tile in inspect.images.view.chart.tiles}
-    assert answer != bar and sorted(tiles) == expected.tolist()
+    assert mistake != bar and sorted(tiles) == expected.tolist()
     for index, image in tiles.items():
         assert np.array_equal(image, np.rot90(state.run_data.test_images[index]))
 

@@ -117,9 +117,9 @@ def test_from_a_folder_to_a_figure_and_a_report(
     press("Right", "Return")
     tab_to(inspect.images.closer.try_it)
     press("Return")
-    tab_to(window.page.input.turn)
+    tab_to(window.page.input.rotation)
     press(*["PgUp"] * 6)
-    assert window.page.answers.cards[0].answer.said == "post"
+    assert window.page.predictions.cards[0].prediction.said == "post"
 
     press("Ctrl+E")
     tab_to(window.page.tick_none)

@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from ui.widgets.missing_images import MissingImages
 
 from robustlab.data import DataRequest
 from robustlab.images import image_keys
@@ -10,7 +11,6 @@ from robustlab.study.runs.run_folder import write_manifest
 from tests.ui.driving import saved_run, write_class_folders
 from ui import dialogs
 from ui.state import DataStatus
-from ui.widgets.missing_images import MissingImages
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_moved_data_is_located_and_remembered(run, state, shapes, settle, monkey
     assert state.runs.current.study.data.paths == (str(moved),)
 
 
-def test_pooled_sets_that_both_moved_are_located_in_turn(state, shapes, tmp_path, settle):
+def test_combined_sets_that_both_moved_are_located_in_turn(state, shapes, tmp_path, settle):
     other = write_class_folders(tmp_path / "other", seed=1)
     state.runs.show(saved_run(shapes, other))
     (tmp_path / "new").mkdir()

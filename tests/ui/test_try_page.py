@@ -5,13 +5,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
+from ui.widgets.canvas import Canvas
 
 from robustlab.data import match_spec, read_image
 from robustlab.progress import Progress
 from robustlab.study import open_model
 from tests.ui.driving import click, drop, saved_run
 from tests.ui.results import TWO_MODELS, opened
-from ui.widgets.canvas import Canvas
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def page(window, run, settle):
     return opened(window, run, "try", settle)
 
 
-def answers(page):
-    return [card.figure.text() for card in page.answers.cards]
+def predictions(page):
+    return [card.figure.text() for card in page.predictions.cards]
 
 
 def draw_across(canvas):
@@ -39,20 +39,20 @@ def test_models_wait_for_a_drawing_and_then_follow_it(window, run, state, settle
     asked = []
     state.keras.jobs_changed.connect(lambda: asked.append(True))
     page = opened(window, run, "try", settle)
-    assert answers(page) == ["", ""] and not asked
+    assert predictions(page) == ["", ""] and not asked
 
     draw_across(page.input.canvas)
     settle()
-    assert answers(page)[1] == "bar"
+    assert predictions(page)[1] == "bar"
     upright = page.input.seen.image
-    page.input.turn.setValue(90)
+    page.input.rotation.setValue(90)
     settle()
-    assert answers(page)[1] == "post"
+    assert predictions(page)[1] == "post"
     assert np.array_equal(page.input.seen.image, np.rot90(upright))
 
     click(page.input.clear)
     settle()
-    assert answers(page) == ["", ""] and page.input.seen.image is None
+    assert predictions(page) == ["", ""] and page.input.seen.image is None
 
 
 def test_a_dropped_image_gets_the_models_own_probabilities(page, run, shapes, settle):
@@ -65,7 +65,7 @@ def test_a_dropped_image_gets_the_models_own_probabilities(page, run, shapes, se
     settle()
     seen = page.input.seen.image
     assert seen[0].std() > 20
-    for card, name in zip(page.answers.cards, TWO_MODELS, strict=True):
+    for card, name in zip(page.predictions.cards, TWO_MODELS, strict=True):
         expected = open_model(run, name, None, Progress()).probabilities(seen[None], Progress())[0]
         chart = card.view.chart
         drawn = dict(zip(chart.categories, chart.series[0].values, strict=True))
@@ -81,7 +81,7 @@ def test_paste_takes_an_image_and_explains_anything_else(page, shapes, settle, m
     click(page.input.paste)
     settle()
     clipboard.clear()
-    assert answers(page)[1] == "post"
+    assert predictions(page)[1] == "post"
 
 
 def test_a_damaged_image_or_model_leaves_the_rest_working(page, run, tmp_path, settle, messages):
@@ -92,7 +92,7 @@ def test_a_damaged_image_or_model_leaves_the_rest_working(page, run, tmp_path, s
     (run.models[0].folder / "weights.npz").write_bytes(b"damaged")
     click(page.input.example)
     settle()
-    damaged, sound = page.answers.cards
+    damaged, sound = page.predictions.cards
     assert "weights.npz" in damaged.problem.text() and not damaged.figure.text()
     assert sound.figure.text() in run.dataset.classes
 
@@ -108,7 +108,7 @@ def test_it_says_when_training_holds_the_models(page, state, qtbot, settle, is_c
         state.keras.cancel_all()
     release.set()
     settle()
-    assert answers(page)[1] == "bar" and not page.waiting.isVisible()
+    assert predictions(page)[1] == "bar" and not page.waiting.isVisible()
 
 
 def test_a_model_of_photos_asks_for_a_photo_and_not_a_drawing():

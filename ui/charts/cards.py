@@ -17,9 +17,9 @@ from ..theme import CARD_GAP, GAP
 from ..widgets.card_grid import CardGrid
 from ..widgets.frames import Card
 from ..widgets.layout import STRETCH, lay_out_now, panel, row
-from ..widgets.missing_images import MissingImages
 from ..widgets.text import Label
 from .marks import draw_marker
+from .missing_images import MissingImages
 from .view import ChartView
 
 FIRST_IMAGES = 60

@@ -24,7 +24,7 @@ PAGES = (
     PageEntry("train", "Train models, and manage past runs"),
     PageEntry("inspect", "One model's mistakes under one condition"),
     PageEntry("compare", "All models side by side"),
-    PageEntry("try", "Draw or drop an image and watch the models answer"),
+    PageEntry("try", "Draw or drop an image and see what the models predict"),
     PageEntry("report", "Export figures and tables"),
 )
 

@@ -109,6 +109,6 @@ class Comparison(QObject):
         self.changed.emit()
 
     def _forget(self) -> None:
-        # At once, or the new run's images could be shown with the old run's answers.
+        # At once, or the new run's images could be shown with the old run's predictions.
         self.state.previews.cancel(self)
         self._show(None)

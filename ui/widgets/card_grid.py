@@ -10,7 +10,7 @@ from ..overrides import guarded
 from ..theme import CARD_GAP
 
 FULL_WIDTH = 10_000
-"""As a shelf's least width, it gives each card a row of its own."""
+"""As a grid's least width, it gives each card a row of its own."""
 
 CardType = TypeVar("CardType", bound=QWidget)
 
@@ -22,7 +22,7 @@ class CardGrid(QWidget, Generic[CardType]):
     def __init__(self, make: Callable[[], CardType], least_width: int) -> None:
         super().__init__()
         self._make, self.least_width = make, least_width
-        self._pool: list[CardType] = []
+        self._made: list[CardType] = []
         self._arrangement = (0, 0)
         self.cards: list[CardType] = []
         self._grid = QGridLayout(self)
@@ -32,11 +32,11 @@ class CardGrid(QWidget, Generic[CardType]):
 
     def hold(self, count: int) -> list[CardType]:
         """That many cards. They are used again, which is much quicker than making them."""
-        self._pool += [self._make() for _ in range(count - len(self._pool))]
+        self._made += [self._make() for _ in range(count - len(self._made))]
         if count != len(self.cards):
             # While it is hidden, showing a card does not lay out all the others again.
             self.hide()
-        self.cards = self._pool[:count]
+        self.cards = self._made[:count]
         self._arrange()
         self.setVisible(count > 0)
         return self.cards
@@ -54,7 +54,7 @@ class CardGrid(QWidget, Generic[CardType]):
         self._arrangement = count, columns
         for at in range(max(self._grid.columnCount(), columns)):
             self._grid.setColumnStretch(at, int(at < columns))
-        for at, card in enumerate(self._pool):
+        for at, card in enumerate(self._made):
             self._grid.removeWidget(card)
             if at < count:
                 card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

@@ -9,15 +9,15 @@ from robustlab.data import Dataset, Split, stored_image
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
 
-from ...samples import in_turn
+from ...samples import interleaved
 from ...state import AppState
 from ...theme import CARD_GAP, GAP
 from ...widgets.controls import Choice, Segments
 from ...widgets.frames import Card
 from ...widgets.layout import STRETCH, column, panel, row
-from ...widgets.listing import Listing
 from ...widgets.pictures import Picture
 from ...widgets.text import ElidedLabel, Label
+from ...widgets.text_table import TextTable
 from ...widgets.thumbnails import Thumbnails
 
 _MOST_LISTED = 2000
@@ -37,7 +37,7 @@ class Browser(Card):
         self.view = Segments("Show", [("Images", 0), ("Skipped", 1)])
         self.grid = Thumbnails("Images", "No images match.")
         self.close_up = CloseUp(state)
-        self.skipped = Listing("Skipped files", ("File", "Why it was skipped"))
+        self.skipped = TextTable("Skipped files", ("File", "Why it was skipped"))
         self._stack = QStackedWidget()
         self._stack.addWidget(panel(column(self.grid, self.close_up, grow=self.grid)))
         self._stack.addWidget(self.skipped)
@@ -86,7 +86,7 @@ class Browser(Card):
         ):
             if choice.value is not None:
                 matching &= values == choice.value
-        self.shown = shown = in_turn(dataset, np.flatnonzero(matching))
+        self.shown = shown = interleaved(dataset, np.flatnonzero(matching))
         self._count.setText(counted(len(shown), "image"))
         self.grid.show_images(
             len(shown),

@@ -33,9 +33,9 @@ class SummaryPanel(QWidget):
         self._summary: Summary | None = None
         self.name = ElidedLabel(role="figure")
         self.headline = ElidedLabel(role="muted")
-        self.pool = menu_button(
-            "Pool with",
-            self._fill_pool_menu,
+        self.combine = menu_button(
+            "Combine with",
+            self._fill_combine_menu,
             tip="Add another dataset. Classes are matched by name; each set gets its own score.",
         )
         self._splits = row()
@@ -54,7 +54,7 @@ class SummaryPanel(QWidget):
                 for choice in (self.sizes, self.colours)
             )
         )
-        facts = Card("", row(names, self.pool, grow=names), self._splits, choices, self.remarks)
+        facts = Card("", row(names, self.combine, grow=names), self._splits, choices, self.remarks)
         facts.body.setSpacing(GAP * 5 // 4)
         chart = Card("", self.balance)
         self.setLayout(column(scrolled(column(facts, chart, gap=CARD_GAP, grow=chart))))
@@ -111,10 +111,10 @@ class SummaryPanel(QWidget):
         self._state.messages.clear()
         self._state.draft.open_data(absolute(self._state.draft.study.changed(data=changes).data))
 
-    def _fill_pool_menu(self, menu: QMenu) -> None:
+    def _fill_combine_menu(self, menu: QMenu) -> None:
         paths = self._request.paths
-        menu.addAction("A folder…", partial(self._pool_chosen, dialogs.open_folder))
-        menu.addAction("A file…", partial(self._pool_chosen, dialogs.open_file))
+        menu.addAction("A folder…", partial(self._combine_with, dialogs.open_folder))
+        menu.addAction("A file…", partial(self._combine_with, dialogs.open_file))
         menu.addSeparator()
         for name, dataset in NAMED_DATASETS.items():
             if name not in paths:
@@ -127,6 +127,6 @@ class SummaryPanel(QWidget):
                 text = literal(f"Leave out {Path(path).name}")
                 menu.addAction(text, partial(self._reopen, paths=others))
 
-    def _pool_chosen(self, ask: Callable[[QWidget, str], Path | None]) -> None:
-        if path := ask(self, "Pool with other data"):
+    def _combine_with(self, ask: Callable[[QWidget, str], Path | None]) -> None:
+        if path := ask(self, "Combine with other data"):
             self._reopen(paths=(*self._request.paths, str(path)))

@@ -81,7 +81,7 @@ class PickedImages(ImagesCard):
 
 
 class CloserLook(QFrame):
-    """One test image before and after its corruption, its origin, and every model's answer."""
+    """One test image before and after its corruption, its origin, and each model's prediction."""
 
     dismissed = Signal()
 
@@ -95,7 +95,9 @@ class CloserLook(QFrame):
             Label(role="caption", wrap=True),
         )
         self.predictions.setMaximumHeight(4 * self.fontMetrics().height())
-        self.try_it = button("Try it", self._try, role="flat", tip="Turn it or add noise yourself.")
+        self.try_it = button(
+            "Try it", self._try, role="flat", tip="Rotate it or add noise yourself."
+        )
         close = icon_button("close", "Close", self.dismissed.emit)
         words = column(
             row(self.origin, self.try_it, close, gap=0, grow=self.origin),
@@ -135,5 +137,5 @@ class CloserLook(QFrame):
 
 
 def _unbroken(line: str) -> str:
-    """An answer stays with its model and its confidence."""
+    """A prediction stays with its model and its confidence."""
     return line.replace(": ", ":\N{NO-BREAK SPACE}").replace(" (", "\N{NO-BREAK SPACE}(")

@@ -35,7 +35,7 @@ class InspectPage(ResultsPage):
         self.model, self.condition = ModelChoice(), ConditionChoice()
         self.score, self._detail = Label(role="figure"), ElidedLabel(role="muted")
         self.train = TrainAgainst(self.comparison)
-        self.units = Segments("Units", (("Counts", False), ("Shares", True)))
+        self.units = Segments("Units", (("Counts", False), ("Fractions", True)))
         self.confusion, self.errors = ChartView(note=False), ChartView(note=False)
         self.by_condition, self.classes, self.pairs = ChartView(), ChartView(), ChartView()
         self.confusion.header.insertWidget(1, self.units)
@@ -92,11 +92,11 @@ class InspectPage(ResultsPage):
         self._draw_tab(results, model, condition)
 
     def _draw_tab(self, results: Results, model: str, condition: Condition) -> None:
-        shares, picked = self.units.value, self.picked
+        fractions, picked = self.units.value, self.picked
         if self.confusion.isVisibleTo(self.tabs):
-            chart = confusion_map(results, model, condition, shares=shares)
+            chart = confusion_map(results, model, condition, shares=fractions)
             limit = _WORST_FEW if len(results.classes) > _MOST_BARS else None
-            bars = error_bars(results, condition, [model], shares=shares, limit=limit)
+            bars = error_bars(results, condition, [model], shares=fractions, limit=limit)
             self.confusion.set_chart(chart, "Confusion matrix")
             self.errors.set_chart(bars, _bars_title(len(bars.categories), len(results.classes)))
             true, predicted = picked.true_class, picked.predicted

@@ -15,13 +15,13 @@ from robustlab.report.render.export import DEFAULT_DPI, Size
 
 from ... import dialogs
 from ...charts.export import FORMATS, FigureSize
+from ...charts.missing_images import MissingImages
 from ...opening import show_folder
 from ...state import AppState, DataStatus
 from ...theme import CARD_GAP, GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import Card
 from ...widgets.layout import panel, row
-from ...widgets.missing_images import MissingImages
 from ...widgets.result_pages import ResultsPage
 from .preview import Preview
 

@@ -17,9 +17,9 @@ from ...state import AppState
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import Card, Page
 from ...widgets.layout import STRETCH, row
-from ...widgets.listing import Listing
 from ...widgets.reading_dialog import ReadingDialog
 from ...widgets.text import ElidedLabel, Label, literal
+from ...widgets.text_table import TextTable as Listing
 from .tests import suite_title
 
 

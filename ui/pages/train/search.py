@@ -17,8 +17,8 @@ from ...theme import CARD_GAP, GAP
 from ...widgets.controls import Choice, button
 from ...widgets.frames import Card, EmptyState, Page
 from ...widgets.layout import STRETCH, column, form, panel, row
-from ...widgets.listing import Listing
 from ...widgets.text import ElidedLabel, Label, tooltip
+from ...widgets.text_table import TextTable
 
 _GRIDS = {"learning_rates": "Learning rates", "batch_sizes": "Batch sizes", "epochs": "Epochs"}
 _ABOUT = (
@@ -49,7 +49,7 @@ class SearchTab(Page):
         self.start = button("Search", self._start_or_stop)
         about = Label(_ABOUT, "muted", wrap=True)
         settings = Card("", about, self._fields, row(STRETCH, self.start))
-        self.table = Listing("Trials", TRIAL_HEADER, wide=range(len(TRIAL_HEADER)))
+        self.table = TextTable("Trials", TRIAL_HEADER, wide=range(len(TRIAL_HEADER)))
         self.chart = ChartView()
         self._empty = EmptyState("Each trial's accuracy appears here.")
         self.winner = ElidedLabel(role="heading")

@@ -1,4 +1,4 @@
-"""The image to try: drawn, pasted, dropped or opened, then turned and made noisy."""
+"""The image to try: drawn, pasted, dropped or opened, then rotated and made noisy."""
 
 import random
 from pathlib import Path
@@ -12,12 +12,12 @@ from robustlab.data import IMAGE_SUFFIXES, ImageSpec, read_image
 from ... import dialogs
 from ...state import AppState, DataStatus
 from ...theme import CARD_GAP, GAP
-from ...widgets.canvas import Canvas
 from ...widgets.controls import button
 from ...widgets.frames import Card
 from ...widgets.layout import STRETCH, column, row
 from ...widgets.pictures import Picture
 from ...widgets.text import Label
+from .canvas import Canvas
 
 
 class TryInput(Card):
@@ -31,14 +31,14 @@ class TryInput(Card):
         self.paste = button("Paste", self.paste_image, tip="Use the image on the clipboard.")
         self.open = button("Open…", self._choose_file, tip="Use a photo or scan.")
         self.example = button("Random", self._pick_example, tip="Use one of the test images.")
-        self.turn = _slider("Turn, in degrees anticlockwise", -180, 180)
+        self.rotation = _slider("Rotation, in degrees anticlockwise", -180, 180)
         self.noise = _slider("Gaussian noise, as sigma on 0 to 255", 0, 150)
         self._angle, self._sigma = Label(role="muted"), Label(role="muted")
         self._angle.setMinimumWidth(self.fontMetrics().horizontalAdvance("sigma 000"))
         sliders = QGridLayout()
         sliders.setSpacing(GAP)
         for at, (name, slider, value) in enumerate(
-            (("Turn", self.turn, self._angle), ("Noise", self.noise, self._sigma))
+            (("Rotate", self.rotation, self._angle), ("Noise", self.noise, self._sigma))
         ):
             value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             for place, part in enumerate((Label(name), slider, value)):
@@ -62,7 +62,7 @@ class TryInput(Card):
         self.canvas.set_paper(spec.background)
         height, width, _ = spec.shape
         how = "Centred and scaled like the training images" if spec.ink else "Fitted"
-        self._how.setText(f"{how}, at {width}×{height} pixels, then turned and made noisy.")
+        self._how.setText(f"{how}, at {width}×{height} pixels, then rotated and made noisy.")
 
     def paste_image(self) -> None:
         if not self.take(QGuiApplication.clipboard().mimeData()):
@@ -105,7 +105,7 @@ class TryInput(Card):
             )
 
     def _on_slid(self) -> None:
-        self._angle.setText(f"{self.turn.value()}°".replace("-", "−"))
+        self._angle.setText(f"{self.rotation.value()}°".replace("-", "−"))
         self._sigma.setText(f"sigma {self.noise.value()}")
         self.changed.emit()
 

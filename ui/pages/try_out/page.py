@@ -1,4 +1,4 @@
-"""The Try page: one image of the user's, and every model's answer as it changes."""
+"""The Try page: one image of the user's, and every model's prediction as it changes."""
 
 from functools import partial
 
@@ -30,7 +30,7 @@ class PredictionCard(ModelCard):
     def __init__(self) -> None:
         super().__init__(None)
         self.setMinimumHeight(22 * GAP)
-        self.answer: ImagePrediction | None = None
+        self.prediction: ImagePrediction | None = None
         self.denoised = Picture(4 * GAP, "After denoising")
         self.denoised.setToolTip(tooltip("What this model sees, after its denoiser."))
         self.view.header.insertWidget(2, self.denoised)
@@ -40,17 +40,19 @@ class PredictionCard(ModelCard):
         self.problem = Label(role="muted", wrap=True)
         self.body.addWidget(self.problem)
 
-    def show_prediction(self, results: Results, model: str, answer: ImagePrediction | None) -> None:
-        self.answer, style = answer, style_of(results, model)
-        chances = answer.probabilities if answer else None
-        bars = probability_bars(model, style, results.classes, chances)
+    def show_prediction(
+        self, results: Results, model: str, prediction: ImagePrediction | None
+    ) -> None:
+        self.prediction, style = prediction, style_of(results, model)
+        probabilities = prediction.probabilities if prediction else None
+        bars = probability_bars(model, style, results.classes, probabilities)
         said = self.fontMetrics().elidedText(
-            answer.said if answer else "", Qt.TextElideMode.ElideMiddle, 11 * GAP
+            prediction.said if prediction else "", Qt.TextElideMode.ElideMiddle, 11 * GAP
         )
-        self.show_model(model, style, bars, said, answer.confidence if answer else "")
-        self.denoised.show_image(answer.denoised if answer else None)
+        self.show_model(model, style, bars, said, prediction.confidence if prediction else "")
+        self.denoised.show_image(prediction.denoised if prediction else None)
         self.denoised.setVisible(self.denoised.image is not None)
-        self.problem.setText(answer.problem if answer else "")
+        self.problem.setText(prediction.problem if prediction else "")
         self.problem.setVisible(bool(self.problem.text()))
 
 
@@ -60,13 +62,13 @@ class TryPage(ResultsPage):
         super().__init__(state, "Try", by_subset=False)
         self._models = ModelCache()
         self._job: Job | None = None
-        self._has_answers = False
+        self._has_predictions = False
         self.input = TryInput(state)
         self.waiting = InlineMessage(closable=False)
-        self.answers = CardGrid(PredictionCard, FULL_WIDTH)
+        self.predictions = CardGrid(PredictionCard, FULL_WIDTH)
         notice = row(self.waiting)
         notice.setContentsMargins(0, 0, GUTTER, 0)
-        right = column(scrolled_in_gutter(column(self.answers)), notice)
+        right = column(scrolled_in_gutter(column(self.predictions)), notice)
         self.set_content(panel(row(self.input, right, gap=CARD_GAP, grow=right)))
         self.setAcceptDrops(True)
         QShortcut(QKeySequence.StandardKey.Paste, self, self.input.paste_image)
@@ -77,7 +79,7 @@ class TryPage(ResultsPage):
 
     def draw(self, results: Results) -> None:
         self.input.set_spec(results.run.dataset.spec)
-        self._show_answers(results, {})
+        self._show_predictions(results, {})
         self._prepare()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -99,50 +101,50 @@ class TryPage(ResultsPage):
                 worker.cancel(self)
             self.input.seen.show_image(None)
             if results:
-                self._show_answers(results, {})
+                self._show_predictions(results, {})
             return
         spec = results.run.dataset.spec
-        angle, sigma = self.input.turn.value(), self.input.noise.value()
+        angle, sigma = self.input.rotation.value(), self.input.noise.value()
         self.state.previews.submit(
             lambda _: rotated_and_noisy(match_spec(image, spec), spec, angle, sigma),
-            partial(self._ask, results),
+            partial(self._predict, results),
             key=self,
             live=True,
         )
 
-    def _ask(self, results: Results, seen: Image) -> None:
+    def _predict(self, results: Results, seen: Image) -> None:
         if results is not self.results:
             return
         self.input.seen.show_image(seen)
         self._job = self.state.keras.submit(
             partial(self._models.answer, results, seen),
-            partial(self._show_answers, results),
-            on_end=self._ask_again_if_dropped,
+            partial(self._show_predictions, results),
+            on_end=self._predict_again_if_dropped,
             key=self,
             live=True,
         )
         self._explain_wait()
 
-    def _ask_again_if_dropped(self) -> None:
-        # Cancelling all training empties the queue in which the latest question was waiting.
+    def _predict_again_if_dropped(self) -> None:
+        # Cancelling all training empties the queue in which the latest image was waiting.
         if self._job and self._job.outcome is Outcome.CANCELLED:
             self._job = None
             self._prepare()
 
-    def _show_answers(self, results: Results, answers: dict[str, ImagePrediction]) -> None:
+    def _show_predictions(self, results: Results, predictions: dict[str, ImagePrediction]) -> None:
         if results is self.results:
-            self._has_answers = bool(answers)
-            self.answers.least_width = 40 * GAP if len(results.models) > 2 else FULL_WIDTH
-            cards = self.answers.hold(len(results.models))
+            self._has_predictions = bool(predictions)
+            self.predictions.least_width = 40 * GAP if len(results.models) > 2 else FULL_WIDTH
+            cards = self.predictions.hold(len(results.models))
             for card, model in zip(cards, results.models, strict=True):
-                card.show_prediction(results, model, answers.get(model))
+                card.show_prediction(results, model, predictions.get(model))
 
     def _explain_wait(self) -> None:
         jobs, text = self.state.keras.jobs, ""
         if self._job in jobs and jobs[0].title:
-            text = "The models will answer when training has finished, or been cancelled."
-            if self._has_answers and (results := self.results):
-                self._show_answers(results, {})
+            text = "The models will predict when training has finished, or been cancelled."
+            if self._has_predictions and (results := self.results):
+                self._show_predictions(results, {})
         elif self._job in jobs and not self._models.is_ready:
             text = "Loading the models. This takes a few seconds, the first time only."
         self.waiting.show_message(Message(text, "info") if text else None)

@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QMenu
 
 from .. import dialogs
 from ..state import AppState, DataStatus
-from .controls import button
-from .frames import EmptyState
-from .text import literal
+from ..widgets.controls import button
+from ..widgets.frames import EmptyState
+from ..widgets.text import literal
 
 
 class MissingImages(EmptyState):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from .text import tooltip
 
 
-class Listing(QTreeWidget):
+class TextTable(QTreeWidget):
     def __init__(self, name: str, header: Sequence[str], *, wide: Sequence[int] = (0, 1)) -> None:
         """The `wide` columns share what room the others leave."""
         super().__init__()

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from robustlab.images import Background, Image
 
-from ..overrides import guarded
-from .pictures import draw_image
+from ...overrides import guarded
+from ...widgets.pictures import draw_image
 
 _SIDE = 320
 _STROKE = 24
