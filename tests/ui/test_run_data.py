@@ -2,7 +2,6 @@ import shutil
 
 import numpy as np
 import pytest
-from ui.widgets.missing_images import MissingImages
 
 from robustlab.data import DataRequest
 from robustlab.images import image_keys
@@ -10,6 +9,7 @@ from robustlab.study import example_folder, find_recipe, list_runs, open_run
 from robustlab.study.runs.run_folder import write_manifest
 from tests.ui.driving import saved_run, write_class_folders
 from ui import dialogs
+from ui.charts.missing_images import MissingImages
 from ui.state import DataStatus
 
 

@@ -5,13 +5,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
-from ui.widgets.canvas import Canvas
 
 from robustlab.data import match_spec, read_image
 from robustlab.progress import Progress
 from robustlab.study import open_model
 from tests.ui.driving import click, drop, saved_run
 from tests.ui.results import TWO_MODELS, opened
+from ui.pages.try_out.canvas import Canvas
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ class CategoryAxis(Axis):
 
 
 class ChartAxis(pg.AxisItem):
-    """Its labels can be shortened and rotated, as long names need. Numbers get grid lines."""
+    """Adds rotated labels, which long names need and pyqtgraph lacks. Numbers get grid lines."""
 
     def __init__(self, side: str) -> None:
         super().__init__(side, pen=pg.mkPen(None))
@@ -39,14 +39,15 @@ class ChartAxis(pg.AxisItem):
 
     def place(self, axis: Axis, area: QRectF, depth: float, font: QFont, is_rotated: bool) -> None:
         """Along `area`. The title is centred on it, unless that would push it out of the chart."""
-        chart = self.getViewWidget().size()
+        chart, ratio = self.getViewWidget().size(), self.getViewWidget().devicePixelRatioF()
         # pyqtgraph keeps its picture of the axis, which often serves for the next chart too.
-        if (wanted := (axis, area, depth, font, is_rotated, chart, palette())) == self._shown:
+        wanted = axis, area, depth, font, is_rotated, chart, ratio, palette()
+        if wanted == self._shown:
             return
         self._shown, self._is_rotated = wanted, is_rotated
         is_left, is_named = self.orientation == "left", isinstance(axis, CategoryAxis)
         self.setTicks([[(tick.position, tick.label) for tick in axis.ticks]])
-        self.setTickPen(palette().grid)
+        self.setTickPen(palette().grid, width=ratio)
         self.setTextPen(palette().muted)
         self.label.setFont(font)
         title = elided(axis.title, font, chart.height() if is_left else chart.width())

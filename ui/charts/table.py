@@ -64,6 +64,7 @@ class TableView(QTableView):
         self.setModel(self._cells)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(0)
+        self.setShowGrid(False)
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
         self.setSelectionMode(self.SelectionMode.NoSelection)
@@ -116,7 +117,7 @@ class TableView(QTableView):
         columns = _in_view(self.horizontalHeader(), self.viewport().width())
         with QPainter(self.viewport()) as painter:
             # The first column names the rows, so it stays while the others scroll under it.
-            for place in product(rows, [*filter(None, columns), 0]):
+            for place in product(rows, sorted({0, *columns}, reverse=True)):
                 box = QRectF(self.visualRect(self._cells.index(*place)))
                 box.moveLeft(box.left() if place[1] else 0)
                 self._draw_cell(painter, box, place)
