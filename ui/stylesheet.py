@@ -145,19 +145,18 @@ QScrollBar::handle:hover { background: $muted; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 
-QListView, QTreeView, QTableView, QPlainTextEdit, QTextBrowser {
-    background: $surface; border: none; gridline-color: $border;
+QListView, QTreeView, QTableView, QPlainTextEdit {
+    background: $surface; border: none;
     selection-color: $text; selection-background-color: $accent_soft;
 }
 QListWidget::item { padding: 4px 0; }
 QTreeView::item { padding: 5px 4px; }
 QTreeView::item:selected { color: $text; background: $accent_soft; }
 QHeaderView { background: transparent; }
-QHeaderView::section, QTableCornerButton::section {
+QHeaderView::section {
     color: $muted; background: $surface; border: none; border-bottom: 1px solid $border;
     padding: 4px 7px;
 }
-QSplitter::handle { background: transparent; }
 
 QMenuBar { background: $sidebar; border-bottom: 1px solid $border; }
 QMenuBar::item { background: transparent; padding: 4px 10px; }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 from PySide6.QtWidgets import QWidget
 
@@ -30,33 +31,8 @@ PAGES = (
 
 
 def page_class(name: PageName) -> Callable[[AppState], QWidget]:
-    """Imported on first use, and by name so that PyInstaller finds them."""
-    match name:
-        case "data":
-            from .data.page import DataPage
-
-            return DataPage
-        case "corrupt":
-            from .corrupt.page import CorruptPage
-
-            return CorruptPage
-        case "train":
-            from .train.page import TrainPage
-
-            return TrainPage
-        case "inspect":
-            from .inspect.page import InspectPage
-
-            return InspectPage
-        case "compare":
-            from .compare.page import ComparePage
-
-            return ComparePage
-        case "try":
-            from .try_out.page import TryPage
-
-            return TryPage
-        case "report":
-            from .report.page import ReportPage
-
-            return ReportPage
+    """Imported on first use, so that the window opens sooner."""
+    folder = "try_out" if name == "try" else name
+    module = import_module(f".{folder}.page", __package__)
+    page: Callable[[AppState], QWidget] = getattr(module, f"{name.capitalize()}Page")
+    return page

@@ -9,7 +9,6 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 from robustlab import __version__
-from robustlab.errors import RobustLabError
 from robustlab.files import file_name
 from robustlab.folders import user_folder
 from robustlab.models.export.keras_file import why_not_exportable
@@ -112,13 +111,10 @@ class Menus(QObject):
         study = self._state.draft.study
         name = f"{file_name(study.name)}.toml"
         if path := dialogs.save_file(self._window, "Save the study", name, {".toml": "Study"}):
-            try:
+            with self._state.messages.reporting():
                 save_study(study, path)
-            except RobustLabError as error:
-                self._state.messages.error(error)
-                return
-            Preferences().add_recent(path)
-            self._state.messages.info(f"Saved {path}. 'robustlab run' takes it as it is.")
+                Preferences().add_recent(path)
+                self._state.messages.info(f"Saved {path}. 'robustlab run' takes it as it is.")
 
     def _show_run(self) -> None:
         if run := self._state.runs.current:

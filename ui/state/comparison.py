@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 
 from robustlab.analysis import ALL, Results, findings, same_test_images
 from robustlab.corruptions import Condition
-from robustlab.errors import RobustLabError
 from robustlab.images import Image
 from robustlab.report.charts import Selection
 from robustlab.report.charts.highlights import is_weak
@@ -80,13 +79,10 @@ class Comparison(QObject):
 
     def _admit(self, run: Run) -> None:
         if self.results and run.folder not in [each.folder for each in self.results.runs]:
-            try:
+            with self.state.messages.reporting():
                 Results([self.results.run, run])
-            except RobustLabError as error:
-                self.state.messages.error(error)
-                return
-            self.others.append(run)
-            self._rebuild()
+                self.others.append(run)
+                self._rebuild()
 
     def _rebuild(self) -> None:
         """The paired tests behind the findings are worked out before any page asks for them."""

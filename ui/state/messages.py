@@ -1,10 +1,13 @@
 """What the window tells the user."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
+
+from robustlab.errors import RobustLabError
 
 Kind = Literal["info", "warning", "error"]
 
@@ -26,6 +29,14 @@ class Messages(QObject):
 
     def error(self, problem: Exception | str) -> None:
         self.posted.emit(Message(str(problem)))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """A `RobustLabError` ends the block and becomes the message."""
+        try:
+            yield
+        except RobustLabError as error:
+            self.error(error)
 
     def warning(self, text: str) -> None:
         self.posted.emit(Message(text, "warning"))

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from ..icons import icon
 from ..overrides import guarded
 from .layout import row
-from .text import literal, tooltip
+from .text import elided, literal, tooltip
 
 Value = TypeVar("Value")
 
@@ -106,11 +106,9 @@ class Choice(QComboBox, Generic[Value]):
     def __init__(
         self, name: str, options: Iterable[tuple[str, Value]] = (), *, letters: int = 10
     ) -> None:
-        super().__init__()
+        super().__init__(maxVisibleItems=20, minimumContentsLength=letters)
         self._values: list[Value] = []
         self.setAccessibleName(name)
-        self.setMaxVisibleItems(20)
-        self.setMinimumContentsLength(letters)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.set_options(options)
         self.activated.connect(self._on_activated)
@@ -138,10 +136,7 @@ class Choice(QComboBox, Generic[Value]):
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
         room = self.width() - _ARROW_AND_PADDING
-        elided = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideMiddle, room
-        )
-        option.currentText = elided
+        option.currentText = elided(self.currentText(), self.font(), room)
         painter = QStylePainter(self)
         with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)

@@ -11,7 +11,7 @@ from ..overrides import guarded
 from ..theme import CARD_GAP, GAP, theme
 from .controls import button
 from .layout import STRETCH, Part, column, row, scroll_into_view
-from .text import ElidedLabel, Label, literal
+from .text import CENTRE, ElidedLabel, Label, literal
 
 
 @guarded
@@ -134,8 +134,7 @@ class EmptyState(QWidget):
         glyph: str = "",
     ) -> None:
         super().__init__()
-        self.label = Label(role="muted", wrap=True)
-        self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.label = Label(role="muted", wrap=True, align=CENTRE)
         self.button = button("", self._on_clicked, role="primary")
         self._buttons = column(row(STRETCH, self.button, STRETCH), gap=GAP // 2)
         self.box = box = column(STRETCH, self.label, self._buttons, STRETCH, gap=2 * GAP)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QScrollArea,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -22,27 +23,33 @@ STRETCH = None
 Part = QWidget | QLayout | None
 """`STRETCH` takes up the spare room."""
 
+Margin = int | tuple[int, int, int, int]
+"""All round, or left, top, right and bottom."""
+Growth = Part | tuple[int, ...]
+"""The part that takes the spare room, or a weight for each part."""
+
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
-def row(*parts: Part, gap: int = GAP, margin: int = 0, grow: Part = None) -> QHBoxLayout:
+def row(*parts: Part, gap: int = GAP, margin: Margin = 0, grow: Growth = None) -> QHBoxLayout:
     return _filled(QHBoxLayout(), parts, gap, margin, grow)
 
 
-def column(*parts: Part, gap: int = GAP, margin: int = 0, grow: Part = None) -> QVBoxLayout:
+def column(*parts: Part, gap: int = GAP, margin: Margin = 0, grow: Growth = None) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, gap, margin, grow)
 
 
-def _filled(box: Box, parts: tuple[Part, ...], gap: int, margin: int, grow: Part) -> Box:
+def _filled(box: Box, parts: tuple[Part, ...], gap: int, margin: Margin, grow: Growth) -> Box:
     box.setSpacing(gap)
-    box.setContentsMargins(margin, margin, margin, margin)
-    for part in parts:
+    box.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
+    weights = grow if isinstance(grow, tuple) else [int(part is grow) for part in parts]
+    for part, weight in zip(parts, weights, strict=True):
         if part is STRETCH:
             box.addStretch(1)
         elif isinstance(part, QLayout):
-            box.addLayout(part, int(part is grow))
+            box.addLayout(part, weight)
         else:
-            box.addWidget(part, int(part is grow))
+            box.addWidget(part, weight)
     return box
 
 
@@ -63,6 +70,13 @@ def panel(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def stacked(*widgets: QWidget) -> QStackedWidget:
+    stack = QStackedWidget()
+    for widget in widgets:
+        stack.addWidget(widget)
+    return stack
 
 
 @guarded

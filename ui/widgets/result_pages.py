@@ -1,6 +1,6 @@
 """The frame of a page that shows results."""
 
-from PySide6.QtWidgets import QLayout, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from robustlab.analysis import ALL, Results
 from robustlab.analysis.wording import counted
@@ -10,7 +10,7 @@ from ..theme import GAP
 from .choosers import RunChooser
 from .controls import Choice
 from .frames import EmptyState, Page, PageHeader
-from .layout import scrolled
+from .layout import scrolled, stacked
 from .text import tooltip
 
 GUTTER = 12
@@ -66,8 +66,7 @@ class ResultsPage(ResultsPanel):
         self.header = PageHeader(title, "", self.run, self.subset)
         self.header.setContentsMargins(0, 0, GUTTER, 0)
         self.empty = EmptyState(glyph=title.lower())
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.empty)
+        self._stack = stacked(self.empty)
         self.body.addWidget(self.header)
         self.body.addWidget(self._stack, 1)
         for worker in (state.previews, state.keras):

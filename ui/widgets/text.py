@@ -13,9 +13,10 @@ from ..theme import GAP
 
 TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-CENTRE = Qt.AlignmentFlag.AlignCenter
+Align = Qt.AlignmentFlag
+LEFT = Align.AlignLeft | Align.AlignVCenter
+RIGHT = Align.AlignRight | Align.AlignVCenter
+CENTRE = Align.AlignCenter
 _ONE_LINE = Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
 
 
@@ -36,7 +37,7 @@ def elided(text: str, font: QFont, width: float) -> str:
 
 
 def write(
-    painter: QPainter, box: QRect | QRectF, text: str, colour: str, align: Qt.AlignmentFlag = CENTRE
+    painter: QPainter, box: QRect | QRectF, text: str, colour: str, align: Align = CENTRE
 ) -> None:
     painter.setPen(QColor(colour))
     painter.drawText(box, align | _ONE_LINE, elided(text, painter.font(), box.width()))
@@ -44,11 +45,11 @@ def write(
 
 @guarded
 class Label(QLabel):
-    def __init__(self, text: str = "", role: TextRole = "", *, wrap: bool = False) -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
+    def __init__(
+        self, text: str = "", role: TextRole = "", *, wrap: bool = False, align: Align = LEFT
+    ) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, alignment=align)
         self.setProperty("role", role)
-        self.setWordWrap(wrap)
         self.setText(text)
 
     def minimumSizeHint(self) -> QSize:
@@ -86,7 +87,7 @@ class Paragraphs(QLabel):
     def __init__(self) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setAlignment(Align.AlignTop)
         self.setMinimumWidth(1)
 
     def set_paragraphs(self, paragraphs: Iterable[str]) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
 from robustlab.analysis import Results, findings, sweeps
@@ -13,7 +12,7 @@ from ...theme import GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.layout import column, panel, row
 from ...widgets.result_pages import GUTTER, ResultsPage, ResultsPanel
-from ...widgets.text import ElidedLabel, Label, literal, tooltip
+from ...widgets.text import RIGHT, ElidedLabel, Label, literal, tooltip
 from .overview import Overview
 from .pair import HeadToHead
 from .tabs import Angles, Confidence, Robustness, Scores, Study, has_study
@@ -46,8 +45,7 @@ class ComparePage(ResultsPage):
             tip="Bring in the models of another run that was tested on the same images.",
         )
         self.export = button("Export…", partial(state.go_to, "report"), role="primary")
-        self._hint = ElidedLabel(role="caption")
-        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._hint = ElidedLabel(role="caption", align=RIGHT)
         self._hint.setContentsMargins(0, 0, GUTTER, GAP)
         tabs = row(self.tabs, self._hint, grow=self._hint)
         content = column(self.headline, tabs, self._panels, gap=GAP // 4, grow=self._panels)

@@ -33,11 +33,8 @@ class HeadToHead(ResultsPanel):
         against, under = Label("against", "muted"), Label("under", "muted")
         self.body.addLayout(row(self.first, against, self.second, under, self.condition, STRETCH))
         self._grids = column(self.wins, self.losses, gap=CARD_GAP)
-        cards = row(self.difference, self._grids, gap=CARD_GAP)
-        cards.setStretch(0, 1)
-        cards.setStretch(1, 1)
         self.body.setContentsMargins(0, 0, GUTTER, 0)
-        self.body.addLayout(cards, 1)
+        self.body.addLayout(row(self.difference, self._grids, gap=CARD_GAP, grow=(1, 1)), 1)
         for choice in (self.first, self.second, self.condition):
             choice.chosen.connect(self.refresh)
 

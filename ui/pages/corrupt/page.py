@@ -4,12 +4,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit, QStackedWidget
+from PySide6.QtWidgets import QLineEdit
 
 from robustlab.analysis.wording import counted
 from robustlab.corruptions import SEVERITIES, Condition, corrupt
 from robustlab.data import Dataset, save_folders
-from robustlab.errors import RobustLabError
 from robustlab.files import file_name
 from robustlab.images import Images
 from robustlab.models.recipe import Recipe
@@ -23,7 +22,7 @@ from ...state import AppState
 from ...theme import CARD_GAP, GAP
 from ...widgets.controls import Segments, button, icon_button
 from ...widgets.frames import Card, EmptyState, Page, PageHeader
-from ...widgets.layout import STRETCH, column, panel, row, scrolled
+from ...widgets.layout import STRETCH, column, panel, row, scrolled, stacked
 from ...widgets.pictures import PictureRow, PictureRows
 from ...widgets.text import ElidedLabel, Label, tooltip
 from .chain import ChainEditor
@@ -57,9 +56,7 @@ class CorruptPage(Page):
             partial(state.go_to, "data"),
             glyph="corrupt",
         )
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self._empty)
-        self._stack.addWidget(self._content)
+        self._stack = stacked(self._empty, self._content)
         self.body.addWidget(self.header)
         self.body.addWidget(self._stack, 1)
         self.chain.changed.connect(self._on_chain_changed)
@@ -100,9 +97,7 @@ class CorruptPage(Page):
         self.pca.recipe_chosen.connect(self._add_recipe)
         self.view = Segments("Show", [("All corruptions", 0), ("PCA denoiser", 1)])
         self._gallery_controls = panel(row(Label("Severity", "muted"), self.severity))
-        self._views = QStackedWidget()
-        self._views.addWidget(self.gallery)
-        self._views.addWidget(self.pca)
+        self._views = stacked(self.gallery, self.pca)
         self.view.chosen.connect(self._switch_view)
         top = row(self.view, STRETCH, self._gallery_controls)
         return Card("", top, self._views, grow=self._views)
@@ -148,11 +143,9 @@ class CorruptPage(Page):
     def _read_spelling(self) -> None:
         if self.spelling.isModified():
             self.spelling.setModified(False)
-            try:
+            with self._state.messages.reporting():
                 self.chain.set_condition(Condition.parse(self.spelling.text()))
                 self._state.messages.clear()
-            except RobustLabError as error:
-                self._state.messages.error(error)
 
     def _on_chain_changed(self) -> None:
         self._preview()

@@ -1,8 +1,7 @@
 """Every image of the dataset, one of them up close, and the files that were skipped."""
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QStackedWidget
+from PySide6.QtWidgets import QFrame
 
 from robustlab.analysis.wording import counted
 from robustlab.data import Dataset, Split, stored_image
@@ -14,9 +13,9 @@ from ...state import AppState
 from ...theme import CARD_GAP, GAP
 from ...widgets.controls import Choice, Segments
 from ...widgets.frames import Card
-from ...widgets.layout import STRETCH, column, panel, row
+from ...widgets.layout import STRETCH, column, panel, row, stacked
 from ...widgets.pictures import Picture
-from ...widgets.text import ElidedLabel, Label
+from ...widgets.text import RIGHT, ElidedLabel, Label
 from ...widgets.text_table import TextTable
 from ...widgets.thumbnails import Thumbnails
 
@@ -38,9 +37,7 @@ class Browser(Card):
         self.grid = Thumbnails("Images", "No images match.")
         self.close_up = CloseUp(state)
         self.skipped = TextTable("Skipped files", ("File", "Why it was skipped"))
-        self._stack = QStackedWidget()
-        self._stack.addWidget(panel(column(self.grid, self.close_up, grow=self.grid)))
-        self._stack.addWidget(self.skipped)
+        self._stack = stacked(panel(column(self.grid, self.close_up, grow=self.grid)), self.skipped)
         filters = (self.classes, self.splits, self.sources)
         self.body.addLayout(row(*filters, self._count, self.view, grow=self._count))
         self.body.addWidget(self._stack, 1)
@@ -125,16 +122,14 @@ class CloseUp(QFrame):
         self._stored_size, self._seen_size = Label(role="caption"), Label(role="caption")
         self.lines = (ElidedLabel(role="heading"), ElidedLabel(), ElidedLabel(role="muted"))
         words = column(STRETCH, *self.lines, STRETCH, gap=GAP // 2)
-        box = row(words, gap=CARD_GAP, grow=words)
-        box.setContentsMargins(2 * GAP, GAP, GAP, GAP)
+        box = row(words, gap=CARD_GAP, margin=(2 * GAP, GAP, GAP, GAP), grow=words)
         for title, size, picture in (
             ("As stored", self._stored_size, self.stored),
             ("Models see", self._seen_size, self.seen),
         ):
-            labels = (Label(title), size)
-            for label in labels:
-                label.setAlignment(Qt.AlignmentFlag.AlignRight)
-            box.addLayout(row(column(STRETCH, *labels, STRETCH, gap=2), picture))
+            size.setAlignment(RIGHT)
+            labels = column(STRETCH, Label(title, align=RIGHT), size, STRETCH, gap=2)
+            box.addLayout(row(labels, picture))
         self.setLayout(box)
 
     def show_image(self, dataset: Dataset, index: int) -> None:

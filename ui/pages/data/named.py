@@ -9,7 +9,7 @@ from robustlab.data import NAMED_DATASETS, DataRequest, NamedDataset
 
 from ...overrides import guarded
 from ...state import AppState
-from ...theme import GAP
+from ...theme import CARD_GAP, GAP
 from ...widgets.frames import Glyph
 from ...widgets.layout import column, row
 from ...widgets.text import ElidedLabel, tooltip
@@ -55,8 +55,7 @@ class _Tile(QPushButton):
         self._caption = ElidedLabel(role="caption")
         self._arrow = Glyph("download", 16)
         words = column(ElidedLabel(dataset.title, "heading"), self._caption, gap=2)
-        self._box = row(words, self._arrow, grow=words)
-        self._box.setContentsMargins(GAP * 3 // 2, GAP, GAP * 3 // 2, GAP)
+        self._box = row(words, self._arrow, margin=(CARD_GAP, GAP, CARD_GAP, GAP), grow=words)
         self.setLayout(self._box)
 
     def refresh(self, *, is_open: bool) -> None:

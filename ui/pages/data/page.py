@@ -2,14 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget
-
 from ...opening import choose_file, choose_folder, fill_recent
 from ...state import AppState
 from ...theme import CARD_GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import EmptyState, Page, PageHeader
-from ...widgets.layout import panel, row
+from ...widgets.layout import panel, row, stacked
 from .browser import Browser
 from .named import NamedDatasets
 from .summary import SummaryPanel
@@ -32,9 +30,7 @@ class DataPage(Page):
         self.summary = SummaryPanel(state)
         self._empty = EmptyState(glyph="data")
         self._content = panel(row(self.browser, self.summary, gap=CARD_GAP, grow=self.browser))
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self._empty)
-        self._stack.addWidget(self._content)
+        self._stack = stacked(self._empty, self._content)
         self.body.addWidget(self.header)
         self.body.addWidget(self.named)
         self.body.addWidget(self._stack, 1)

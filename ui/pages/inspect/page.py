@@ -52,12 +52,8 @@ class InspectPage(ResultsPage):
             grow=self._detail,
         )
         choosers.insertSpacing(3, GAP)
-        halves = row(self.tabs, self.images, gap=CARD_GAP)
-        halves.setStretch(0, 1)
-        halves.setStretch(1, 1)
-        content = column(choosers, halves, grow=halves)
-        content.setContentsMargins(0, 0, GUTTER, 0)
-        self.set_content(panel(content))
+        halves = row(self.tabs, self.images, gap=CARD_GAP, grow=(1, 1))
+        self.set_content(panel(column(choosers, halves, margin=(0, 0, GUTTER, 0), grow=halves)))
         for control in (self.model.chosen, self.condition.chosen, self.units.chosen):
             control.connect(self.refresh)
         self.tabs.currentChanged.connect(self.refresh)
@@ -114,14 +110,13 @@ class InspectPage(ResultsPage):
         else:
             self.pairs.set_chart(confused_pairs_table(results, model, condition))
 
-    def _add_tab(self, title: str, shares: dict[ChartView, int]) -> None:
-        box = column(gap=CARD_GAP)
-        for view, share in shares.items():
+    def _add_tab(self, title: str, weights: dict[ChartView, int]) -> None:
+        for view in weights:
             view.clicked.connect(self.show_selection)
             view.train_requested.connect(self.comparison.train_against)
             view.is_weak = self.comparison.is_weak
-            box.addWidget(ChartCard(None, view), share)
-        self.tabs.addTab(panel(box), title)
+        cards = [ChartCard(None, view) for view in weights]
+        self.tabs.addTab(panel(column(*cards, gap=CARD_GAP, grow=tuple(weights.values()))), title)
 
     def _follow_focus(self) -> None:
         if focus := self.state.focus:

@@ -56,23 +56,19 @@ class AdvancedSettings(Card):
         self.learning_rate = QLineEdit(placeholderText=_AUTOMATIC)
         self.backbone = Choice[str | None]("Pretrained weights")
         self.backbone.chosen.connect(self._on_backbone_chosen)
-        halves = row(gap=3 * GAP)
-        for fields in (
-            form(
-                ("Network", self.network),
-                ("Method", self.method),
-                ("Seed", self.seed),
-                ("Repeats", self.repeats),
-            ),
-            form(
-                ("Epochs", self.epochs),
-                ("Batch size", self.batch_size),
-                ("Learning rate", self.learning_rate),
-                ("Weights", self.backbone),
-            ),
-        ):
-            halves.addLayout(fields, 1)
-        self.body.addLayout(halves)
+        left = form(
+            ("Network", self.network),
+            ("Method", self.method),
+            ("Seed", self.seed),
+            ("Repeats", self.repeats),
+        )
+        right = form(
+            ("Epochs", self.epochs),
+            ("Batch size", self.batch_size),
+            ("Learning rate", self.learning_rate),
+            ("Weights", self.backbone),
+        )
+        self.body.addLayout(row(left, right, gap=3 * GAP, grow=(1, 1)))
         self.network.chosen.connect(partial(self._train_with, "network"))
         self.method.chosen.connect(partial(self._train_with, "method"))
         self.seed.valueChanged.connect(lambda seed: self._edit(seed=seed))

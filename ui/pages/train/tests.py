@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QLineEdit, QMenu
 
 from robustlab.analysis.wording import counted
 from robustlab.corruptions import Condition
-from robustlab.errors import RobustLabError
 from robustlab.study import SUITES
 
 from ...samples import showpiece
@@ -69,13 +68,10 @@ class TestsCard(Card):
         self._draft.edit(tests=tests)
 
     def _add_typed(self) -> None:
-        try:
+        with self._messages.reporting():
             self._set_tests([*self._draft.study.tests, Condition.parse(self.new_test.text())])
-        except RobustLabError as error:
-            self._messages.error(error)
-            return
-        self._messages.clear()
-        self.new_test.clear()
+            self._messages.clear()
+            self.new_test.clear()
 
     def _remove_current(self) -> None:
         if self.grid.current is not None:

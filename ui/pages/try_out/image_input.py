@@ -16,7 +16,7 @@ from ...widgets.controls import button
 from ...widgets.frames import Card
 from ...widgets.layout import STRETCH, column, row
 from ...widgets.pictures import Picture
-from ...widgets.text import Label
+from ...widgets.text import RIGHT, Label
 from .canvas import Canvas
 
 
@@ -33,14 +33,13 @@ class TryInput(Card):
         self.example = button("Random", self._pick_example, tip="Use one of the test images.")
         self.rotation = _slider("Rotation, in degrees anticlockwise", -180, 180)
         self.noise = _slider("Gaussian noise, as sigma on 0 to 255", 0, 150)
-        self._angle, self._sigma = Label(role="muted"), Label(role="muted")
+        self._angle, self._sigma = (Label(role="muted", align=RIGHT) for _ in range(2))
         self._angle.setMinimumWidth(self.fontMetrics().horizontalAdvance("sigma 000"))
         sliders = QGridLayout()
         sliders.setSpacing(GAP)
         for at, (name, slider, value) in enumerate(
             (("Rotate", self.rotation, self._angle), ("Noise", self.noise, self._sigma))
         ):
-            value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             for place, part in enumerate((Label(name), slider, value)):
                 sliders.addWidget(part, at, place)
             slider.valueChanged.connect(self._on_slid)

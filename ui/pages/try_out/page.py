@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
 
 from robustlab.analysis import Results
@@ -21,7 +20,7 @@ from ...widgets.layout import column, panel, row
 from ...widgets.message import InlineMessage
 from ...widgets.pictures import Picture
 from ...widgets.result_pages import GUTTER, ResultsPage, scrolled_in_gutter
-from ...widgets.text import Label, tooltip
+from ...widgets.text import Label, elided, tooltip
 from ...worker import Job, Outcome
 from .image_input import TryInput, holds_image
 
@@ -46,9 +45,7 @@ class PredictionCard(ModelCard):
         self.prediction, style = prediction, style_of(results, model)
         probabilities = prediction.probabilities if prediction else None
         bars = probability_bars(model, style, results.classes, probabilities)
-        said = self.fontMetrics().elidedText(
-            prediction.said if prediction else "", Qt.TextElideMode.ElideMiddle, 11 * GAP
-        )
+        said = elided(prediction.said if prediction else "", self.font(), 11 * GAP)
         self.show_model(model, style, bars, said, prediction.confidence if prediction else "")
         self.denoised.show_image(prediction.denoised if prediction else None)
         self.denoised.setVisible(self.denoised.image is not None)
@@ -66,8 +63,7 @@ class TryPage(ResultsPage):
         self.input = TryInput(state)
         self.waiting = InlineMessage(closable=False)
         self.predictions = CardGrid(PredictionCard, FULL_WIDTH)
-        notice = row(self.waiting)
-        notice.setContentsMargins(0, 0, GUTTER, 0)
+        notice = row(self.waiting, margin=(0, 0, GUTTER, 0))
         right = column(scrolled_in_gutter(column(self.predictions)), notice)
         self.set_content(panel(row(self.input, right, gap=CARD_GAP, grow=right)))
         self.setAcceptDrops(True)
