@@ -60,7 +60,7 @@ class MapDrawing(Drawing):
             1.1 if cell.height() > 1.5 * self.line else 0.95,
         )
         font, flags = resized(self.font, fit), CENTRE | Qt.TextFlag.TextDontClip
-        advance = cache(QFontMetricsF(font).horizontalAdvance)
+        advance = QFontMetricsF(font).horizontalAdvance
         for place, text in texts.items():
             font.setStretch(min(round(100 * (room + 1) / advance(text)), 100))
             painter.setFont(font)
