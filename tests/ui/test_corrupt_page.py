@@ -109,7 +109,7 @@ def test_a_recipe_takes_its_probability_and_levels_from_the_dialog(page, window,
     dialog = page.findChild(RecipeDialog)
     assert not dialog.train.isVisible()
     dialog.name.setText("mine")
-    dialog.steps[0].share.setValue(30)
+    dialog.steps[0].fraction.setValue(30)
     dialog.steps[0].low.setValue(10)
     click(dialog.add)
     turn, fog = state.draft.study.recipe("mine").augment

@@ -9,8 +9,8 @@ from robustlab.study import example_folder, find_recipe, list_runs, open_run
 from robustlab.study.runs.run_folder import write_manifest
 from tests.ui.driving import saved_run, write_class_folders
 from ui import dialogs
+from ui.charts.missing_images import MissingImages
 from ui.state import DataStatus
-from ui.widgets.missing_images import MissingImages
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_moved_data_is_located_and_remembered(run, state, shapes, settle, monkey
     assert state.runs.current.study.data.paths == (str(moved),)
 
 
-def test_pooled_sets_that_both_moved_are_located_in_turn(state, shapes, tmp_path, settle):
+def test_combined_sets_that_both_moved_are_located_in_turn(state, shapes, tmp_path, settle):
     other = write_class_folders(tmp_path / "other", seed=1)
     state.runs.show(saved_run(shapes, other))
     (tmp_path / "new").mkdir()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 from PySide6.QtWidgets import QWidget
 
@@ -24,39 +25,14 @@ PAGES = (
     PageEntry("train", "Train models, and manage past runs"),
     PageEntry("inspect", "One model's mistakes under one condition"),
     PageEntry("compare", "All models side by side"),
-    PageEntry("try", "Draw or drop an image and watch the models answer"),
+    PageEntry("try", "Draw or drop an image and see what the models predict"),
     PageEntry("report", "Export figures and tables"),
 )
 
 
 def page_class(name: PageName) -> Callable[[AppState], QWidget]:
-    """Imported on first use, and by name so that PyInstaller finds them."""
-    match name:
-        case "data":
-            from .data.page import DataPage
-
-            return DataPage
-        case "corrupt":
-            from .corrupt.page import CorruptPage
-
-            return CorruptPage
-        case "train":
-            from .train.page import TrainPage
-
-            return TrainPage
-        case "inspect":
-            from .inspect.page import InspectPage
-
-            return InspectPage
-        case "compare":
-            from .compare.page import ComparePage
-
-            return ComparePage
-        case "try":
-            from .try_out.page import TryPage
-
-            return TryPage
-        case "report":
-            from .report.page import ReportPage
-
-            return ReportPage
+    """Imported on first use, so that the window opens sooner."""
+    folder = "try_out" if name == "try" else name
+    module = import_module(f".{folder}.page", __package__)
+    page: Callable[[AppState], QWidget] = getattr(module, f"{name.capitalize()}Page")
+    return page

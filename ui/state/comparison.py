@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 
 from robustlab.analysis import ALL, Results, same_test_images
 from robustlab.corruptions import Condition
-from robustlab.errors import RobustLabError
 from robustlab.images import Image
 from robustlab.papers.findings import study_findings
 from robustlab.report.charts import Selection
@@ -81,13 +80,10 @@ class Comparison(QObject):
 
     def _admit(self, run: Run) -> None:
         if self.results and run.folder not in [each.folder for each in self.results.runs]:
-            try:
+            with self.state.messages.reporting():
                 Results([self.results.run, run])
-            except RobustLabError as error:
-                self.state.messages.error(error)
-                return
-            self.others.append(run)
-            self._rebuild()
+                self.others.append(run)
+                self._rebuild()
 
     def _rebuild(self) -> None:
         """The paired tests behind the findings are worked out before any page asks for them."""
@@ -112,6 +108,6 @@ class Comparison(QObject):
         self.changed.emit()
 
     def _forget(self) -> None:
-        # At once, or the new run's images could be shown with the old run's answers.
+        # At once, or the new run's images could be shown with the old run's predictions.
         self.state.previews.cancel(self)
         self._show(None)

@@ -4,14 +4,20 @@ import html
 from collections.abc import Iterable
 from typing import Literal
 
-from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
 from ..overrides import guarded
 from ..theme import GAP
 
 TextRole = Literal["", "title", "lead", "figure", "heading", "muted", "caption", "badge"]
+
+Align = Qt.AlignmentFlag
+LEFT = Align.AlignLeft | Align.AlignVCenter
+RIGHT = Align.AlignRight | Align.AlignVCenter
+CENTRE = Align.AlignCenter
+_ONE_LINE = Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
 
 
 def tooltip(text: str) -> str:
@@ -24,13 +30,26 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def elided(text: str, font: QFont, width: float) -> str:
+    """One line. What does not fit leaves the middle, since long names tend to differ at the end."""
+    line = text.replace("\n", " ")
+    return QFontMetricsF(font).elidedText(line, Qt.TextElideMode.ElideMiddle, width + 1)
+
+
+def write(
+    painter: QPainter, box: QRect | QRectF, text: str, colour: str, align: Align = CENTRE
+) -> None:
+    painter.setPen(QColor(colour))
+    painter.drawText(box, align | _ONE_LINE, elided(text, painter.font(), box.width()))
+
+
 @guarded
 class Label(QLabel):
-    def __init__(self, text: str = "", role: TextRole = "", *, wrap: bool = False) -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
+    def __init__(
+        self, text: str = "", role: TextRole = "", *, wrap: bool = False, align: Align = LEFT
+    ) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, alignment=align)
         self.setProperty("role", role)
-        self.setWordWrap(wrap)
         self.setText(text)
 
     def minimumSizeHint(self) -> QSize:
@@ -68,7 +87,7 @@ class Paragraphs(QLabel):
     def __init__(self) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setAlignment(Align.AlignTop)
         self.setMinimumWidth(1)
 
     def set_paragraphs(self, paragraphs: Iterable[str]) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
 from robustlab.analysis import Results, sweeps
@@ -14,10 +13,10 @@ from ...theme import GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.layout import column, panel, row
 from ...widgets.result_pages import GUTTER, ResultsPage, ResultsPanel
-from ...widgets.text import ElidedLabel, Label, literal, tooltip
+from ...widgets.text import RIGHT, ElidedLabel, Label, literal, tooltip
 from .overview import Overview
 from .pair import HeadToHead
-from .tabs import Angles, Confidence, Robustness, Scores, Study, has_study
+from .tabs import Angles, Confidence, Robustness, Scores, StudyTab, has_study
 
 _TABS: dict[str, tuple[Callable[[AppState], ResultsPanel], str]] = {
     "Overview": (Overview, "Curves, findings and each model's mistakes"),
@@ -26,7 +25,7 @@ _TABS: dict[str, tuple[Callable[[AppState], ResultsPanel], str]] = {
     "Robustness": (Robustness, "Every corruption at five severities, and breaking points"),
     "Angles": (Angles, "Accuracy round the circle, and with noise added"),
     "Confidence": (Confidence, "Whether a model knows when it is wrong"),
-    "Study": (Study, "Published figures, retained variance and strings"),
+    "Study": (StudyTab, "Published figures, retained variance and strings"),
 }
 
 
@@ -47,8 +46,7 @@ class ComparePage(ResultsPage):
             tip="Bring in the models of another run that was tested on the same images.",
         )
         self.export = button("Export…", partial(state.go_to, "report"), role="primary")
-        self._hint = ElidedLabel(role="caption")
-        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._hint = ElidedLabel(role="caption", align=RIGHT)
         self._hint.setContentsMargins(0, 0, GUTTER, GAP)
         tabs = row(self.tabs, self._hint, grow=self._hint)
         content = column(self.headline, tabs, self._panels, gap=GAP // 4, grow=self._panels)

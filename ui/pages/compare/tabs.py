@@ -162,7 +162,7 @@ def _bare_view() -> ChartView:
     return ChartView(fit=True, legend=False, note=False)
 
 
-class Study(_Column):
+class StudyTab(_Column):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._about = Label(role="muted", wrap=True)

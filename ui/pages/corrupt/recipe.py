@@ -50,15 +50,15 @@ class _AugmentationEditor(Card):
         self._step = suggested.one_of[0].steps[0]
         corruption = self._step.corruption
         super().__init__(corruption.title)
-        self.share = QSpinBox(suffix=" %", minimum=1, maximum=100)
-        self.share.setAccessibleName(f"Fraction of images with {corruption.title}")
-        self.share.setValue(round(100 * suggested.probability))
+        self.fraction = QSpinBox(suffix=" %", minimum=1, maximum=100)
+        self.fraction.setAccessibleName(f"Fraction of images with {corruption.title}")
+        self.fraction.setValue(round(100 * suggested.probability))
         self.low = level_box(corruption, shape, f"{corruption.title}, lowest level")
         self.high = level_box(corruption, shape, f"{corruption.title}, highest level")
         for box, level in zip((self.low, self.high), self._step.span(shape), strict=True):
             box.setValue(level)
         self._suggested_range = self._range()
-        line = row(self.share, Label("of images get from" if corruption.graded else "of images"))
+        line = row(self.fraction, Label("of images get from" if corruption.graded else "of images"))
         if corruption.graded:
             for part in (self.low, Label("to"), self.high):
                 line.addWidget(part)
@@ -70,7 +70,7 @@ class _AugmentationEditor(Card):
         step = self._step
         if self._range() != self._suggested_range:
             step = Step(step.name, level_range=self._range())
-        return Augmentation(one_of=(Condition((step,)),), probability=self.share.value() / 100)
+        return Augmentation(one_of=(Condition((step,)),), probability=self.fraction.value() / 100)
 
     def _range(self) -> tuple[float, float]:
         return self.low.value(), self.high.value()

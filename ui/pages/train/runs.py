@@ -18,9 +18,9 @@ from ...state import AppState
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import Card, Page
 from ...widgets.layout import STRETCH, row
-from ...widgets.listing import Listing
 from ...widgets.reading_dialog import ReadingDialog
 from ...widgets.text import ElidedLabel, Label, literal
+from ...widgets.text_table import TextTable
 from .tests import suite_title
 
 
@@ -32,7 +32,7 @@ class RunsTab(Page):
         self._followed: Path | None = None
         self.run: Run | None = None
         """The selected run, once it has been read."""
-        self.list = Listing("Past runs", ("Run", "Models", "Made"), wide=(0,))
+        self.list = TextTable("Past runs", ("Run", "Models", "Made"), wide=(0,))
         self.open = button("Open", self._open, role="primary")
         self.resume = button("Resume", self._extend, tip="Train and test what is still missing.")
         self.extend = menu_button("Extend", self._fill_extensions)
