@@ -1,4 +1,4 @@
-// Sets the document that robustlab/report/document.py composes.
+// Sets the document that robustlab/report/document/content.py composes.
 #let report = json("document.json")
 #let accent = rgb("#0B4F8A")
 #let muted = rgb("#5A6270")

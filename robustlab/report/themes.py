@@ -80,9 +80,9 @@ class Theme:
 
     def tint(self, shade: float) -> str:
         """A table cell's background, faint enough for ordinary text. Higher is worse."""
-        share = 0.3 * min(max(shade, 0.0), 1.0)
+        fraction = 0.3 * min(max(shade, 0.0), 1.0)
         ends = zip(_rgb(self.background), _rgb(self.wrong), strict=True)
-        return "#" + bytes(round(plain + share * (full - plain)) for plain, full in ends).hex()
+        return "#" + bytes(round(plain + fraction * (full - plain)) for plain, full in ends).hex()
 
 
 def ink_on(colour: Rgb) -> str:

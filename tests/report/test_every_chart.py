@@ -4,11 +4,11 @@ import csv
 import inspect
 import io
 import re
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from PIL import Image
 from pypdf import PdfReader
@@ -69,29 +69,19 @@ def assert_well_formed(chart):
             assert all("nan" not in cell.text for row in chart.rows for cell in row)
 
 
-def ink(chart, **options):
-    """Coarse enough that kerning makes no difference."""
-    with drawing():
-        figure = draw(chart, 6.5, **options)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("L")
-    return 255 - np.asarray(picture.reduce(12), float).ravel()
-
-
-def test_outlined_text_lands_where_real_text_does():
-    for name in ("models_table", "accuracy_curves"):
-        chart = charts_of("everything")[name]
-        assert np.corrcoef(ink(chart), ink(chart, outlined=True))[0, 1] > 0.98
+def drawn_text(chart, *size):
+    """The figure, and each text that matplotlib really draws with its box in pixels."""
+    with drawing(), patch.object(Text, "draw", autospec=True) as draw_text:
+        figure = draw(chart, *size)
+        figure.draw_without_rendering()
+        drawn = dict.fromkeys(call.args[0] for call in draw_text.call_args_list)
+        texts = [each for each in drawn if each.get_visible() and each.get_text()]
+        return figure, texts, np.array([each.get_window_extent().extents for each in texts])
 
 
 def misplaced_text(chart, *size):
     """Text that leaves the figure or runs into other text, as matplotlib itself measures it."""
-    with drawing():
-        figure = draw(chart, *size)
-        renderer = FigureCanvasAgg(figure).get_renderer()
-        texts = [each for each in figure.artists if isinstance(each, Text) and each.get_text()]
-        boxes = np.array([each.get_window_extent(renderer).extents for each in texts])
+    figure, texts, boxes = drawn_text(chart, *size)
     outside = (boxes[:, :2] < 0).any(axis=1) | (boxes[:, 2:] > figure.bbox.size).any(axis=1)
     # A text's box includes the blank room above and below its letters.
     slack = 0.15 * (boxes[:, 2:] - boxes[:, :2]).min(axis=1, keepdims=True)

@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -102,7 +103,7 @@ def test_saved_data_are_the_numbers_shown():
     np.testing.assert_array_equal(np.array(counts, int), confusion(results, "mixed", CLEAN))
 
 
-def test_confusion_maps_share_a_scale():
+def test_confusion_maps_use_one_scale():
     maps = confusion_maps(scoring({"clean": {"clean": 60}, "mixed": {"clean": 90}}), CLEAN)
     assert (maps["clean"].shades[0, 1], maps["mixed"].shades[0, 1]) == (1, 0.5)
 
@@ -124,6 +125,19 @@ def test_pictures_are_the_right_way_up():
     drawn = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
     corner, rest = (np.argwhere((drawn == image[at, at]).all(axis=2)).mean(axis=0) for at in (0, 8))
     assert (corner < rest).all()
+
+
+@pytest.mark.parametrize("builder", ["polar_curves", "confusion_map", "class_table"])
+def test_the_smallest_size_allowed_can_be_drawn(builder):
+    png = chart_png(charts_of("everything")[builder], (1, 1), dpi=20)
+    assert Image.open(io.BytesIO(png)).size == (20, 20)
+
+
+def test_a_narrow_map_of_many_rows_keeps_labels_that_fit_whole():
+    chart, rows = charts_of("everything")["profile_map"], ("JPEG compression",) * 30
+    cells = {name: getattr(chart, name)[[0] * 30] for name in ("shades", "scales")}
+    chart = replace(chart, rows=rows, text=lambda row, column: "", **cells)
+    assert chart_bytes(chart, "svg", (3.25, None)).count(b">JPEG compression<") == 30
 
 
 def test_curves_can_be_drawn_before_training_has_a_point():

@@ -9,25 +9,29 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import matplotlib.style
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.text import Text
 
+from robustlab.folders import shipped_folder
 from robustlab.report.charts import Bars, Chart, Curves, HeatMap, ImageGrid, Table
-from robustlab.report.render.grids import draw_heat_map, draw_image_grid, draw_table, table_width
-from robustlab.report.render.lettering import FONT, wrap
-from robustlab.report.render.plots import draw_bars, draw_curves
-from robustlab.report.render.sheet import LEADING, MARGIN, SMALL, TITLE, Sheet
-from robustlab.report.themes import PRINT, Style
+from robustlab.report.render.grids import draw_image_grid, draw_table, table_width
+from robustlab.report.render.lettering import BODY, SMALL, TITLE, families, scaled, width_of, wrap
+from robustlab.report.render.plots import draw_bars, draw_curves, draw_heat_map, line_style
+from robustlab.report.themes import PRINT
 
-_POINTS = 72
-_NARROWEST = 210
-_SETTINGS = {
-    "font.sans-serif": [FONT, "Verdana"],
-    "text.hinting": "no_hinting",
-    "image.composite_image": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "robustlab",
-    "pdf.fonttype": 42,
-}
+_POINTS, _MARGIN, _GAP, _NARROWEST = 72, 6, 4, 210
+_STYLE = shipped_folder("resources") / "report" / "figures.mplstyle"
+_IN_POINTS = matplotlib.rc_params_from_file(_STYLE, use_default_template=False).find_all(
+    "size$|width$|labelpad|major.pad"
+)
+_COLOURS = {"axes.edgecolor": PRINT.muted, "grid.color": PRINT.grid} | dict.fromkeys(
+    ("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), PRINT.text
+)
 _NO_DATES: dict[str, dict[str, None]] = {
     "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
     "pdf": {"CreationDate": None},
@@ -43,7 +47,10 @@ def render(chart: Chart, file_format: str, width: float, height: float | None, d
     """As "png", "svg" or "pdf"."""
     file = io.BytesIO()
     with drawing():
-        figure = draw(chart, width, height, outlined=file_format == "png")
+        figure = draw(chart, width, height)
+        for text in figure.findobj(Text) if file_format == "png" else ():
+            # FreeType raises on letters under half a pixel tall.
+            text.set_fontsize(max(float(text.get_fontsize()), 0.6 * _POINTS / dpi))
         figure.savefig(file, format=file_format, dpi=dpi, metadata=_NO_DATES.get(file_format))
     return file.getvalue()
 
@@ -56,63 +63,95 @@ def without_caption(chart: Chart) -> Chart:
 @contextmanager
 def drawing() -> Iterator[None]:
     """Shuts out other threads, and whatever the user's matplotlibrc says."""
-    with _LOCK, matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.style.use(["default", _SETTINGS])
+    with _LOCK, matplotlib.style.context(["default", _STYLE, _COLOURS]), warnings.catch_warnings():
         # With no font for a character installed, it is drawn as a box and there is no more to do.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
-def draw(
-    chart: Chart, width: float, height: float | None = None, *, outlined: bool = False
-) -> Figure:
+def draw(chart: Chart, width: float, height: float | None = None) -> Figure:
     """Sizes are in inches; with no height, the chart takes what it needs. Call within `drawing`.
 
     A chart that cannot fit is drawn smaller as a whole, and one with room to spare, larger.
     """
-    scale = max(1, min(width / 8, (height or width) / 5))
-    least = table_width(chart) + 2 * MARGIN if isinstance(chart, Table) else _NARROWEST
-    scale = min(scale, width * _POINTS / least)
+    narrowest = table_width(chart) + 2 * _MARGIN if isinstance(chart, Table) else _NARROWEST
+    scale = min(max(1, min(width / 8, (height or width) / 5)), width * _POINTS / narrowest)
     while True:
-        sheet = Sheet(width * _POINTS / scale, scale, outlined=outlined)
-        _lay_out(sheet, chart, height * _POINTS / scale if height else None)
-        needed = (sheet.y + MARGIN) * scale / _POINTS
-        if not height or needed <= height + 0.01:
-            return sheet.finish(width, height or needed)
-        scale *= min(0.95, (height / needed) ** 0.5)
+        matplotlib.style.use({name: length * scale for name, length in _IN_POINTS.items()})
+        # At this resolution a pixel is a point before scaling, the unit of every length here.
+        figure = Figure((width, height or width), dpi=_POINTS / scale)
+        plot_height = _fill(figure, chart, 0.55 * figure.bbox.height if height else np.inf)
+        for text in figure.findobj(Text):
+            text.set_fontfamily(families(text.get_text()))
+        needed = (plot_height + _surroundings(figure)) / figure.dpi
+        if not height or needed <= height:
+            break
+        # Tiles flow into the width that shrinking frees, so they need less of it.
+        scale *= min(0.95, (height / needed) ** (0.5 if isinstance(chart, ImageGrid) else 1))
+    figure.set_figheight(height or needed)
+    # Constrained layout misjudges the margins of axes that keep their shape, so that comes last.
+    aspect = figure.axes[0].get_aspect()
+    figure.axes[0].set_aspect("auto")
+    across, down = _MARGIN / figure.dpi, _GAP / figure.dpi
+    ConstrainedLayoutEngine(w_pad=across, h_pad=down, wspace=0, hspace=0).execute(figure)
+    figure.axes[0].set_aspect(aspect)
+    return figure
 
 
-def _lay_out(sheet: Sheet, chart: Chart, height: float | None) -> None:
-    if chart.title:
-        sheet.paragraph(chart.title, TITLE, bold=True)
-        sheet.y += 4
-    sheet.legend(_legend(chart))
-    note = len(wrap(chart.note, sheet.width, SMALL)) * SMALL * LEADING + 4 * bool(chart.note)
-    room = height - sheet.y - note - MARGIN if height else None
-    usual = 0.2 * sheet.width + 125
-    match chart:
-        case Curves():
-            draw_curves(sheet, chart, room or (min(sheet.width, 320) if chart.polar else usual))
-        case Bars():
-            stacked = len(chart.categories) * (9.5 * len(chart.series) + 2) + 40
-            draw_bars(sheet, chart, room or (min(stacked, 560) if chart.horizontal else usual))
-        case HeatMap():
-            draw_heat_map(sheet, chart, room)
-        case ImageGrid():
-            draw_image_grid(sheet, chart)
-        case Table():
-            draw_table(sheet, chart)
+def _fill(figure: Figure, chart: Chart, tallest: float) -> float:
+    """Returns the height that the axes need, which is over `tallest` only if it must be."""
+    width = figure.bbox.width - 2 * _MARGIN
+    _add_heading(figure, chart, width)
     if chart.note:
-        sheet.y += 4
-        sheet.paragraph(chart.note, SMALL, PRINT.muted)
-
-
-def _legend(chart: Chart) -> list[tuple[str, Style]]:
+        note, left = wrap(chart.note, width, SMALL), _MARGIN / figure.bbox.width
+        figure.supxlabel(note, x=left, ha="left", size=scaled(SMALL), color=PRINT.muted)
     match chart:
         case Curves():
-            return [(curve.label, curve.style) for curve in chart.curves if curve.label]
+            return draw_curves(figure, chart, width, tallest)
         case Bars():
-            return [(s.label, Style(s.style.colour, line=None)) for s in chart.series if s.label]
+            return draw_bars(figure, chart, width, tallest)
+        case HeatMap():
+            return draw_heat_map(figure, chart, width, tallest)
         case ImageGrid():
-            return [(label, replace(style, line=None)) for label, style in chart.legend]
+            return draw_image_grid(figure, chart, width)
+        case Table():
+            return draw_table(figure, chart, width)
+
+
+def _surroundings(figure: Figure) -> float:
+    """The height that constrained layout will keep for the captions and each row's labels."""
+    heights = [each.get_window_extent().height for each in (*figure.legends, *figure.texts)]
+    for axes in figure.axes[:2]:  # The plot, and the first of any colour bars side by side below.
+        labelled = axes.get_tightbbox(for_layout_only=True) or axes.bbox
+        heights.append(labelled.height - axes.bbox.height)
+    return sum(heights) + 2 * _GAP * len(heights)
+
+
+def _add_heading(figure: Figure, chart: Chart, width: float) -> None:
+    """The title heads the legend, which has as many columns as fit."""
+    entries = [(wrap(label, width - 20, BODY), key) for label, key in _legend(chart) if label]
+    if not (entries or chart.title):
+        return
+    widths = np.array([width_of(label, BODY) + 28 for label, _ in entries])
+    counts = range(1, len(entries) + 1)
+    fitting = (n for n in counts if sum(map(max, np.array_split(widths, n))) <= width + 8)
+    figure.legend(
+        [key for _, key in entries],
+        [label for label, _ in entries],
+        loc="outside upper left",
+        ncols=max(fitting, default=1),
+        title=wrap(chart.title, width, TITLE, bold=True),
+        title_fontproperties={"size": scaled(TITLE), "weight": "bold"},
+        alignment="left",
+    )
+
+
+def _legend(chart: Chart) -> list[tuple[str, Artist]]:
+    match chart:
+        case Curves():
+            return [(c.label, Line2D([], [], **line_style(c.style))) for c in chart.curves]
+        case Bars():
+            return [(s.label, Patch(facecolor=PRINT.colour(s.style))) for s in chart.series]
+        case ImageGrid():
+            return [(name, Line2D([], [], lw=0, **line_style(s))) for name, s in chart.legend]
     return []

@@ -1,79 +1,43 @@
-"""Heat maps, grids of images and tables on a sheet."""
+"""Grids of images, and tables. matplotlib has neither flowing tiles nor cells of mixed text."""
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
-from robustlab.report.charts import Cell, ColourKey, HeatMap, ImageGrid, Table
-from robustlab.report.render.lettering import width_of, wrap
-from robustlab.report.render.plots import TITLE_ROOM, draw_titles, in_a_row, stacked
-from robustlab.report.render.sheet import BODY, LEADING, SMALL, Sheet
-from robustlab.report.themes import PRINT, ink_on
+from robustlab.report.charts import Cell, ImageGrid, Table
+from robustlab.report.render.lettering import BODY, LEADING, TINY, scaled, width_of, wrap
+from robustlab.report.render.plots import line_style
+from robustlab.report.themes import PRINT, Style
 
-# Beyond this many cells a map is one picture, which keeps vector files small.
-_MOST_SHAPES = 1600
-_KEY_HEIGHT = 33
 _MARKER_ROOM = 9
 _PADDING = 5
 
 
-def draw_heat_map(sheet: Sheet, chart: HeatMap, height: float | None) -> None:
-    rows, columns = max(len(chart.rows), 1), max(len(chart.columns), 1)
-    room, top = 0.36 * sheet.width, sheet.y + 2
-    cell_width = cell_height = sheet.width
-    largest = max(26, 150 / columns) if chart.square and height is None else sheet.width
-    # Labels wrap to suit the cells, and cells take what the labels leave: settle by repeating.
-    for _ in range(3):
-        row_names = stacked(chart.rows, cell_height, room)
-        left = sheet.left + TITLE_ROOM + row_names.depth
-        cell_width = min(cell_width, (sheet.right - left) / columns, largest)
-        column_names = in_a_row(chart.columns, cell_width, room)
-        if height is None:
-            cell_height = cell_width if chart.square else float(np.clip(130 / rows, 13, 24))
-        else:
-            spare = height - column_names.depth - TITLE_ROOM - _KEY_HEIGHT - 2
-            cell_height = max(spare, 70, 0 if chart.square else 8 * rows) / rows
-        if chart.square:
-            cell_width = cell_height = min(cell_width, cell_height)
-    spare_width = sheet.right - left - cell_width * columns
-    margin, sheet.left = sheet.left, sheet.left + spare_width / 2
-    left += spare_width / 2
-    _draw_cells(sheet, chart, left, top, cell_width, cell_height)
-    bottom = top + cell_height * rows
-    row_names.beside(sheet, left, top, cell_height)
-    column_names.below(sheet, left, bottom, cell_width)
-    sheet.y = bottom + column_names.depth
-    middle = max((top + bottom) / 2, top + width_of(chart.row_title, BODY) / 2)
-    draw_titles(sheet, chart.column_title, chart.row_title, left + cell_width * columns / 2, middle)
-    sheet.left = margin
-    _draw_keys(sheet, chart.keys, left + cell_width * columns / 2)
-
-
-def draw_image_grid(sheet: Sheet, chart: ImageGrid) -> None:
-    if not chart.tiles:
-        return
-    gap, size = 4, 7.0
+def draw_image_grid(figure: Figure, chart: ImageGrid, width: float) -> float:
+    axes, gap, size, bottom = figure.add_subplot(), 4, 7.0, 1.0
     captions = [caption for tile in chart.tiles for caption in tile.captions]
-    widest = max(
-        (width_of(c.text, size) + _MARKER_ROOM * bool(c.style) for c in captions), default=0
-    )
-    columns = chart.columns or max(int((sheet.width + gap) / (np.clip(widest, 40, 84) + gap)), 1)
-    width = (sheet.width + gap) / columns - gap
+    widest = max([40, *(width_of(c.text, size) + _MARKER_ROOM * bool(c.style) for c in captions)])
+    columns = chart.columns or max(int((width + gap) / (min(widest, 84) + gap)), 1)
+    room = (width + gap) / columns - gap
     for first in range(0, len(chart.tiles), columns):
-        top = sheet.y + 2
+        top = bottom
         for column, tile in enumerate(chart.tiles[first : first + columns]):
-            left = sheet.left + column * (width + gap)
-            zoom = min(width / tile.image.shape[1], 64 / tile.image.shape[0])
-            tall, wide = (zoom * side for side in tile.image.shape[:2])
-            sheet.image(left, top, wide, tall, tile.image)
-            y = top + tall + 2
+            left, shape = column * (room + gap), np.array(tile.image.shape[:2])
+            tall, wide = shape * min(64 / shape[0], room / shape[1])
+            axes.imshow(
+                np.broadcast_to(tile.image, (*shape, 3)),
+                extent=(left, left + wide, top + tall, top),
+                interpolation="nearest" if shape[0] < 2 * tall else "auto",
+            )
+            y = top + tall + 2 + size * LEADING / 2
             for caption in tile.captions:
-                indent = _MARKER_ROOM * bool(caption.style)
-                if caption.style:
-                    sheet.markers([left + 3], [y + size * LEADING / 2], caption.style)
-                for line in wrap(caption.text, width - indent, size, limit=4):
-                    colour = PRINT.tone(caption.tone)
-                    sheet.text(left + indent, y + size * LEADING / 2, line, size, colour=colour)
+                x = _mark(axes, left, y, caption.style)
+                for line in wrap(caption.text, left + room - x, size, limit=4).splitlines():
+                    _write(axes, x, y, line, size, PRINT.tone(caption.tone))
                     y += size * LEADING
-            sheet.y = max(sheet.y, y + gap)
+            bottom = max(bottom, y)
+    return _finish(axes, width, bottom)
 
 
 def table_width(table: Table) -> float:
@@ -81,43 +45,36 @@ def table_width(table: Table) -> float:
     return sum(_column_widths(table))
 
 
-def draw_table(sheet: Sheet, table: Table) -> None:
-    widths = np.array(_column_widths(table))
-    edges = sheet.left + np.cumsum([0, *widths]) * sheet.width / widths.sum()
-
-    sheet.y += 2
-    rules = [sheet.y]
+def draw_table(figure: Figure, table: Table, width: float) -> float:
+    axes, rules = figure.add_subplot(), [0.0]
+    widths = np.array(_column_widths(table)) * width / table_width(table)
     for number, row in enumerate((table.header, *table.rows)):
-        wrapped = [
+        texts = [
             wrap(cell.text, room - _extras(cell), BODY, cell.strong or not number)
-            for cell, room in zip(row, np.diff(edges), strict=True)
+            for cell, room in zip(row, widths, strict=True)
         ]
-        height = max(map(len, wrapped)) * BODY * LEADING + 5
-        middle = sheet.y + height / 2
-        for column, (cell, lines) in enumerate(zip(row, wrapped, strict=True)):
-            left, right, bold = edges[column], edges[column + 1], cell.strong or not number
+        height = (max(text.count("\n") for text in texts) + 1) * BODY * LEADING + 5
+        top, middle = rules[-1], rules[-1] + height / 2
+        for column, (cell, text) in enumerate(zip(row, texts, strict=True)):
+            left, bold = widths[:column].sum(), cell.strong or not number
             if cell.shade is not None:
-                sheet.boxes([(left, sheet.y, right - left, height)], PRINT.tint(cell.shade))
-            wide = max((width_of(line, BODY, bold) for line in lines), default=0)
-            x = left + _PADDING
-            if column >= table.label_columns:
-                x += (right - left - wide - _extras(cell)) / 2
-            if cell.style:
-                sheet.markers([x + 3], [middle], cell.style)
-                x += _MARKER_ROOM
-            sheet.text(x, middle, lines, bold=bold)
+                axes.add_artist(
+                    Rectangle((left, top), widths[column], height, fc=PRINT.tint(cell.shade))
+                )
+            wide = width_of(text, BODY, bold)
+            indent = (widths[column] - wide - _extras(cell)) / 2 * (column >= table.label_columns)
+            x = _mark(axes, left + _PADDING + indent, middle, cell.style)
+            _write(axes, x, middle, text, BODY, PRINT.text, bold)
             if cell.detail:
-                sheet.text(x + wide + 4, middle + 0.6, cell.detail, 6.5, colour=PRINT.muted)
-        sheet.y += height
-        rules.append(sheet.y)
-    for y in rules:
-        colour = PRINT.text if y in (*rules[:2], rules[-1]) else PRINT.grid
-        sheet.line([sheet.left, sheet.right], [y, y], colour)
-    sheet.y += 2
+                _write(axes, x + wide + 4, middle + 0.6, cell.detail, TINY, PRINT.muted)
+        rules.append(top + height)
+    colours = [PRINT.text if y in (*rules[:2], rules[-1]) else PRINT.grid for y in rules]
+    axes.hlines(rules, 0, width, colours, lw=scaled(0.6), clip_on=False)
+    return _finish(axes, width, rules[-1])
 
 
 def _extras(cell: Cell) -> float:
-    detail = width_of(cell.detail, 6.5) + 4 if cell.detail else 0
+    detail = width_of(cell.detail, TINY) + 4 if cell.detail else 0
     return 2 * _PADDING + _MARKER_ROOM * bool(cell.style) + detail
 
 
@@ -131,40 +88,25 @@ def _column_widths(table: Table) -> list[float]:
     ]
 
 
-def _draw_cells(
-    sheet: Sheet, chart: HeatMap, left: float, top: float, width: float, height: float
+def _mark(axes: Axes, x: float, y: float, style: Style | None) -> float:
+    """Returns where the text after the marker starts."""
+    if style:
+        axes.plot(x + 3, y, clip_on=False, **line_style(style))
+    return x + _MARKER_ROOM * bool(style)
+
+
+def _write(
+    axes: Axes, x: float, y: float, text: str, size: float, colour: str, bold: bool = False
 ) -> None:
-    colours = PRINT.paint(chart.shades, chart.scales)
-    rows, columns = chart.shades.shape
-    if chart.shades.size > _MOST_SHAPES:
-        sheet.image(left, top, width * columns, height * rows, colours)
-    else:
-        gap = min(0.6, width / 20)
-        boxes = [
-            (left + column * width, top + row * height, width - gap, height - gap)
-            for row, column in np.ndindex(rows, columns)
-        ]
-        sheet.boxes(boxes, colours.reshape(-1, 3) / 255)
-    if min(width, height) < 8.5:
-        return
-    texts = {at: text for at in np.ndindex(rows, columns) if (text := chart.text(*at))}
-    usual = min(SMALL, height - 2, (width - 1.5) / width_of("000", 1))
-    for (row, column), text in texts.items():
-        if (size := min(usual, (width - 1.5) / width_of(text, 1))) >= 3.5:
-            x, y = left + (column + 0.5) * width - 0.3, top + (row + 0.5) * height - 0.3
-            sheet.text(x, y, text, size, "center", colour=ink_on(colours[row, column]))
+    """Centred on `y` by baselines, so that neighbours line up whatever their letters."""
+    baseline = y + size * (0.36 + LEADING * text.count("\n") / 2)
+    axes.text(x, baseline, text, size=scaled(size), c=colour, weight="bold" if bold else "normal")
 
 
-def _draw_keys(sheet: Sheet, keys: tuple[ColourKey, ...], middle: float) -> None:
-    slot = min(sheet.width / max(len(keys), 1), 110 if len(keys) > 1 else 160)
-    start = min(max(middle - slot * len(keys) / 2, sheet.left), sheet.right - slot * len(keys))
-    for number, key in enumerate(keys):
-        left, width = start + number * slot + 8, slot - 16
-        ramp = PRINT.paint([np.linspace(0, 1, 128)], key.scale)
-        sheet.text(left + width / 2, sheet.y + 9, key.title, 6.5, "center", colour=PRINT.muted)
-        sheet.image(left, sheet.y + 15, width, 5, ramp)
-        for tick in key.ticks:
-            half = width_of(tick.label, 6.5) / 2
-            x = float(np.clip(left + tick.position * width, left + half, left + width - half))
-            sheet.text(x, sheet.y + 26, tick.label, 6.5, "center", colour=PRINT.muted)
-    sheet.y += _KEY_HEIGHT
+def _finish(axes: Axes, width: float, height: float) -> float:
+    """The axes' units are points from the top left, and nothing drawn lies outside them."""
+    axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", anchor="NW", xticks=[], yticks=[])
+    axes.set_axis_off()
+    for artist in axes.get_children():
+        artist.set_in_layout(False)
+    return height

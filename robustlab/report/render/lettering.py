@@ -1,22 +1,26 @@
-"""Fonts for figures, and how much room text takes in them. Lengths are in points."""
+"""Fonts for figures, and line breaks, which matplotlib makes only at spaces and figure edges.
 
-import re
+Lengths are in points, before the figure is scaled to its size.
+"""
+
 from functools import cache
 
-import numpy as np
+from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
-from matplotlib.path import Path
-from matplotlib.textpath import text_to_path
-from numpy.typing import NDArray
 
 FONT = "DejaVu Sans"
-# Characters of that font that neither join, combine nor run from right to left.
-_SIMPLE = re.compile("[ -~°-ſ–“”†…→−]+")
+TITLE, BODY, SMALL, TINY = 10.5, 8.5, 7.5, 6.5
+LEADING = 1.3
+
+
+def scaled(length: float) -> float:
+    """As matplotlib must be given it for the figure being drawn."""
+    return length * float(rcParams["font.size"]) / BODY
 
 
 def families(text: str) -> list[str]:
     """The default font, then installed ones for the characters that it lacks."""
-    return list(dict.fromkeys([FONT, *map(_family_for, text), "sans-serif"]))
+    return list(dict.fromkeys([FONT, *map(_family_for, printable(text)), "sans-serif"]))
 
 
 def printable(text: str) -> str:
@@ -25,26 +29,11 @@ def printable(text: str) -> str:
 
 
 def width_of(text: str, size: float, bold: bool = False) -> float:
-    return size * sum(_advance(character, bold) for character in printable(text))
+    """Of its longest line."""
+    return size * max(sum(_advance(each, bold) for each in line) for line in text.split("\n"))
 
 
-def is_simple(text: str) -> bool:
-    """Whether it can be set letter by letter."""
-    return bool(_SIMPLE.fullmatch(text))
-
-
-def outline(text: str, bold: bool) -> Path:
-    """Simple text at a size of 1, from the origin, with y upward."""
-    corners, codes, x = [], [], 0.0
-    for character in text:
-        glyph_corners, glyph_codes = _glyph(character, bold)
-        corners.append(glyph_corners + np.array([x, 0]))
-        codes.append(glyph_codes)
-        x += _advance(character, bold)
-    return Path(np.concatenate(corners), np.concatenate(codes))
-
-
-def wrap(text: str, width: float, size: float, bold: bool = False, limit: int = 0) -> list[str]:
+def wrap(text: str, width: float, size: float, bold: bool = False, limit: int = 0) -> str:
     """Breaks at spaces and after + and -, or else anywhere. Past `limit` lines, cuts the middle."""
     lines: list[str] = []
     rest = printable(text)
@@ -52,12 +41,12 @@ def wrap(text: str, width: float, size: float, bold: bool = False, limit: int = 
         if len(lines) + 1 == limit:
             half = (width - width_of("…", size, bold)) / 2
             head, tail = (_fitting(part, half, size, bold) for part in (rest, rest[::-1]))
-            return [*lines, f"{rest[:head]}…{rest[len(rest) - tail :]}"]
+            return "\n".join([*lines, f"{rest[:head]}…{rest[len(rest) - tail :]}"])
         pause = max(rest.rfind(" ", 0, end + 1), rest.rfind("+", 0, end), rest.rfind("-", 0, end))
         end = pause + 1 if pause > 0 else end
         lines.append(rest[:end].rstrip())
         rest = rest[end:]
-    return [*lines, rest] if rest else lines
+    return "\n".join([*lines, rest]).rstrip("\n")
 
 
 def _fitting(text: str, width: float, size: float, bold: bool) -> int:
@@ -70,12 +59,6 @@ def _fitting(text: str, width: float, size: float, bold: bool) -> int:
 
 def _font(family: str, bold: bool = False) -> FontProperties:
     return FontProperties(family=[family], weight="bold" if bold else "normal")
-
-
-@cache
-def _glyph(character: str, bold: bool) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-    corners, codes = text_to_path.get_text_path(_font(FONT, bold), character)
-    return np.reshape(corners, (-1, 2)) / text_to_path.FONT_SCALE, np.array(codes, np.uint8)
 
 
 @cache
