@@ -87,7 +87,7 @@ def draw_bars(figure: Figure, chart: Bars, width: float, tallest: float) -> floa
         least = 4 * abreast * count
         usual = min(count * (9.5 * abreast + 2), 530)
         height = max(_plot_height(usual, tallest, chart.category_title), least)
-        slot, text_room = height / count, SMALL
+        slot, text_room = height / count, TINY
         _set_categories(axes.yaxis, chart.categories, slot, 0.35 * width)
         _set_scale(axes.xaxis, chart.axis)
         axes.set(xlabel=chart.axis.title, ylabel=chart.category_title, ylim=(count - 0.5, -0.5))
@@ -99,6 +99,7 @@ def draw_bars(figure: Figure, chart: Bars, width: float, tallest: float) -> floa
         _set_scale(axes.yaxis, chart.axis)
         axes.set(xlabel=chart.category_title, ylabel=chart.axis.title, xlim=(-0.5, count - 0.5))
     thickness = min(0.8 * slot / abreast, 36)
+    text_size = TINY * min((thickness - 1.2) / max(text_room, 1), 1)
     for number, series in enumerate(chart.series):
         errors = np.abs(np.array(series.whiskers) - series.values) if series.whiskers else None
         look: dict[str, Any] = {
@@ -109,8 +110,8 @@ def draw_bars(figure: Figure, chart: Bars, width: float, tallest: float) -> floa
         middles = np.arange(len(series.values)) + (number - (abreast - 1) / 2) * thickness / slot
         add = axes.barh if chart.horizontal else axes.bar
         bars = add(middles, series.values, 0.9 * thickness / slot, **look)
-        if series.texts and text_room <= thickness + 0.5:
-            axes.bar_label(bars, series.texts, padding=scaled(2), size=scaled(TINY))
+        if series.texts and text_size >= 5.3:
+            axes.bar_label(bars, series.texts, padding=scaled(2), size=scaled(text_size))
     return height
 
 
@@ -175,7 +176,7 @@ def _plot_height(usual: float, tallest: float, title: str) -> float:
 
 
 def _label_size(slot: float) -> float:
-    return float(np.clip(slot / 1.1, 3.2, SMALL))
+    return float(np.clip(slot / 1.1, 3, SMALL))
 
 
 def _widest(texts: Sequence[str], size: float) -> float:
