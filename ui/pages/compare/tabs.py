@@ -119,9 +119,9 @@ class Angles(_Column):
         )
         self.circle, self.swaps = (ChartCard(self.comparison, ChartView()) for _ in range(2))
         top = row(gap=CARD_GAP)
-        for card, share in ((self.circle, 2), (self.swaps, 3)):
+        for card, stretch in ((self.circle, 2), (self.swaps, 3)):
             card.setFixedHeight(54 * GAP)
-            top.addWidget(card, share)
+            top.addWidget(card, stretch)
         self.maps = self.card_grid(43 * GAP)
         self.lay_out(self.offer, top, self.maps)
 
