@@ -21,7 +21,7 @@ from .state.run_data import downloads_of
 from .widgets.text import literal
 
 # An HDF5 file is far more often data, and the reader says so when it is a model.
-_MODEL_SUFFIXES = set(MODEL_SUFFIXES) - {".h5"}
+_MODEL_SUFFIXES = set(MODEL_SUFFIXES) - {".h5", ".hdf5"}
 
 
 def open_paths(parent: QWidget, state: AppState, paths: Sequence[Path]) -> None:

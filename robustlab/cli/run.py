@@ -59,7 +59,7 @@ def run(
     # A bad file is refused now, rather than after the models before it have trained.
     for recipe in chosen.models:
         if recipe.file and not (out and is_run(out)):
-            check_model_file(recipe.file.path, len(dataset.classes))
+            check_model_file(recipe.file.path)
     if not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
     folder = out or new_run_folder(chosen.name)

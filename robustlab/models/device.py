@@ -79,7 +79,7 @@ def _start() -> Device:
     # TensorFlow turns these faster kernels on by itself only for Intel's newer processors.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("MPLBACKEND", "Agg")
-    with _native_stderr_silenced():
+    with native_stderr_silenced():
         import keras
 
         if keras.backend.backend() == "tensorflow":
@@ -116,7 +116,7 @@ def _why_no_gpu() -> str:
 
 
 @contextmanager
-def _native_stderr_silenced() -> Iterator[None]:
+def native_stderr_silenced() -> Iterator[None]:
     """TensorFlow's C++ side logs while it loads, before any log level applies."""
     if sys.stderr is None:
         yield

@@ -100,3 +100,30 @@ def save_stripes(path, counts=(60, 60), shape=(32, 32, 3)):
     images = tints + 60 * np.stack(waves)[..., None] + random.normal(0, 8, (len(labels), *shape))
     np.savez(path, x=images.clip(0, 255).astype(np.uint8), y=labels)
     return path
+
+
+def save_small_onnx(path, outputs=4, shape=(1, 3, 12, 16), **properties):
+    """One random dense layer, with `properties` as its metadata."""
+    kernel = np.random.default_rng(0).normal(size=(np.prod(shape[1:]), outputs))
+    nodes = [
+        helper.make_node("Flatten", ["x"], ["r"]),
+        helper.make_node("MatMul", ["r", "k"], ["y"]),
+    ]
+    model = onnx.load(save_graph(path, nodes, {"k": kernel}, list(shape), outputs))
+    helper.set_model_props(model, properties)
+    onnx.save(model, path)
+    return path
+
+
+def save_tflite(path, network, examples=None, dtype=None):
+    """Quantised on `examples` if there are any, and with `dtype` at both ends."""
+    import tensorflow as tf
+
+    converter = tf.lite.TFLiteConverter.from_keras_model(network)
+    if examples is not None:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        converter.representative_dataset = lambda: ([image[None]] for image in examples)
+    if dtype:
+        converter.inference_input_type = converter.inference_output_type = tf.as_dtype(dtype)
+    path.write_bytes(converter.convert())
+    return path

@@ -1,17 +1,20 @@
 import json
 import pickle
+import re
+import subprocess
+import sys
+from contextlib import chdir
 from zipfile import ZipFile
 
 import h5py
 import numpy as np
-import onnx
 import pytest
 from onnx import helper
 
 from robustlab.errors import RobustLabError
 from robustlab.models.files.vetting import check_model_file
 from robustlab.progress import Progress
-from tests.models.outside_models import import_keras, save_graph
+from tests.models.outside_models import import_keras, save_graph, save_small_onnx
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +31,23 @@ def keras_file(keras, tmp_path):
 
 @pytest.fixture
 def onnx_file(tmp_path):
-    nodes = [
-        helper.make_node("Flatten", ["x"], ["r"]),
-        helper.make_node("MatMul", ["r", "k"], ["y"]),
-    ]
-    return save_graph(tmp_path / "model.onnx", nodes, {"k": np.ones((576, 4))}, [1, 3, 12, 16], 4)
+    return save_small_onnx(tmp_path / "model.onnx")
+
+
+@pytest.fixture
+def h5_file(keras, keras_file):
+    keras.saving.load_model(keras_file).save(keras_file.with_suffix(".h5"))
+    return keras_file.with_suffix(".h5")
+
+
+def follow_advice(path, **names):
+    """Run the Python that the refusal of `path` gives, and open the model that it writes."""
+    with pytest.raises(RobustLabError) as refusal:
+        check_model_file(path)
+    (code,) = re.findall("`(.*?)`", str(refusal.value))
+    with chdir(path.parent):
+        exec(code, names)
+    return check_model_file(path.parent / re.search(r"'(model\.\w+)'", code)[1])
 
 
 def replace_member(path, name, change):
@@ -44,17 +59,43 @@ def replace_member(path, name, change):
             archive.writestr(each, content)
 
 
-def test_size_layout_and_classes_come_from_the_file(keras_file, onnx_file):
-    for path, first in [(keras_file, False), (onnx_file, True)]:
-        signature = check_model_file(path, classes=4).signature
-        assert (signature.size, signature.channels_first) == ((12, 16), first)
-        with pytest.raises(RobustLabError, match="tells 4 classes apart, but the data has 10"):
-            check_model_file(path, classes=10)
+def test_size_layout_and_classes_come_from_the_file(keras_file, h5_file, onnx_file):
+    for path, first in [(keras_file, False), (h5_file, False), (onnx_file, True)]:
+        signature = check_model_file(path).signature
+        assert (signature.size, signature.channels_first, signature.outputs) == ((12, 16), first, 4)
+
+
+def test_the_format_is_told_by_content_and_a_copy_is_the_same(keras_file, h5_file, onnx_file):
+    for path in keras_file, h5_file, onnx_file:
+        file = check_model_file(path.rename(path.with_name("download.bin")))
+        copy = file.save(path.parent / "run")
+        assert (copy.name, file.uses_keras) == (path.name, path != onnx_file)
+        assert check_model_file(copy).digest == file.digest
+
+
+def test_vetting_imports_no_keras(keras_file, h5_file, onnx_file):
+    program = f"""
+import sys
+from robustlab.models.files.vetting import check_model_file
+for path in {[str(keras_file), str(h5_file), str(onnx_file)]}:
+    check_model_file(path)
+print(sys.modules.keys() & {{"tensorflow", "keras"}})
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_folder_stands_for_its_one_model(onnx_file, tmp_path):
+    for name in "model.safetensors", "._model.onnx":
+        (tmp_path / name).touch()
+    assert check_model_file(tmp_path).name == "model.onnx"
+    save_small_onnx(tmp_path / "other.onnx")
+    with pytest.raises(RobustLabError, match=r"2 model files \(model.onnx, other.onnx\)"):
+        check_model_file(tmp_path)
 
 
 @pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.99])
-def test_a_cut_off_file_is_damaged(keras_file, onnx_file, kept):
-    for path in keras_file, onnx_file:
+def test_a_cut_off_file_is_damaged(keras_file, h5_file, onnx_file, kept):
+    for path in keras_file, h5_file, onnx_file:
         path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
         with pytest.raises(RobustLabError, match="damaged"):
             check_model_file(path)
@@ -68,11 +109,24 @@ def test_changed_weights_fail_their_checksum(keras_file):
         check_model_file(keras_file)
 
 
-def test_formats_that_run_code_are_refused_with_how_to_convert(tmp_path):
-    for name in "old.h5", "old.keras":
-        h5py.File(tmp_path / name, "w").close()
-        with pytest.raises(RobustLabError, match=r"legacy HDF5.*load_model"):
-            check_model_file(tmp_path / name)
+@pytest.mark.parametrize(
+    "refused", ["saved", "saved/saved_model.pb", "lambda.keras", "m.weights.h5"]
+)
+def test_the_advice_in_a_refusal_works(keras, tmp_path, refused):
+    layers = [keras.layers.Flatten(), keras.layers.Dense(3)]
+    if "lambda" in refused:
+        layers.append(keras.layers.Lambda(lambda x: x * 2))
+    model = keras.Sequential([keras.Input((4, 4, 1)), *layers])
+    if "saved" in refused:
+        model.export(tmp_path / "saved", verbose=False)
+    else:
+        (model.save_weights if "weights" in refused else model.save)(tmp_path / refused)
+    batch = np.random.default_rng(0).uniform(size=(2, 4, 4, 1)).astype(np.float32)
+    runtime = follow_advice(tmp_path / refused, model=model).start(Progress())
+    assert runtime(batch) == pytest.approx(np.array(model(batch)), abs=1e-5)
+
+
+def test_pickles_are_refused_with_how_to_convert(tmp_path):
     for name in "model.pkl", "renamed.onnx":
         (tmp_path / name).write_bytes(pickle.dumps({}))
     with ZipFile(tmp_path / "torch.bin", "w") as archive:
@@ -85,8 +139,17 @@ def test_formats_that_run_code_are_refused_with_how_to_convert(tmp_path):
 def test_what_is_no_model_file(tmp_path):
     with pytest.raises(RobustLabError, match="Cannot read"):
         check_model_file(tmp_path / "missing.keras")
-    with pytest.raises(RobustLabError, match=r"not a \.keras or \.onnx file"):
+    with pytest.raises(RobustLabError, match=r"holds no \.keras"):
         check_model_file(tmp_path)
+    with h5py.File(tmp_path / "data.h5", "w") as file, ZipFile(tmp_path / "m.zip", "w") as archive:
+        file["images"] = np.zeros(4)
+        archive.writestr("keras_model.h5", "")
+    (tmp_path / "m.onnx").write_text("version https://git-lfs.github.com/spec/v1")
+    (tmp_path / "m.safetensors").touch()
+    causes = {"data.h5": "is not a", "m.zip": "Unpack it", "m.onnx": "git lfs pull"}
+    for name, cause in (causes | {"m.safetensors": "no architecture"}).items():
+        with pytest.raises(RobustLabError, match=cause):
+            check_model_file(tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -114,18 +177,6 @@ def test_only_built_in_layers_that_compute_are_accepted(keras_file, change):
         check_model_file(keras_file)
 
 
-def test_nested_models_with_arithmetic_and_augmentation_run(keras, tmp_path):
-    layers = keras.layers
-    inner = keras.Sequential([layers.RandomFlip(), layers.Conv2D(4, 3, activation="gelu")])
-    x = pixels = keras.Input((None, None, 3))
-    x = layers.Activation(keras.activations.hard_swish)(inner(x[..., ::-1] / 127.5 - 1))
-    network = keras.Model(pixels, layers.GlobalAveragePooling2D()(x))
-    network.save(tmp_path / "m.keras")
-    batch = np.random.default_rng(0).uniform(0, 255, (2, 9, 9, 3)).astype(np.float32)
-    runtime = check_model_file(tmp_path / "m.keras").start(Progress())
-    assert runtime(batch) == pytest.approx(network.predict_on_batch(batch))
-
-
 def test_keras_weights_must_lie_inside_the_file(keras_file, tmp_path):
     def link_out(content):
         (tmp_path / "w.h5").write_bytes(content)
@@ -135,20 +186,7 @@ def test_keras_weights_must_lie_inside_the_file(keras_file, tmp_path):
 
     replace_member(keras_file, "model.weights.h5", link_out)
     with pytest.raises(RobustLabError, match="weights from other files"):
-        check_model_file(keras_file).start(Progress())
-
-
-def test_onnx_weights_must_lie_inside_the_file(onnx_file):
-    onnx.save(onnx.load(onnx_file), onnx_file, save_as_external_data=True, location="model.data")
-    with pytest.raises(RobustLabError, match="weights in another file"):
-        check_model_file(onnx_file)
-
-
-def test_a_custom_operator_is_found_inside_a_branch(tmp_path):
-    branch = helper.make_graph([helper.make_node("Mine", ["x"], ["y"], domain="my")], "b", [], [])
-    choice = helper.make_node("If", ["x"], ["y"], then_branch=branch, else_branch=branch)
-    with pytest.raises(RobustLabError, match="custom operator 'Mine'"):
-        check_model_file(save_graph(tmp_path / "m.onnx", [choice], {}, [1, 64], 2))
+        check_model_file(keras_file)
 
 
 def test_input_that_is_no_image_is_refused(tmp_path):

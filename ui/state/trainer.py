@@ -119,7 +119,7 @@ class Trainer(QObject):
         def work(progress: Progress) -> Run:
             target.study.extended(recipes, conditions)  # Refuses bad additions before any copy.
             for file in (recipe.file for recipe in recipes if recipe.file):
-                check_model_file(file.path, len(target.dataset.classes))
+                check_model_file(file.path)
             dataset = known or open_for_run(request, progress, may_download=False)
             # Only this thread makes copies, so additions queued together share one.
             copy = self._copies.get(target.folder)

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from robustlab.arrays import blamed_on
 from robustlab.data.images.colour import with_channels
 from robustlab.data.images.sizing import resize
-from robustlab.files import write_text, writing
+from robustlab.files import write_text
 from robustlab.images import Pixels, Shape
 from robustlab.models.classifier import Probabilities, softmax
 from robustlab.models.examples import Task
 from robustlab.models.files.signature import check_outputs
-from robustlab.models.files.vetting import Format, Runtime, VettedFile, check_model_file
+from robustlab.models.files.vetting import Runtime, VettedFile, check_model_file
 from robustlab.models.recipe import ClassOrder, Scaling
 from robustlab.models.scaling import scale
 from robustlab.progress import Progress
@@ -52,7 +52,7 @@ class Reading(Settings):
 
 
 class _Stored(Settings):
-    format: Format
+    format: str
     feeding: Feeding
     reading: Reading
 
@@ -114,8 +114,7 @@ class ImportedClassifier:
 
     def save(self, folder: Path) -> None:
         file = self.running.file
-        with writing(folder / f"model.{file.format}") as partial:
-            partial.write_bytes(file.content)
+        file.save(folder)
         stored = _Stored(format=file.format, feeding=self.feeding, reading=self.reading)
         write_text(folder / _STORED, stored.model_dump_json() + "\n")
 
@@ -124,7 +123,7 @@ class ImportedClassifier:
         with blamed_on(folder / _STORED):
             stored = _Stored.model_validate_json((folder / _STORED).read_bytes())
         # A run may have come from anyone, so its copy is trusted no more than a new file.
-        file = check_model_file(folder / f"model.{stored.format}", len(task.classes))
+        file = check_model_file(folder / f"model.{stored.format}")
         return cls(RunningFile(file, task, file.start(progress)), stored.feeding, stored.reading)
 
 

@@ -81,7 +81,7 @@ def import_classifier(
 ) -> tuple[ImportedClassifier, TrainingRecord]:
     stage = f"Checking {job.recipe.name}"
     progress.update(stage)
-    file = check_model_file(given.path, len(job.task.classes))
+    file = check_model_file(given.path)
     running = RunningFile(file, job.task, file.start(progress))
     images, labels, sample = _sample(job, running)
     feedings = _feedings(given, running)
@@ -97,7 +97,7 @@ def import_classifier(
         raise RobustLabError(f"{file.name} gives answers that are not numbers.")
     chosen = _choose(trials, file.name, sample)
     record = TrainingRecord(
-        device=start_keras(progress).name if file.format == "keras" else "CPU",
+        device=start_keras(progress).name if file.uses_keras else "CPU",
         notes=_notes(given, chosen, running, sample),
     )
     return ImportedClassifier(running, chosen.feeding, chosen.reading), record

@@ -1,11 +1,14 @@
 """What a model file takes and gives, as far as the file says."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isqrt, prod
+from typing import TypeVar
 
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
 
+T = TypeVar("T")
 Length = int | None
 """None where the model takes any length."""
 
@@ -74,6 +77,20 @@ class Signature:
             return None, None, None
         first, second, third = (*self.axes, 1)[:3]
         return (second, third, first) if self.channels_first else (first, second, third)
+
+
+def one_input(inputs: Sequence[T]) -> T:
+    if len(inputs) != 1:
+        raise Unusable(f"has {len(inputs)} inputs, but a classifier takes one: the image")
+    return inputs[0]
+
+
+def count_scores(axes: Sequence[Length]) -> int | None:
+    """The values per image of an output with these axes after the batch axis."""
+    if sum(length not in (1, None) for length in axes) > 1:
+        shape = " × ".join(str(length or "any") for length in axes)
+        raise Unusable(f"gives {shape} values for each image, not one score for each class")
+    return (prod(length or 0 for length in axes) or None) if axes else None
 
 
 def check_outputs(outputs: int, classes: int) -> None:

@@ -1,41 +1,29 @@
 """A model file from elsewhere: recognised by its content, and vetted before anything loads it."""
 
-from collections.abc import Callable, Iterator
+import hashlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from io import BytesIO
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
-from zipfile import ZipFile
 
-from numpy.typing import NDArray
+import numpy as np
 
 from robustlab.errors import Cancelled, RobustLabError
-from robustlab.models.files.keras_format import inspect_keras, start_keras_model
-from robustlab.models.files.signature import Signature, Unusable, check_outputs
+from robustlab.files import writing
+from robustlab.models.files import refusals
+from robustlab.models.files.formats import FORMATS
+from robustlab.models.files.formats.loader import MOST_BYTES, TOO_LARGE, Loader
+from robustlab.models.files.formats.loader import Runtime as Runtime
+from robustlab.models.files.metadata import ZERO_TO_255, Metadata, combined
+from robustlab.models.files.sidecars import read_sidecars
+from robustlab.models.files.signature import Signature, Unusable
+from robustlab.models.files.statistics import InputStatistics
 from robustlab.progress import Progress
 
-Format = Literal["keras", "onnx"]
-Runtime = Callable[[NDArray[Any]], NDArray[Any]]
-"""A batch in the model's own layout in, its raw scores out."""
-
-_PICKLES = (".pt", ".pth", ".ckpt", ".pkl", ".pickle", ".joblib")
-MODEL_SUFFIXES = (".keras", ".onnx", ".h5", ".tflite", ".pb", ".safetensors", *_PICKLES)
-"""Files that people take for models. All but the first two are refused, with advice."""
-
-_MOST_BYTES = 2_000_000_000
-_ZIP, _HDF5 = b"PK\x03\x04", b"\x89HDF"
-_PICKLE_HEADERS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
-_ON_PICKLES = (
-    "is a pickle, which can run any code when opened. Convert it to ONNX: from PyTorch with "
-    "torch.onnx.export(model, example, 'model.onnx', external_data=False), from scikit-learn "
-    "with skl2onnx"
-)
-_ON_HDF5 = (
-    "is in the legacy HDF5 format, which can run code when opened. If you trust it, convert it "
-    "with keras.saving.load_model('model.h5', compile=False).save('model.keras')"
-)
-_ON_OTHERS = "is not a .keras or .onnx file. Save or convert the model to one of those"
+RUNNABLE_SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)
+MODEL_SUFFIXES = (*RUNNABLE_SUFFIXES, ".pb", ".safetensors", *refusals.PICKLE_SUFFIXES)
+"""Files that people take for models. Those that are not runnable are refused, with advice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +31,38 @@ class VettedFile:
     """Holds the bytes that were vetted, so that those are the ones run and saved."""
 
     name: str
-    format: Format
-    signature: Signature
-    content: bytes
+    format: str
+    """The format's usual suffix, without the dot."""
+    uses_keras: bool
+    metadata: Metadata
+    _loader: Loader = field(repr=False)
+
+    @property
+    def signature(self) -> Signature:
+        return self._loader.signature
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the model with its weights. Label lists and configs beside it are left out."""
+        return hashlib.sha256(self._loader.content).hexdigest()
 
     def start(self, progress: Progress) -> Runtime:
         with self.blamed():
-            if self.format == "keras":
-                return start_keras_model(self.content, progress)
-            from robustlab.models.files.onnx_format import start_onnx_model
+            run = self._loader.start(progress)
+        return lambda batch: np.asarray(run(batch), np.float64).reshape(len(batch), -1)
 
-            return start_onnx_model(self.content, progress)
+    def first_normalisation(self) -> InputStatistics | None:
+        """May start the runtime."""
+        with self.blamed():
+            found = self._loader.first_normalisation()
+        return found if found and found.is_trained else None
+
+    def save(self, folder: Path) -> Path:
+        """Write one file that needs no other."""
+        path = folder / f"model.{self.format}"
+        with writing(path) as partial:
+            partial.write_bytes(self._loader.content)
+        return path
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -69,59 +78,61 @@ class VettedFile:
             raise RobustLabError(f"{self.name} is damaged or cannot run here: {cause}") from error
 
 
-def check_model_file(path: Path | str, classes: int | None = None) -> VettedFile:
-    """Refuse what is unsafe, damaged or, if the file says, made for another number of classes.
+def check_model_file(path: Path | str) -> VettedFile:
+    """Refuse what is unsafe or damaged. A folder stands for the one model file in it.
 
     It runs nothing and imports no Keras.
     """
     path = Path(path).expanduser()
     try:
-        content = _read(path)
-        form = _format(content, path.suffix.lower())
-        signature = _inspect(content, form)
-        if classes is not None and signature.outputs is not None:
-            check_outputs(signature.outputs, classes)
+        path = _model_in(path) if path.is_dir() else path
+        return _vetted(path, _read(path))
     except Unusable as error:
-        raise RobustLabError(f"{path.name} {error}.") from error
+        raise RobustLabError(f"{path.name or path} {error}.") from error
     except OSError as error:
         raise RobustLabError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except Exception as error:
-        # Damage surfaces as whatever zipfile, JSON, protobuf or a missing key happens to raise.
-        raise RobustLabError(
-            f"{path.name} is damaged or incomplete. Save or copy the model again."
-        ) from error
-    return VettedFile(path.name, form, signature, content)
+
+
+def _model_in(folder: Path) -> Path:
+    if (folder / "saved_model.pb").exists():
+        raise Unusable(refusals.on_saved_model(folder))
+    files = sorted(path for path in folder.glob("[!.]*") if path.is_file())
+    known = [path for path in files if path.suffix.lower() in MODEL_SUFFIXES]
+    runnable = [path for path in known if path.suffix.lower() in RUNNABLE_SUFFIXES]
+    if len(runnable) > 1:
+        names = ", ".join(path.name for path in runnable[:5]) + ", …" * (len(runnable) > 5)
+        raise Unusable(f"holds {len(runnable)} model files ({names}). Choose one")
+    if not known:
+        raise Unusable("holds no .keras, .h5, .onnx or .tflite file")
+    return (runnable or known)[0]
 
 
 def _read(path: Path) -> bytes:
     size = path.stat().st_size
     if not path.is_file():
-        raise Unusable(_ON_OTHERS)
-    if size > _MOST_BYTES:
-        raise Unusable(f"is over the limit of {_MOST_BYTES // 10**9} GB for a model file")
+        raise Unusable(refusals.NOT_A_MODEL)
+    if size > MOST_BYTES:
+        raise Unusable(TOO_LARGE)
     return path.read_bytes()
 
 
-def _format(content: bytes, suffix: str) -> Format:
-    if content.startswith(_HDF5):
-        raise Unusable(_ON_HDF5)
-    if content.startswith(_ZIP):
-        with ZipFile(BytesIO(content)) as archive:
-            names = archive.namelist()
-        if any(name.endswith(".pkl") for name in names):
-            raise Unusable(_ON_PICKLES)
-        if "config.json" in names:
-            return "keras"
-    if content.startswith(_PICKLE_HEADERS) or suffix in _PICKLES:
-        raise Unusable(_ON_PICKLES)
-    if suffix not in (".keras", ".onnx"):
-        raise Unusable(_ON_OTHERS)
-    return "onnx"
-
-
-def _inspect(content: bytes, form: Format) -> Signature:
-    if form == "keras":
-        return inspect_keras(content)
-    from robustlab.models.files.onnx_format import inspect_onnx
-
-    return inspect_onnx(content)
+def _vetted(path: Path, content: bytes) -> VettedFile:
+    try:
+        form = next((form for form in FORMATS if form.recognises(content)), None)
+        if form is None:
+            is_named_so = path.suffix.lower() in RUNNABLE_SUFFIXES
+            unknown = refusals.DAMAGED if is_named_so else refusals.NOT_A_MODEL
+            raise Unusable(refusals.on_other_file(content, path) or unknown)
+        loader = form.vet(content, path)
+        sources = [*loader.metadata(), *read_sidecars(path, loader.signature)]
+    except (Unusable, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        # Damage surfaces as whatever zipfile, HDF5, protobuf or a missing key happens to raise.
+        raise Unusable(refusals.DAMAGED) from error
+    if loader.signature.dtype == "uint8":
+        # Whatever else is said about scaling happens inside such a model.
+        raw = Metadata.of("its uint8 input", scaling=ZERO_TO_255)
+        sources = [raw, *(replace(source, scaling=None) for source in sources)]
+    metadata = combined(sources, loader.signature)
+    return VettedFile(path.name, form.name, form.uses_keras, metadata, loader)
