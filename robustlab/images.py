@@ -1,5 +1,7 @@
 """The array types that every layer shares, and the identity of an image."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
@@ -12,6 +14,9 @@ Images = NDArray[np.uint8]
 
 Pixels = NDArray[np.uint8] | NDArray[np.float32]
 """(N, H, W, C) on the 0-255 scale; floats where a recipe leaves noise unclipped."""
+
+Photos = Images | Sequence[Image]
+"""Images that may each have a height and width of their own."""
 
 Floats = NDArray[np.float32]
 

@@ -1,20 +1,25 @@
-"""A classifier that was trained elsewhere, fed its images the way it expects them."""
+"""A classifier that was trained elsewhere, given its images the way that it expects them."""
 
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.arrays import blamed_on
-from robustlab.files import write_text, writing
-from robustlab.images import Floats, Shape
-from robustlab.models.classifier import Probabilities, softmax
+from robustlab.files import write_text
+from robustlab.images import Floats
+from robustlab.models.classifier import Probabilities, slices, softmax
 from robustlab.models.examples import Task
-from robustlab.models.files.signature import check_outputs
-from robustlab.models.files.vetting import Format, Runtime, VettedFile, check_model_file
-from robustlab.models.preprocessing import Preprocessing, Scaling
+from robustlab.models.files.metadata import Metadata
+from robustlab.models.files.signature import Signature, Unusable
+from robustlab.models.files.statistics import InputStatistics
+from robustlab.models.files.vetting import RUNNABLE_SUFFIXES, Runtime, check_model_file
+from robustlab.models.preprocessing import Preprocessing
 from robustlab.progress import Progress
 from robustlab.settings import Settings
 
@@ -24,106 +29,131 @@ Scores = NDArray[np.float64]
 _STORED = "imported.json"
 
 
-ClassOrder = Literal["natural", "alphabetical"]
+class ForeignModel(Protocol):
+    """A vetted file, or an object that the user's own program has handed over."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def signature(self) -> Signature: ...
+    @property
+    def metadata(self) -> Metadata: ...
+    @property
+    def uses_keras(self) -> bool: ...
+
+    def start(self, progress: Progress) -> Runtime: ...
+    def first_normalisation(self) -> InputStatistics | None: ...
+    def blamed(self) -> AbstractContextManager[None]: ...
+    def save(self, folder: Path) -> object: ...
 
 
-class ModelFile(Settings):
-    """A classifier trained elsewhere. What is left out is settled on validation images."""
+class Outputs(Settings):
+    """How a model's scores become probabilities."""
 
-    path: str
-    scaling: Scaling | None = None
-    class_order: ClassOrder | None = None
-
-
-class Feeding(Settings):
-    scaling: Scaling
-    channels_first: bool
-
-
-class Reading(Settings):
-    class_order: ClassOrder
+    order: tuple[int, ...]
+    """The model's output for each of the data's classes, and then for each of `extra_classes`."""
+    extra_classes: tuple[str, ...] = ()
+    """Those that only the model has. To predict one is a mistake."""
     logits: bool
 
-    def probabilities(self, scores: Scores, classes: tuple[str, ...]) -> Probabilities:
-        """In the order of `classes`. The model's highest score always stays the highest."""
+    def probabilities(self, scores: Scores) -> Probabilities:
+        """The model's highest score always stays the highest."""
         if scores.shape[1] == 1:
             scores = np.hstack([np.zeros_like(scores) if self.logits else 1 - scores, scores])
+        if scores.shape[1] != len(self.order):
+            raise Unusable(f"gave {scores.shape[1]:,} scores an image, not {len(self.order):,}")
         if not self.logits:
             lowest = np.minimum(scores.min(axis=1, keepdims=True), 0)
             scores = np.log(scores - lowest + np.finfo(np.float32).tiny)
-        probabilities = softmax(scores)
-        if self.class_order == "natural":
-            return probabilities
-        places = {name: place for place, name in enumerate(sorted(classes))}
-        return probabilities[:, [places[name] for name in classes]]
+        return softmax(scores)[:, self.order]
 
 
-class _Stored(Settings):
-    format: Format
-    feeding: Feeding
-    reading: Reading
+class Interface(Settings):
+    """Everything between a photo and its probabilities, other than the model itself."""
+
+    preprocessing: Preprocessing
+    channels_first: bool
+    outputs: Outputs
 
 
 @dataclass(frozen=True, eq=False)
-class RunningFile:
-    file: VettedFile
-    task: Task
+class RunningModel:
+    model: ForeignModel
     runtime: Runtime = field(repr=False)
 
-    @property
-    def input_shape(self) -> Shape:
-        return self.file.signature.shape_for(self.task.spec.shape)
-
-    def preprocessing(self, feeding: Feeding) -> Preprocessing:
-        return Preprocessing(shape=self.input_shape, scaling=feeding.scaling)
-
-    def scores(self, values: Floats, feeding: Feeding) -> Scores:
-        inputs = self._arranged(values, feeding)
-        size = self.file.signature.batch or len(inputs)
-        # A model with a fixed batch size gets its last batch filled up with repeats.
-        padded = np.resize(inputs, (len(inputs) + -len(inputs) % size, *inputs.shape[1:]))
-        with self.file.blamed():
-            batches = np.split(padded, len(padded) // size)
-            scores = np.concatenate([self.runtime(batch).reshape(size, -1) for batch in batches])
-            check_outputs(scores.shape[1], len(self.task.classes))
+    def scores(self, inputs: Floats, *, channels_first: bool) -> Scores:
+        with self.model.blamed():
+            batches = self._batches(self.arranged(inputs, channels_first=channels_first))
+            scores = np.concatenate([self.runtime(batch) for batch in batches])
         return scores[: len(inputs)].astype(np.float64)
 
-    def _arranged(self, values: Floats, feeding: Feeding) -> NDArray[Any]:
-        signature = self.file.signature
-        if feeding.channels_first:
-            values = values.transpose(0, 3, 1, 2)
+    def arranged(self, inputs: Floats, *, channels_first: bool) -> NDArray[Any]:
+        """From (N, H, W, C) to the model's own layout and type."""
+        signature = self.model.signature
+        if channels_first:
+            inputs = inputs.transpose(0, 3, 1, 2)
         if signature.is_flat:
-            values = values.reshape(len(values), -1)
+            inputs = inputs.reshape(len(inputs), -1)
         elif len(signature.axes) == 2:
-            values = values[..., 0]
-        return (np.rint(values) if signature.dtype == "uint8" else values).astype(signature.dtype)
+            inputs = inputs[..., 0]
+        values = np.rint(inputs) if signature.dtype == "uint8" else inputs
+        return values.astype(signature.dtype, order="C")
+
+    def _batches(self, inputs: NDArray[Any]) -> Iterator[NDArray[Any]]:
+        """A model with a fixed batch size gets its last batch filled up with repeats."""
+        size = self.model.signature.batch or len(inputs)
+        for rows in slices(len(inputs), size):
+            yield np.resize(inputs[rows], (size, *inputs.shape[1:]))
 
 
 @dataclass(frozen=True, eq=False)
 class ImportedClassifier:
-    running: RunningFile
-    feeding: Feeding
-    reading: Reading
+    running: RunningModel
+    interface: Interface
 
     @property
     def preprocessing(self) -> Preprocessing:
-        return self.running.preprocessing(self.feeding)
+        return self.interface.preprocessing
+
+    @property
+    def extra_classes(self) -> tuple[str, ...]:
+        return self.interface.outputs.extra_classes
 
     def probabilities(self, inputs: Floats) -> Probabilities:
-        scores = self.running.scores(inputs, self.feeding)
-        return self.reading.probabilities(scores, self.running.task.classes)
+        scores = self.running.scores(inputs, channels_first=self.interface.channels_first)
+        with self.running.model.blamed(), np.errstate(invalid="ignore"):
+            return self.interface.outputs.probabilities(scores)
 
     def save(self, folder: Path) -> None:
-        file = self.running.file
-        with writing(folder / f"model.{file.format}") as partial:
-            partial.write_bytes(file.content)
-        stored = _Stored(format=file.format, feeding=self.feeding, reading=self.reading)
-        write_text(folder / _STORED, stored.model_dump_json() + "\n")
+        self.running.model.save(folder)
+        write_text(folder / _STORED, self.interface.model_dump_json() + "\n")
 
     @classmethod
     def load(cls, folder: Path, task: Task, progress: Progress) -> Self:
-        with blamed_on(folder / _STORED):
-            stored = _Stored.model_validate_json((folder / _STORED).read_bytes())
         # A run may have come from anyone, so its copy is trusted no more than a new file.
-        file = check_model_file(folder / f"model.{stored.format}", len(task.classes))
-        return cls(RunningFile(file, task, file.start(progress)), stored.feeding, stored.reading)
+        file = check_model_file(stored_copy(folder))
+        with blamed_on(folder / _STORED):
+            table = json.loads((folder / _STORED).read_bytes())
+            if "feeding" in table:
+                table = _from_format_1(table, file.signature, task)
+            interface = Interface.model_validate(table)
+            classes = len(task.classes) + len(interface.outputs.extra_classes)
+            if sorted(interface.outputs.order) != list(range(classes)):
+                raise ValueError("the order does not match the classes")
+        return cls(RunningModel(file, file.start(progress)), interface)
+
+
+def stored_copy(folder: Path) -> Path:
+    copies = [folder / f"model{suffix}" for suffix in RUNNABLE_SUFFIXES]
+    return next((copy for copy in copies if copy.exists()), copies[0])
+
+
+def _from_format_1(table: dict[str, Any], signature: Signature, task: Task) -> dict[str, Any]:
+    feeding, reading = table["feeding"], table["reading"]
+    names = task.classes if reading["class_order"] == "natural" else sorted(task.classes)
+    shape = signature.shape_for(task.spec.shape)
+    return {
+        "preprocessing": {"shape": shape, "scaling": feeding["scaling"]},
+        "channels_first": feeding["channels_first"],
+        "outputs": {"order": [*map(names.index, task.classes)], "logits": reading["logits"]},
+    }
