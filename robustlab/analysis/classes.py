@@ -44,11 +44,12 @@ class Swap:
 
 def confusion(results: Results, model: str, condition: Condition) -> Counts:
     """(true class, predicted class)."""
-    size = len(results.classes)
-    cells = results.labels.astype(np.intp) * size + results.predictions(model, condition).predicted
-    return np.bincount(cells[results.covered(model, condition)], minlength=size * size).reshape(
-        size, size
-    )
+    rows, columns = len(results.classes), len(results.predictable)
+    predicted = results.predictions(model, condition).predicted.clip(max=rows)
+    cells = (results.labels.astype(np.intp) * columns + predicted)[
+        results.covered(model, condition)
+    ]
+    return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
 
 
 def class_sizes(results: Results, model: str, condition: Condition) -> Counts:
@@ -66,7 +67,7 @@ def class_scores(results: Results, model: str, condition: Condition) -> list[Cla
     return [
         ClassScore(Proportion.of(right, given), Proportion.of(right, present))
         for right, given, present in zip(
-            counts.diagonal(), counts.sum(0), counts.sum(1), strict=True
+            counts.diagonal(), counts.sum(0)[: len(counts)], counts.sum(1), strict=True
         )
     ]
 
@@ -117,7 +118,7 @@ def find_images(
     if true_class is not None:
         chosen &= results.labels == true_class
     if predicted is not None:
-        chosen &= predictions.predicted == predicted
+        chosen &= predictions.predicted.clip(max=len(results.classes)) == predicted
     order = np.argsort(-predictions.confidence[chosen], kind="stable")
     return results.indices[np.flatnonzero(chosen)[order]]
 
@@ -161,14 +162,15 @@ def swapped_classes(results: Results, model: str) -> list[Swap]:
     """Pairs that a rotation or flip exchanges far more often than upright, the clearest first."""
     tested = [each for each in rotations_and_flips(results) if results.scored(model, each)]
     upright = _rates(confusion(results, model, CLEAN)) if results.scored(model, CLEAN) else 0
-    least = np.maximum(upright, 1 / len(results.classes)) + SWAP_FRACTION
+    size = len(results.classes)
+    least = np.maximum(upright, 1 / size) + SWAP_FRACTION
     clearest: dict[frozenset[int], Swap] = {}
     for condition in tested:
         forward = confusion(results, model, condition)
         undone = [each for each in tested if _undoes(each.steps[0], condition.steps[0])]
         backward = confusion(results, model, undone[0] if undone else condition)
         there, back = ((_rates(counts) >= least) & (counts >= 3) for counts in (forward, backward))
-        for first, second in np.argwhere(there & back.T).tolist():
+        for first, second in np.argwhere(there[:, :size] & back[:, :size].T).tolist():
             rates = (
                 Proportion.of(forward[first, second], forward[first].sum()),
                 Proportion.of(backward[second, first], backward[second].sum()),

@@ -19,6 +19,7 @@ from robustlab.models.recipe import Recipe, TrainedRecipe
 from robustlab.study.runs.run import UNSCORED, Predictions, Run, TrainedModel
 
 ALL = "all"
+OTHER = "(other)"
 
 _Arguments = ParamSpec("_Arguments")
 _Value = TypeVar("_Value")
@@ -89,7 +90,7 @@ class Results:
                     "they cannot be compared. Use the same data, image size and split for both."
                 )
         self.classes = self.run.dataset.classes
-        self.shape: Shape = self.run.dataset.spec.shape
+        self.shape: Shape = self.run.tested_shape
         self.memory: dict[Hashable, Any] = {}
         self._unpaired = _unpaired(self.runs)
         self._models = {model.name: model for model in _gather(self.runs)}
@@ -121,6 +122,15 @@ class Results:
         """One for each source that this covers."""
         combined = self.subset == ALL and len(self.subsets) > 1
         return [self.within(source) for source in self.subsets[1:]] if combined else [self]
+
+    @cached_property
+    def predictable(self) -> tuple[str, ...]:
+        """The columns of a confusion matrix: one more than the classes, if a model has others."""
+        has_more = any(model.record.extra_classes for run in self.runs for model in run.models)
+        return (*self.classes, OTHER) if has_more else self.classes
+
+    def predicted_name(self, model: str, predicted: int) -> str:
+        return (*self.classes, *self.model(model).repeats[0].record.extra_classes)[predicted]
 
     def model(self, name: str) -> ComparedModel:
         if name not in self._models:

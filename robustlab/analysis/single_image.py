@@ -26,6 +26,8 @@ class ImagePrediction:
     confidence: str = ""
     probabilities: NDArray[np.floating] | None = None
     denoised: Image | None = None
+    classes: tuple[str, ...] = ()
+    """The names for `probabilities`."""
     problem: str = ""
 
 
@@ -62,7 +64,11 @@ def _predict(model: Model, image: Image, progress: Progress) -> ImagePrediction:
     best = int(probabilities.argmax())
     denoised = None if model.pca is None else model.denoised(image[None])[0].astype(np.uint8)
     return ImagePrediction(
-        model.task.classes[best], percent(float(probabilities[best]), 0), probabilities, denoised
+        model.classes[best],
+        percent(float(probabilities[best]), 0),
+        probabilities,
+        denoised,
+        model.classes,
     )
 
 

@@ -70,6 +70,7 @@ def open_path(
 
 
 for command in (
+    test.test,
     run.run,
     extend.extend,
     search.search,

@@ -23,14 +23,15 @@ def predict(
 
     opened = open_run(run)
     opened.model(model, seed)
+    side = opened.manifest.revisions.photo_side
     with terminal_progress() as progress:
-        names, images, skipped = read_unlabelled(path, opened.dataset.spec, progress)
+        names, images, skipped = read_unlabelled(path, opened.dataset.spec, progress, side)
         classifier = open_model(opened, model, seed, progress)
         progress.update(f"Reading {len(images):,} images with {model}")
         probabilities = classifier.probabilities(images, progress)
     for file in skipped:
         say(f"Skipped {file.path}: {file.reason}")
-    classes = opened.dataset.classes
+    classes = classifier.classes
     rows: list[Row] = [["image", "label", "confidence"]]
     for name, scores in zip(names, probabilities, strict=True):
         rows.append([name, classes[scores.argmax()], round(float(scores.max()), 4)])

@@ -12,7 +12,7 @@ from robustlab.progress import Progress
 
 if TYPE_CHECKING:
     from robustlab.analysis import Results
-    from robustlab.images import Images
+    from robustlab.images import Photos
     from robustlab.report import Section
     from robustlab.study import Run
 
@@ -76,7 +76,7 @@ def open_sections(
     return results, [section for key, section in sections.items() if not keys or key in keys]
 
 
-def _test_images(run: "Run", paths: list[str] | None, progress: Progress) -> "Images | None":
+def _test_images(run: "Run", paths: list[str] | None, progress: Progress) -> "Photos | None":
     """A report starts no download, and does without images that the user has not pointed to."""
     from robustlab.data import needs_download, open_dataset
 
@@ -85,7 +85,7 @@ def _test_images(run: "Run", paths: list[str] | None, progress: Progress) -> "Im
         if not paths and needs_download(request):
             raise RobustLabError("The data has not been downloaded.")
         dataset = open_dataset(request, progress)
-        return dataset.images[run.locate_test(dataset)]
+        return run.test_photos(dataset)
     except RobustLabError as error:
         if paths:
             raise

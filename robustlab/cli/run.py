@@ -44,35 +44,40 @@ def run(
     repeats: Annotated[int | None, typer.Option(help="Train each model this many times.")] = None,
     size: options.Size = None,
     colour: options.Colour = None,
+    scaling: study_options.Scaling = None,
+    channels: study_options.Channels = None,
+    resize: study_options.Resize = None,
+    classes: study_options.Classes = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
-    from robustlab.models.examples import Task
-    from robustlab.study import is_run, new_run_folder, run_study, unfinished_folder
+    from robustlab.study import run_study
     from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
     chosen = study_options.choose_study(
         study,
         models,
+        *(scaling, channels, resize, classes),
         data=options.data_changes(data, size, colour),
         training=options.given(effort=effort, network=network, method=method, backbone=backbone),
         **options.given(baseline=baseline),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
     dataset = study_options.open_data(chosen.data)
-    if out is None and (out := unfinished_folder(chosen, dataset)):
-        say(f"Resuming the unfinished run in {out}")
-    # A bad file is refused now, rather than after the models before it have trained.
-    for recipe in chosen.models:
-        if not (out and is_run(out)):
-            recipe.check(Task(dataset.classes, dataset.spec))
-    if not uses_pretrained(chosen) and recommends_pretrained(dataset):
+    is_trained = any(recipe.needs_training_images for recipe in chosen.models)
+    if is_trained and not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
-    folder = out or new_run_folder(chosen.name)
-    carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset)
+    with study_options.run_folder(out, chosen, dataset) as folder:
+        show(carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset))
 
 
-def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> None:
-    from robustlab.report import summary_table, write_outputs, write_results
+def show(finished: "Run") -> None:
+    from robustlab.report import summary_table
+
+    typer.echo(f"{summary_table(finished)}\nSaved in {finished.folder}")
+
+
+def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> "Run":
+    from robustlab.report import write_outputs, write_results
     from robustlab.study import ModelFinished, open_run
 
     saved: list[Path] = []
@@ -91,5 +96,4 @@ def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> None:
                 write_results(open_run(saved[0]))
             say(f'Finished models are saved. To carry on: robustlab extend "{saved[0]}"')
         raise
-    typer.echo(summary_table(finished))
-    typer.echo(f"Saved in {finished.folder}")
+    return finished

@@ -1,14 +1,21 @@
 """From options to a study and its data, for the commands that train."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from robustlab.cli import options
 from robustlab.cli.terminal import say, terminal_progress
+from robustlab.errors import RobustLabError
 
 if TYPE_CHECKING:
     from robustlab.data import DataRequest, Dataset
+    from robustlab.models.files.options import ModelOptions
+    from robustlab.models.recipe import Recipe
     from robustlab.study import Study
 
 StudyName = Annotated[
@@ -32,7 +39,7 @@ Models = Annotated[
     typer.Option(
         metavar="A,B",
         help="Recipes (clean, mixed, rotated, rotated-mixed, pca-denoised, broad, ...), "
-        "or .keras and .onnx files.",
+        "or model files.",
     ),
 ]
 Tests = Annotated[
@@ -48,10 +55,27 @@ Network = Annotated[
     Literal["compact", "deep", "original", "equivariant", "pretrained"] | None,
     typer.Option(help="The network that all models share. [default: compact]"),
 ]
+Scaling = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="S",
+        help="A model's input: 0..1, 0..255, -1..1, imagenet, caffe, or means/deviations such as "
+        "0.1307/0.3081. Give this and the next three once for all models, or once for each.",
+    ),
+]
+Channels = Annotated[list[str] | None, typer.Option(metavar="rgb|bgr", help="Its channel order.")]
+Resize = Annotated[
+    list[str] | None, typer.Option(metavar="stretch|crop", help="How photos reach its size.")
+]
+Classes = Annotated[
+    list[str] | None, typer.Option(metavar="FILE", help="Its class names in order, one a line.")
+]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same numbers.")]
 
 
-def choose_study(name: str, models: list[str] | None, **changes: object) -> "Study":
+def choose_study(
+    name: str, models: list[str] | None, *given: list[str] | None, **changes: object
+) -> "Study":
     """A preset or study file, overridden by options."""
     from robustlab.study import load_study
     from robustlab.study.advice import working_request
@@ -60,8 +84,62 @@ def choose_study(name: str, models: list[str] | None, **changes: object) -> "Stu
     study = load_study(name)
     if models:
         changes["models"] = choose_recipes(study, model_names(models, study))
-    study = anchored(study.changed(**changes), Path.cwd())
+    study = study.changed(**changes)
+    if any(given):
+        study = study.changed(models=with_options(study.models, *given))
+    study = anchored(study, Path.cwd())
     return study.changed(data=working_request(study))
+
+
+def model_options(
+    count: int,
+    scaling: list[str] | None,
+    channels: list[str] | None,
+    resize: list[str] | None,
+    classes: list[str] | None,
+    size: str | None = None,
+) -> "list[ModelOptions]":
+    """For each of `count` models from elsewhere. "auto" leaves a setting open for one of them."""
+    from robustlab.models.files.options import ModelOptions
+
+    tables = [options.data_changes(None, size, None) for _ in range(count)]
+    given = {"scaling": scaling, "channels": channels, "resize": resize, "classes": classes}
+    for name, values in options.given(**given).items():
+        if len(values) not in (1, count):
+            raise RobustLabError(f"Give --{name} once, or once for each of {count} model files.")
+        for table, value in zip(tables, cycle(values)):
+            table[name] = None if value == "auto" else value if name == "classes" else value.lower()
+    return list(map(ModelOptions.checked, tables))
+
+
+def with_options(recipes: "Sequence[Recipe]", *given: list[str] | None) -> "list[Recipe]":
+    """The model files among `recipes` take what `model_options` makes of the options."""
+    from robustlab.models.files.recipe import FileRecipe
+
+    files = [recipe for recipe in recipes if isinstance(recipe, FileRecipe)]
+    changed = {}
+    for recipe, own in zip(files, model_options(len(files), *given), strict=True):  # type: ignore[arg-type]
+        file = recipe.file.model_copy(update=own.model_dump(exclude_none=True))
+        changed[recipe.name] = recipe.model_copy(update={"file": file})
+    if any(given) and not files:
+        raise RobustLabError("--scaling, --channels, --resize and --classes need a model file.")
+    return [changed.get(recipe.name, recipe) for recipe in recipes]
+
+
+@contextmanager
+def run_folder(out: Path | None, study: "Study", dataset: "Dataset") -> Iterator[Path]:
+    """`out`, an unfinished run of this study, or a new folder, which goes again if left empty."""
+    from robustlab.study import new_run_folder, unfinished_folder
+
+    if out is None and (out := unfinished_folder(study, dataset)):
+        say(f"Resuming the unfinished run in {out}")
+    folder = out or new_run_folder(study.name)
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            if out is None:
+                folder.rmdir()
 
 
 def open_data(request: "DataRequest") -> "Dataset":

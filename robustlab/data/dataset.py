@@ -67,6 +67,8 @@ class Dataset:
     origins: tuple[Origins, ...] = ()
     request: DataRequest | None = None
     """What was opened, unless it was made in memory."""
+    class_order: tuple[str, ...] = ()
+    """The classes as the dataset's own file numbers them, if it does."""
 
     def __len__(self) -> int:
         return len(self.images)

@@ -19,7 +19,7 @@ from robustlab.data.readers.listing import existing_path
 from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
 from robustlab.data.request import DataRequest
 from robustlab.data.source import Source, decode_source
-from robustlab.data.splits import Splits, complete_splits, reunite_copies
+from robustlab.data.splits import Splits, complete_splits, reunite_copies, without_training
 from robustlab.errors import RobustLabError
 from robustlab.images import Keys
 from robustlab.progress import Progress
@@ -31,7 +31,11 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
     places = list(map(_place, request.paths))  # a mistyped path is named before any long work
     _refuse_repeats(places)
     _refuse_split_folders(places)
-    found = _read_each_once(places, progress)
+    return dataset_of(_read_each_once(places, progress), request, progress)
+
+
+def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progress) -> Dataset:
+    """From what was read of each source, by its name."""
     size = request.size if len(found) == 1 else None
     sources = [
         decode_source(name, stored, size, request.colour == "grey", progress)
@@ -39,11 +43,12 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
     ]
     classes, labels = _match_classes(sources)
     skipped = _skipped(sources)
-    _check_classes(" + ".join(source.name for source in sources), classes, labels, skipped)
+    name = " + ".join(source.name for source in sources)
+    _check_classes(name, classes, labels if request.train else labels[:0], skipped)
     splits, notes = _split(sources, labels, request)
     images, keys, spec, size_notes = combine(sources, request, progress)
-    if request.shuffle:
-        notes += _keep_copies_together(sources, splits, keys)
+    if request.shuffle and request.train:
+        notes += _keep_copies_together(sources, splits, keys, request)
     source_names, source_of = _source_column(sources)
     dataset = Dataset(
         images,
@@ -59,8 +64,12 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
         request,
     )
     vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
+    if request.train and (splits == Split.TEST).all():
+        raise RobustLabError(
+            f"{dataset.name} holds only test sets, so there is nothing to train on."
+        )
     for split in Split.TRAIN, Split.TEST:
-        if split not in splits:
+        if request.train and split not in splits:
             raise RobustLabError(
                 f"{dataset.name} has too few different images to make a {split} set. "
                 "Each class needs at least two that are not copies of each other."
@@ -172,7 +181,13 @@ def _split(
     for source in sources:
         splits, said = source.stored.splits, list(source.stored.notes)
         own_labels = labels[start : start + len(splits)]
-        if not source.stored.saved:
+        if _is_test_set(source) and len(sources) > 1 and request.revision > 1:
+            splits = np.full_like(splits, Split.TEST)
+            said.append("It is a test set, so none of it is trained on.")
+        elif not request.train:
+            splits, drawn = without_training(splits)
+            said += drawn
+        elif not source.stored.saved:
             splits, drawn = complete_splits(splits, source.pixels.keys, own_labels, request)
             said += drawn
         parts.append(splits)
@@ -181,8 +196,19 @@ def _split(
     return np.concatenate(parts), notes
 
 
-def _keep_copies_together(sources: list[Source], splits: Splits, keys: Keys) -> list[str]:
+def _is_test_set(source: Source) -> bool:
+    """By the names of its files or, if those say nothing, by its own."""
+    given = set(np.unique(source.stored.splits).tolist())
+    return given == {Split.TEST} or (given == {UNSPLIT} and split_named(source.name) == Split.TEST)
+
+
+def _keep_copies_together(
+    sources: list[Source], splits: Splits, keys: Keys, request: DataRequest
+) -> list[str]:
     given = np.concatenate([source.stored.splits for source in sources])
+    if len(sources) > 1 and request.revision > 1:
+        counts = [len(source.stored.splits) for source in sources]
+        given[np.repeat(list(map(_is_test_set, sources)), counts)] = Split.TEST
     moved = reunite_copies(splits, given, keys)
     return [f"Images moved to the split that holds their copies: {moved:,}."] if moved else []
 

@@ -25,6 +25,10 @@ class DataRequest(Settings):
     """Of the training images, up to 5,000; used only where the data brings no validation set."""
     shuffle: bool = True
     """If false, the last images become the test set, as some published protocols have it."""
+    train: bool = True
+    """If false, nothing is set aside: data with no test set of its own is all for testing."""
+    revision: Literal[1, 2] = 2
+    """Of the way in which data is split. A run keeps its own; 1 split a lone test set anew."""
 
     @field_validator("size", mode="before")
     @classmethod

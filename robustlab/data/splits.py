@@ -44,6 +44,17 @@ def complete_splits(
     return splits, notes
 
 
+def without_training(given: Splits) -> tuple[Splits, list[str]]:
+    """The data's own test set, or else its validation set, or else every image."""
+    splits = np.where(given == UNSPLIT, np.uint8(Split.TRAIN), given)
+    if Split.TEST in splits:
+        return splits, []
+    if Split.VALIDATION in splits:
+        splits[splits == Split.VALIDATION] = Split.TEST
+        return splits, ["No test set was given, so the given validation images serve as one."]
+    return np.full_like(given, Split.TEST), ["Nothing is trained, so every image is tested."]
+
+
 def _usable(given: Splits) -> Splits:
     """A lone test file has nothing to be tested against, so it is split like any other data."""
     splits = np.where(given == UNSPLIT, np.uint8(Split.TRAIN), given)

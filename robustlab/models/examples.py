@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from robustlab.data import Dataset, Split
 from robustlab.data.images.spec import ImageSpec
-from robustlab.images import Images, Keys, Labels
+from robustlab.data.photos import photos_at
+from robustlab.images import Images, Keys, Labels, Photos
 
 Rows = NDArray[np.intp] | slice
 
@@ -33,19 +34,27 @@ class Examples:
     keys: Keys
     labels: Labels
     sources: NDArray[np.uint8]
-    _pixels: Images
+    _dataset: Dataset
     _positions: NDArray[np.intp]
 
     @classmethod
-    def of(cls, dataset: Dataset, split: Split) -> Self:
-        rows = dataset.indices(split)
+    def of(cls, dataset: Dataset, *splits: Split) -> Self:
+        rows = np.flatnonzero(np.isin(dataset.splits, splits))
         rows = rows[np.lexsort((dataset.sources[rows], dataset.labels[rows], dataset.keys[rows]))]
         task = Task(dataset.classes, dataset.spec)
         keys, labels, sources = dataset.keys[rows], dataset.labels[rows], dataset.sources[rows]
-        return cls(task, keys, labels, sources, dataset.images, rows)
+        return cls(task, keys, labels, sources, dataset, rows)
 
     def __len__(self) -> int:
         return len(self.keys)
 
+    @property
+    def class_order(self) -> tuple[str, ...]:
+        return self._dataset.class_order
+
     def images(self, rows: Rows = slice(None)) -> Images:
-        return self._pixels[self._positions[rows]]
+        return self._dataset.images[self._positions[rows]]
+
+    def photos(self, rows: Rows, side: int | None) -> Photos:
+        """In their own shapes, with a shorter side of at most `side`; with none, as `images`."""
+        return photos_at(self._dataset, self._positions[rows], side)

@@ -9,8 +9,9 @@ import numpy as np
 
 from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.corruptions import rotate
+from robustlab.data.photos import by_shape
 from robustlab.errors import RobustLabError
-from robustlab.images import Images, Pixels
+from robustlab.images import Photos, Pixels
 from robustlab.models.classifier import Classifier, Enlarging, Probabilities, chunks
 from robustlab.models.device import out_of_memory_explained
 from robustlab.models.examples import Task
@@ -33,35 +34,47 @@ class Model:
     pca: Pca | None
     """The denoiser that every image passes through first."""
 
-    def probabilities(self, images: Images, progress: Progress) -> Probabilities:
-        """(N, classes), for images of any one shape."""
-        views = [images]
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The task's, and then any that only this model has."""
+        return (*self.task.classes, *getattr(self.classifier, "extra_classes", ()))
+
+    def probabilities(self, photos: Photos, progress: Progress) -> Probabilities:
+        """(N, classes)."""
+        views = [photos]
         if self.recipe.average_turns:
-            images = Preprocessing(shape=self.task.spec.shape).resized(images).astype(np.uint8)
+            images = self._at_working_size(photos).astype(np.uint8)
             background = self.task.spec.background
             views = [rotate(images, np.full(len(images), 90.0 * n), background) for n in range(4)]
         mean: Probabilities = np.mean([self.outputs(v, progress).sum(axis=2) for v in views], 0)
         return mean
 
-    def outputs(self, images: Images, progress: Progress) -> Probabilities:
+    def outputs(self, photos: Photos, progress: Progress) -> Probabilities:
         """(N, classes, the recipe's outputs per class)."""
         classifier, pieces = self.classifier, []
-        shapes = [images.shape[1:], classifier.preprocessing.shape]
+        shapes = [photos[0].shape, classifier.preprocessing.shape]
         shapes += [classifier.inner_shape] if isinstance(classifier, Enlarging) else []
-        for rows in chunks(len(images), max(shapes, key=prod)):
+        for rows in chunks(len(photos), max(shapes, key=prod)):
             progress.check()
             with out_of_memory_explained():
-                inputs = classifier.preprocessing.apply(self.denoised(images[rows]))
-                pieces.append(classifier.probabilities(inputs))
+                if classifier.preprocessing.resize == "none":
+                    pieces.append(np.array(by_shape(photos[rows], self._predict)))
+                else:
+                    pieces.append(self._predict(photos[rows]))
         outputs = np.concatenate(pieces)
         if not np.isfinite(outputs).all():
             raise RobustLabError(f"'{self.recipe.name}' gives scores that are not numbers.")
-        return outputs.reshape(len(images), -1, self.recipe.outputs_per_class)
+        return outputs.reshape(len(photos), -1, self.recipe.outputs_per_class)
 
-    def denoised(self, images: Images) -> Pixels:
-        if self.pca is None:
-            return images
-        return self.pca.denoise(Preprocessing(shape=self.task.spec.shape).resized(images))
+    def denoised(self, photos: Photos) -> Photos | Pixels:
+        return photos if self.pca is None else self.pca.denoise(self._at_working_size(photos))
+
+    def _predict(self, photos: Photos, _: object = None) -> Probabilities:
+        inputs = self.classifier.preprocessing.apply(self.denoised(photos))
+        return self.classifier.probabilities(inputs)
+
+    def _at_working_size(self, photos: Photos) -> Pixels:
+        return Preprocessing(shape=self.task.spec.shape).resized(photos)
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)

@@ -80,6 +80,10 @@ class Recipe(Settings):
         return not (self.trained_on or self.denoiser or self.average_turns)
 
     @property
+    def needs_training_images(self) -> bool:
+        return self.denoiser is not None
+
+    @property
     def denoises_input(self) -> bool:
         return self.denoiser is not None and self.denoiser.apply_to == "all"
 
@@ -91,8 +95,9 @@ class Recipe(Settings):
         """The working size to use if the study sets none."""
         return None
 
-    def check(self, task: Task) -> None:
-        """Raise now what `fit` would raise only after other models have trained."""
+    def photo_side(self) -> int | None:
+        """If it must get photos in their own shapes, the shorter side that they need at least."""
+        return None
 
     def check_unchanged(self, folder: Path) -> None:
         """Raise if the model saved in `folder` came from a source that has since changed."""
@@ -123,6 +128,10 @@ class TrainedRecipe(Recipe):
     @property
     def trained_on(self) -> tuple[Augmentation, ...]:
         return self.augment
+
+    @property
+    def needs_training_images(self) -> bool:
+        return True
 
     def draw(self, examples: Examples, rows: Rows, seed: int) -> tuple[Pixels, Labels]:
         images, targets = self.examples(examples, rows, seed)

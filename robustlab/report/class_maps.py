@@ -51,7 +51,7 @@ def confusion_map(
     def tooltip(row: int, column: int) -> str:
         rate = proportion_text(Proportion.of(counts[row, column], sizes[row]))
         images = counted(counts[row, column], "image")
-        return f"True class: {classes[row]}\nPredicted: {classes[column]}\n{images}\n{rate}"
+        return f"True class: {classes[row]}\nPredicted: {results.predictable[column]}\n{images}\n{rate}"
 
     right, n = np.trace(counts), sizes.sum()
     return HeatMap(
@@ -60,10 +60,10 @@ def confusion_map(
         row_title=_TRUE_CLASS,
         column_title="Predicted class",
         rows=classes,
-        columns=classes,
+        columns=results.predictable,
         values=values,
         shades=shades,
-        scales=np.where(np.eye(len(classes)), Scale.RIGHT, Scale.WRONG).astype(np.uint8),
+        scales=np.where(np.eye(*counts.shape), Scale.RIGHT, Scale.WRONG).astype(np.uint8),
         keys=(
             percent_key(Scale.RIGHT, "Right (% of class)"),
             _error_key("Wrong (% of class)" if in_percent else "Wrong (images)", top),
@@ -80,12 +80,12 @@ def confusion_difference(results: Results, model: str, other: str, condition: Co
     classes = results.classes
     ours, theirs = (confusion(results, name, condition) for name in (model, other))
     change = ours - theirs
-    harm = np.where(np.eye(len(classes)), -change, change)
+    harm = np.where(np.eye(*change.shape), -change, change)
     top = max(int(np.abs(change).max()), 1)
 
     def tooltip(row: int, column: int) -> str:
         return (
-            f"True class: {classes[row]}\nPredicted: {classes[column]}\n"
+            f"True class: {classes[row]}\nPredicted: {results.predictable[column]}\n"
             f"{model}: {ours[row, column]:,}\n{other}: {theirs[row, column]:,}"
         )
 
@@ -99,7 +99,7 @@ def confusion_difference(results: Results, model: str, other: str, condition: Co
         row_title=_TRUE_CLASS,
         column_title="Predicted class",
         rows=classes,
-        columns=classes,
+        columns=results.predictable,
         values=change.astype(float),
         shades=0.5 + 0.5 * np.sign(harm) * _error_shades(np.abs(harm), top),
         scales=np.full(change.shape, Scale.DIFFERENCE, np.uint8),
@@ -156,7 +156,7 @@ def _values(results: Results, model: str, condition: Condition, in_percent: bool
 
 
 def _most_errors(values: Numbers) -> float:
-    return float(np.nan_to_num(values[~np.eye(len(values), dtype=bool)]).max(initial=0))
+    return float(np.nan_to_num(values[~np.eye(*values.shape, dtype=bool)]).max(initial=0))
 
 
 def _error_shades(values: Numbers, top: float) -> Numbers:

@@ -54,8 +54,17 @@ def open_data_for(study: Study, progress: Progress, opened: Dataset | None = Non
 
 
 def working_request(study: Study) -> DataRequest:
-    """Datasets opened by name have small images, which a model enlarges for itself."""
+    """The study's data, split and sized for its models. For new runs only.
+
+    Datasets opened by name have small images, which a model enlarges for itself.
+    """
     request = study.data
+    if not any(recipe.needs_training_images for recipe in study.models):
+        # A split that the user spelt out stands.
+        is_asked_for = not request.shuffle or request.test_share != DataRequest().test_share
+        return request.model_copy(update={"train": request.train and is_asked_for})
+    if not request.train:
+        request = request.model_copy(update={"train": True})
     if request.size is not None or all(map(is_name, request.paths)):
         return request
     # A model that is trained here adapts to any size, so one that was brought comes first.

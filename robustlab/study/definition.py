@@ -12,7 +12,7 @@ from robustlab.errors import RobustLabError
 from robustlab.models.recipe import AnyRecipe, Name, Recipe, TrainedRecipe
 from robustlab.models.training.options import BatchSize, Epochs, LearningRate, Training
 from robustlab.settings import Settings
-from robustlab.study.recipes import built_in_named, find_recipe
+from robustlab.study.recipes import built_in_named, find_recipe, named_apart
 from robustlab.study.suites import SUITES, default_tests
 
 FOUR_MODELS = ("clean", "mixed", "rotated", "pca-denoised")
@@ -141,9 +141,10 @@ class Study(Settings):
         if not isinstance(models, list | tuple):
             return models
         try:
-            return list(map(_with_built_in, models))
+            found = list(map(_with_built_in, models))
         except RobustLabError as error:
             raise ValueError(str(error)) from error
+        return named_apart(found) if all(isinstance(each, str) for each in models) else found
 
     @field_validator("models")
     @classmethod
@@ -166,7 +167,7 @@ def _with_built_in(model: Any) -> Any:
     """A table called `mixed` starts from that recipe, rather than from a clean one."""
     if isinstance(model, str):
         return find_recipe(model)
-    if isinstance(model, dict) and not model.get("file"):
+    if isinstance(model, dict) and not (model.get("file") or model.get("function")):
         built_in = built_in_named(str(model.get("name")))
         return (built_in.model_dump(exclude_defaults=True) if built_in else {}) | model
     return model

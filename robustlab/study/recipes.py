@@ -2,14 +2,17 @@
 
 import difflib
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, count
 from pathlib import Path
 
 from robustlab.corruptions import Augmentation, Condition, Step
 from robustlab.errors import RobustLabError
 from robustlab.models.classical import ClassicalRecipe, MlpRecipe
-from robustlab.models.files.recipe import FileRecipe
+from robustlab.models.files.recipe import FileRecipe, ForeignRecipe
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Denoiser, Recipe
 
@@ -99,12 +102,37 @@ def find_recipe(text: str) -> Recipe:
     if recipe := built_in_named(text):
         return recipe
     path = Path(text.strip())
-    if path.suffix or len(path.parts) > 1:
+    if path.suffix or len(path.parts) > 1 or path.is_dir():
         return FileRecipe.checked({"name": path.stem[:200], "file": {"path": str(path)}})
     recipes = built_in_recipes()
     close = difflib.get_close_matches(text.strip().lower(), recipes, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else f"The recipes are: {', '.join(recipes)}."
     raise RobustLabError(f"There is no recipe called '{text}'. {hint}")
+
+
+def named_apart(recipes: Sequence[Recipe], beside: Sequence[Recipe] = ()) -> list[Recipe]:
+    """Namesakes from elsewhere take as much of their paths as tells them apart, or a number."""
+
+    def names(recipe: Recipe) -> list[str]:
+        path = Path(recipe.file.path).absolute() if isinstance(recipe, FileRecipe) else None
+        if path is None or recipe.name != path.stem:
+            return [recipe.name] * 4
+        return [path.stem, path.name, *(f"{path.parent.name}/{n}" for n in (path.stem, path.name))]
+
+    everyone = [*beside, *(recipe for recipe in recipes if recipe not in beside)]
+    counts = [Counter(names(each)[at].casefold() for each in everyone) for at in range(4)]
+    taken, result = {recipe.name.casefold() for recipe in beside}, []
+    for recipe in recipes:
+        if isinstance(recipe, ForeignRecipe) and recipe not in beside:
+            own = (
+                n for n, seen in zip(names(recipe), counts, strict=True) if seen[n.casefold()] < 2
+            )
+            numbered = (f"{recipe.name[:190]} ({number})" for number in count(2))
+            name = next(n for n in chain(own, [recipe.name], numbered) if n.casefold() not in taken)
+            recipe = recipe.model_copy(update={"name": name[-200:]})
+        taken.add(recipe.name.casefold())
+        result.append(recipe)
+    return result
 
 
 def recipe_against(condition: Condition) -> NetworkRecipe:

@@ -12,10 +12,12 @@ from robustlab.data import Dataset, Split, open_dataset
 from robustlab.errors import RobustLabError
 from robustlab.files import remove_partial_files
 from robustlab.models.examples import Examples
+from robustlab.models.files.recipe import LEAST_EVIDENCE, ForeignRecipe, NotStored
 from robustlab.models.model import Model, load_model, train_model
 from robustlab.models.recipe import Recipe
+from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
-from robustlab.progress import Event, Progress
+from robustlab.progress import Event, Notice, Progress
 from robustlab.study.advice import open_data_for
 from robustlab.study.definition import Study
 from robustlab.study.runs import resuming, run_folder
@@ -24,6 +26,8 @@ from robustlab.study.runs.revisions import bring_up_to_date
 from robustlab.study.runs.run import DatasetRecord, Manifest, Run
 from robustlab.study.runs.versions import library_versions
 from robustlab.study.scoring import Scorer, Test
+
+Made = tuple[Model, TrainingRecord]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,23 +50,28 @@ class ModelFinished(Event):
 def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Run:
     """Train and score whatever `folder` still lacks. It must be new, empty or this study's."""
     run_folder.refuse_foreign_folder(folder, run_folder.MANIFEST)
+    manifest_file = folder / run_folder.MANIFEST
+    if is_resumed := manifest_file.exists():
+        manifest = run_folder.read_manifest(folder)
+        dataset = _as_in_run(manifest, dataset, progress)
+        resuming.refuse_other_study(folder, manifest, study, dataset)
+        study = _settled(study, dataset, study.baseline or manifest.study.baseline)
+        manifest = manifest.model_copy(
+            update={"study": study, "dataset": DatasetRecord.of(dataset)}
+        )
+    else:
+        dataset = open_data_for(study, progress, dataset)
+        manifest = _new_manifest(_settled(study, dataset, study.baseline_name), dataset)
+    brought = _bring(study, dataset, folder, progress)
     with run_folder.locked(folder):
-        if (folder / run_folder.MANIFEST).exists():
-            manifest = run_folder.read_manifest(folder)
-            dataset = _as_in_run(manifest, dataset, progress)
-            resuming.refuse_other_study(folder, manifest, study, dataset)
-            baseline = study.baseline or manifest.study.baseline
-            known = {
-                "study": _settled(study, dataset, baseline),
-                "dataset": DatasetRecord.of(dataset),
-            }
-            manifest = manifest.model_copy(update=known)
-        else:
-            dataset = open_data_for(study, progress, dataset)
-            manifest = _new_manifest(_settled(study, dataset, study.baseline_name), dataset)
+        if manifest_file.exists() != is_resumed:
+            raise RobustLabError(f"Another RobustLab has just started a run in {folder}.")
+        if is_resumed:
+            revisions = run_folder.read_manifest(folder).revisions
+            manifest = manifest.model_copy(update={"revisions": revisions})
         run_folder.write_manifest(folder, manifest)
         run_folder.write_test(folder, dataset)
-        return _complete(run_folder.open_run(folder), dataset, progress)
+        return _complete(run_folder.open_run(folder), dataset, brought, progress)
 
 
 def _settled(study: Study, dataset: Dataset, baseline: str | None) -> Study:
@@ -71,11 +80,13 @@ def _settled(study: Study, dataset: Dataset, baseline: str | None) -> Study:
 
 
 def _as_in_run(manifest: Manifest, dataset: Dataset, progress: Progress) -> Dataset:
-    """`dataset` or, if it was opened with no size in mind, the same data at the run's size."""
-    size, request = manifest.study.data.size, dataset.request
-    if size is None or request is None or request.size or size == dataset.shape[:2]:
+    """`dataset` or, if it was opened without the run in mind, the same data as the run had it."""
+    own, request = manifest.study.data, dataset.request
+    if request is None or dataset.fingerprint == manifest.dataset.fingerprint:
         return dataset
-    return open_dataset(request.model_copy(update={"size": size}), progress)
+    fields = {"size": request.size or own.size, "train": own.train, "revision": own.revision}
+    wanted = request.model_copy(update=fields)
+    return dataset if wanted == request else open_dataset(wanted, progress)
 
 
 def extend_run(
@@ -91,31 +102,65 @@ def extend_run(
     An example is copied to the user's runs first, so use the folder of the run returned.
     """
     models, tests = tuple(models), tuple(tests)
-    run.study.extended(models, tests)
+    wider = run.study.extended(models, tests)
     dataset = _as_in_run(run.manifest, dataset, progress)
     resuming.refuse_other_data(run.folder, run.manifest, dataset)
     resuming.refuse_changed_files(run.folder, models, run.study.seeds)
+    brought = _bring(wider, dataset, run.folder, progress)
     folder = own_copy(run).folder
     with run_folder.locked(folder):
         before = run_folder.read_manifest(folder)
         study = before.study.extended(models, tests)
         run_folder.write_manifest(folder, before.model_copy(update={"study": study}))
         try:
-            return _complete(run_folder.open_run(folder), dataset, progress)
+            return _complete(run_folder.open_run(folder), dataset, brought, progress)
         except RobustLabError:
             # A newcomer that cannot be made would otherwise fail every later extension too.
-            made = {model.name for model in run_folder.open_run(folder).models}
+            now = run_folder.open_run(folder)
+            made = {model.name for model in now.models}
             kept = [r for r in study.models if r in before.study.models or r.name in made]
             update = {"study": study.changed(models=kept)}
-            run_folder.write_manifest(folder, before.model_copy(update=update))
+            run_folder.write_manifest(folder, now.manifest.model_copy(update=update))
             raise
 
 
-def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
+def make_model(
+    recipe: Recipe, study: Study, dataset: Dataset, seed: int, progress: Progress
+) -> Made:
+    """Train it or, if it is from elsewhere, settle how it takes its images. Nothing is saved."""
+    train, validation = (Examples.of(dataset, s) for s in (Split.TRAIN, Split.VALIDATION))
+    if isinstance(recipe, ForeignRecipe):
+        # Its evidence comes from the test images only if there are too few others.
+        others = Examples.of(dataset, Split.TRAIN, Split.VALIDATION)
+        validation = others if len(others) >= LEAST_EVIDENCE else Examples.of(dataset, *Split)
+    return train_model(TrainingJob(recipe, study.training, train, validation, seed), progress)
+
+
+def _bring(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> dict[str, Made]:
+    """Models from elsewhere go first, so that a refusal or a question comes before any writing."""
+    brought = {}
+    for recipe in study.models:
+        places = (run_folder.model_folder(folder, recipe.name, seed) for seed in study.seeds)
+        if all(map(run_folder.is_finished, places)):
+            continue
+        if recipe.needs_training_images and Split.TRAIN not in dataset.splits:
+            raise RobustLabError(
+                f"'{recipe.name}' needs training images, and this run has only test images. "
+                "Start a new run for it."
+            )
+        if isinstance(recipe, ForeignRecipe):
+            _, record = brought[recipe.name] = make_model(
+                recipe, study, dataset, study.seed, progress
+            )
+            progress.emit(Notice(f"{recipe.name}: {' '.join(record.notes)}"))
+    return brought
+
+
+def _complete(run: Run, dataset: Dataset, brought: dict[str, Made], progress: Progress) -> Run:
     study = run.study
     test = Examples.of(dataset, Split.TEST)
-    run = bring_up_to_date(run, test, progress)
-    scorer, every_image = Scorer(test, study.seed), np.arange(len(test))
+    run = bring_up_to_date(run, dataset, progress)
+    scorer, every_image = Scorer(run, test), np.arange(len(test))
     tests = [Test(every_image, condition) for condition in study.tests]
     finished = {(model.name, model.seed): model.predictions for model in run.models}
     failures: dict[str, RobustLabError] = {}
@@ -129,7 +174,7 @@ def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
             try:
                 folder = run_folder.model_folder(run.folder, recipe.name, seed)
                 remove_partial_files(folder)
-                model = _load_or_train(run, recipe, seed, dataset, progress)
+                model = _load_or_train(run, recipe, seed, dataset, brought, progress)
                 scores = scorer.score(model, missing, progress)
                 extras = recipe.extra_results(model, test, study.seed, progress)
                 run_folder.write_predictions(folder, {**known, **scores}, extras)
@@ -154,7 +199,12 @@ def _describe(failures: dict[str, RobustLabError]) -> str:
 
 
 def _load_or_train(
-    run: Run, recipe: Recipe, seed: int, dataset: Dataset, progress: Progress
+    run: Run,
+    recipe: Recipe,
+    seed: int,
+    dataset: Dataset,
+    brought: dict[str, Made],
+    progress: Progress,
 ) -> Model:
     # Averaging happens after training, so recipes that differ only in it share their weights.
     unlike = {"name": recipe.name, "average_turns": recipe.average_turns}
@@ -167,9 +217,8 @@ def _load_or_train(
         model = replace(open_model(run, twins[0].name, seed, progress), recipe=recipe)
         record = twins[0].record
     else:
-        train, validation = (Examples.of(dataset, s) for s in (Split.TRAIN, Split.VALIDATION))
-        job = TrainingJob(recipe, run.study.training, train, validation, seed)
-        model, record = train_model(job, progress)
+        made = brought.get(recipe.name)
+        model, record = made or make_model(recipe, run.study, dataset, seed, progress)
     folder = run_folder.model_folder(run.folder, recipe.name, seed)
     model.save(folder)
     run_folder.write_record(folder, record)
@@ -182,6 +231,8 @@ def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Mod
     task = run.dataset.task
     try:
         return load_model(trained.folder, trained.recipe, run.study.training, task, progress)
+    except NotStored:
+        raise
     except RobustLabError as error:
         raise RobustLabError(
             f"{error} The model's saved scores are not affected. To make it again, delete the "

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.corruptions import Condition, corrupt
 from robustlab.data import Dataset
-from robustlab.images import Images
-from robustlab.models.classifier import Probabilities
+from robustlab.data.photos import take
+from robustlab.images import Labels, Photos
+from robustlab.models.classifier import Probabilities, slices
 from robustlab.models.examples import Examples
 from robustlab.models.model import Model
 from robustlab.progress import Progress
-from robustlab.study.runs.run import UNSCORED, Predictions
+from robustlab.study.runs.run import UNSCORED, Predictions, Run
 
-_KEPT_BYTES = 600_000_000
+_KEPT_BYTES, _BLOCK_BYTES = 600_000_000, 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,45 +31,57 @@ class Test:
 class Scorer:
     """Makes each test's images once for all models, as far as a memory budget allows."""
 
-    def __init__(self, examples: Examples, seed: int) -> None:
-        self._examples, self._seed = examples, seed
-        self._kept: dict[Test, Images] = {}
+    def __init__(self, run: Run, examples: Examples) -> None:
+        self._run, self._examples = run, examples
+        self._side = run.manifest.revisions.photo_side
+        self._kept: dict[tuple[Test, int], Photos] = {}
+        self._kept_bytes = 0
 
     def score(
         self, model: Model, tests: Sequence[Test], progress: Progress
     ) -> dict[Condition, Predictions]:
-        scores = {}
-        for done, test in enumerate(tests):
-            progress.update(f"Testing {model.recipe.name}", done, len(tests), str(test.condition))
-            probabilities = model.probabilities(self._images(test, progress), progress)
-            scores[test.condition] = self._predictions(probabilities, test.rows)
+        count, stage = len(self._examples), f"Testing {model.recipe.name}"
+        scores = {test.condition: _unscored(count) for test in tests}
+        # Photos are read from their files, a block at a time, and all tests are made from that.
+        size = _BLOCK_BYTES // prod(self._run.tested_shape) if self._side else count
+        blocks = list(slices(count, max(1, size)))
+        for number, block in enumerate(blocks):
+            progress.update(stage, number * len(tests), len(blocks) * len(tests))
+            photos = self._examples.photos(block, self._side)[:]
+            for done, test in enumerate(tests, number * len(tests)):
+                progress.update(stage, done, len(blocks) * len(tests), str(test.condition))
+                rows = test.rows[(block.start <= test.rows) & (test.rows < block.stop)]
+                if len(rows):
+                    changed = self._changed(test, take(photos, rows - block.start), rows, progress)
+                    probabilities = model.probabilities(changed, progress)
+                    _enter(scores[test.condition], rows, probabilities, self._examples.labels[rows])
         return scores
 
-    def _predictions(self, probabilities: Probabilities, rows: NDArray[np.intp]) -> Predictions:
-        predicted, rank = np.full((2, len(self._examples)), UNSCORED, np.int16)
-        confidence = np.zeros(len(self._examples), np.float16)
-        predicted[rows], confidence[rows] = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        labels = self._examples.labels[rows, None]
-        true = np.take_along_axis(probabilities, labels, axis=1)
-        # A tie goes to the earlier class, as it does for the prediction.
-        wins_tie = (probabilities == true) & (np.arange(probabilities.shape[1]) < labels)
-        rank[rows] = ((probabilities > true) | wins_tie).sum(axis=1)
-        return Predictions(predicted, confidence, rank)
+    def _changed(
+        self, test: Test, photos: Photos, rows: NDArray[np.intp], progress: Progress
+    ) -> Photos:
+        if (key := (test, int(rows[0]))) in self._kept:
+            return self._kept[key]
+        changed = self._run.as_tested(photos, test.condition, rows, progress)
+        if (total := self._kept_bytes + len(rows) * prod(self._run.tested_shape)) <= _KEPT_BYTES:
+            self._kept[key], self._kept_bytes = changed, total
+        return changed
 
-    def _images(self, test: Test, progress: Progress) -> Images:
-        if test in self._kept:
-            return self._kept[test]
-        images = corrupt(
-            self._examples.images(test.rows),
-            test.condition,
-            seed=self._seed,
-            background=self._examples.task.spec.background,
-            keys=self._examples.keys[test.rows],
-            progress=progress,
-        )
-        if images.nbytes * (len(self._kept) + 1) <= _KEPT_BYTES:
-            self._kept[test] = images
-        return images
+
+def _unscored(count: int) -> Predictions:
+    predicted, rank = np.full((2, count), UNSCORED, np.int16)
+    return Predictions(predicted, np.zeros(count, np.float16), rank)
+
+
+def _enter(
+    into: Predictions, rows: NDArray[np.intp], scores: Probabilities, labels: Labels
+) -> None:
+    assert into.rank is not None
+    into.predicted[rows], into.confidence[rows] = scores.argmax(axis=1), scores.max(axis=1)
+    true = np.take_along_axis(scores, labels[:, None], axis=1)
+    # A tie goes to the earlier class, as it does for the prediction.
+    wins_tie = (scores == true) & (np.arange(scores.shape[1]) < labels[:, None])
+    into.rank[rows] = ((scores > true) | wins_tie).sum(axis=1)
 
 
 def corrupted_copy(

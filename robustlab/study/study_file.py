@@ -16,7 +16,7 @@ from robustlab.folders import shipped_folder
 from robustlab.models.pretrained.weights import is_hub_name
 from robustlab.models.recipe import Recipe
 from robustlab.study.definition import Study
-from robustlab.study.recipes import built_in_named, built_in_recipes, find_recipe
+from robustlab.study.recipes import built_in_named, built_in_recipes, find_recipe, named_apart
 
 DEFAULT_PRESET = "four-models"
 _LARGEST_FILE_BYTES = 1_000_000
@@ -113,4 +113,5 @@ def save_study(study: Study, path: Path) -> None:
 def choose_recipes(study: Study, names: Iterable[str]) -> list[Recipe]:
     """Each name's recipe: the study's own if it has one, else a built-in one or a file."""
     own = {recipe.name.casefold(): recipe for recipe in study.models}
-    return list(dict.fromkeys(own.get(name.casefold()) or find_recipe(name) for name in names))
+    found = (own.get(name.casefold()) or find_recipe(name) for name in names)
+    return named_apart(list(dict.fromkeys(found)))

@@ -1,58 +1,153 @@
-"""The kind of classifier that is read from a model file."""
+"""The kinds of classifier that were trained elsewhere: a model file, and a Python object."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from robustlab.data.images.spec import Size
 from robustlab.errors import RobustLabError
 from robustlab.models.classifier import Classifier
+from robustlab.models.device import start_keras
 from robustlab.models.examples import Task
-from robustlab.models.files.classifier import ImportedClassifier, ModelFile
-from robustlab.models.files.vetting import check_model_file
+from robustlab.models.files.options import ModelFile, ModelOptions
 from robustlab.models.recipe import Recipe, register
 from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.options import Training
 from robustlab.progress import Progress
 
+if TYPE_CHECKING:
+    from robustlab.models.files.classifier import ForeignModel
+    from robustlab.models.files.vetting import VettedFile
 
-@register
-class FileRecipe(Recipe):
-    key = "file"
+# A photo keeps this shorter side at least, which is what most pipelines first resize it to.
+_PHOTO_SIDE = 256
+_MOST_EVIDENCE = 2000
+LEAST_EVIDENCE = 200
+"""With fewer other images than this, the test images serve as evidence too."""
 
-    file: ModelFile
+
+class NotStored(RobustLabError):
+    """The run holds this model's scores, but not the model."""
+
+
+class ForeignRecipe(Recipe):
+    """Nothing is trained: `fit` settles how the model takes its images and orders its classes."""
+
+    @abstractmethod
+    def opened(self) -> tuple["ForeignModel", ModelOptions]: ...
 
     def fit(self, job: TrainingJob, progress: Progress) -> tuple[Classifier, TrainingRecord]:
-        from robustlab.models.files.evidence import import_classifier
+        from robustlab.models.files.classifier import ImportedClassifier, RunningModel
+        from robustlab.models.settling import Sample, settle
 
-        return import_classifier(job, self.file, progress)
-
-    def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
-        return ImportedClassifier.load(folder, task, progress)
+        progress.update(f"Checking {self.name}")
+        (model, options), examples, rows = self.opened(), job.validation, slice(_MOST_EVIDENCE)
+        running = RunningModel(model, model.start(progress))
+        photos = examples.photos(rows, self.photo_side())
+        labels, keys = examples.labels[rows], examples.keys[rows]
+        sample = Sample(job.task, photos, labels, keys, examples.class_order)
+        settled = settle(running, options, sample, progress)
+        record = TrainingRecord(
+            device=start_keras(progress).name if model.uses_keras else "CPU",
+            extra_classes=settled.interface.outputs.extra_classes,
+            provenance=settled.provenance,
+            notes=settled.notes,
+        )
+        return ImportedClassifier(running, settled.interface), record
 
     def describe(self, training: Training) -> str:
         return "trained elsewhere"
 
+
+@register
+class FileRecipe(ForeignRecipe):
+    key = "file"
+
+    file: ModelFile
+
+    def opened(self) -> tuple["VettedFile", ModelOptions]:
+        from robustlab.models.files.vetting import check_model_file
+
+        return check_model_file(self.file.path), self.file
+
+    def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
+        from robustlab.models.files.classifier import ImportedClassifier
+
+        return ImportedClassifier.load(folder, task, progress)
+
     def preferred_size(self, training: Training) -> Size | None:
-        # A bad file is reported when its turn comes, and the other models carry on.
+        # A bad file is reported when it is fitted.
         with suppress(RobustLabError):
-            return check_model_file(self.file.path).signature.size
+            file, _ = self.opened()
+            stated = file.metadata.size
+            return file.signature.size or self.file.size or (stated and stated.value)
         return None
 
-    def check(self, task: Task) -> None:
-        check_model_file(self.file.path, len(task.classes))
+    def photo_side(self) -> int:
+        side = max(self.preferred_size(Training()) or (0,))
+        return max(_PHOTO_SIDE, ceil(side / (self.file.crop_fraction or 224 / 256)))
 
     def check_unchanged(self, folder: Path) -> None:
-        with suppress(OSError):
-            content = Path(self.file.path).read_bytes()
-            if any(copy.read_bytes() != content for copy in folder.glob("model.*")):
-                raise RobustLabError(
-                    f"{self.file.path} has changed since the run in {folder.parents[1]} tested it. "
-                    "Choose another folder, or add it under another name with 'robustlab extend'."
-                )
+        from robustlab.models.files.classifier import stored_copy
+        from robustlab.models.files.vetting import check_model_file
+
+        try:
+            saved, now = (check_model_file(path) for path in (stored_copy(folder), self.file.path))
+        except RobustLabError:
+            return
+        if saved.digest != now.digest:
+            raise RobustLabError(
+                f"{self.file.path} has changed since the run in {folder.parents[1]} tested it. "
+                "Choose another folder, or add it under another name with 'robustlab extend'."
+            )
 
     def with_paths(self, change: Callable[[str], str]) -> Self:
-        file = self.file.model_copy(update={"path": change(self.file.path)})
-        return self.model_copy(update={"file": file})
+        paths = {"path": self.file.path, "classes": self.file.classes}
+        changed = {key: change(path) for key, path in paths.items() if isinstance(path, str)}
+        return self.model_copy(update={"file": self.file.model_copy(update=changed)})
+
+
+@register
+class ObjectRecipe(ForeignRecipe):
+    """Stored as a name alone. It runs only while the program that handed it over holds it."""
+
+    key = "function"
+
+    function: str
+    options: ModelOptions = ModelOptions()
+    side: int = 512
+    """The shorter side to which larger photos are reduced, since it may take any size."""
+    _model: Any = None
+
+    def holding(self, model: "ForeignModel", options: ModelOptions) -> Self:
+        recipe = self.model_copy(update={"options": options})
+        recipe._model = model
+        return recipe
+
+    def opened(self) -> tuple["ForeignModel", ModelOptions]:
+        if self._model is None:
+            raise self._not_stored()
+        return self._model, self.options
+
+    def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
+        raise self._not_stored()
+
+    def photo_side(self) -> int:
+        return max(self.side, *self.options.size or (0,))
+
+    def check_unchanged(self, folder: Path) -> None:
+        if self._model is not None and folder.exists():
+            raise RobustLabError(
+                f"The run in {folder.parents[1]} has already tested {self.function}, and cannot "
+                "tell whether that code has changed since. Choose another folder."
+            )
+
+    def _not_stored(self) -> NotStored:
+        return NotStored(
+            f"{self.function} is code, which never runs from a study file or a run. To test it, "
+            "name it in 'robustlab test' or give it to robustlab.evaluate."
+        )

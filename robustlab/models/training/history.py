@@ -46,6 +46,8 @@ class TrainingRecord:
     revision: int = 1
     """Of the training method: see `Recipe.revision`."""
     preprocessing: Preprocessing | None = None
+    extra_classes: tuple[str, ...] = ()
+    """Those that the model can predict beyond the data's, which they follow."""
     provenance: dict[str, str] = field(default_factory=dict)
     """For a model from elsewhere, where each setting of its preprocessing came from."""
     notes: tuple[str, ...] = ()

@@ -129,7 +129,7 @@ def confused_pairs_table(results: Results, model: str, condition: Condition) -> 
         rows.append(
             (
                 Cell(results.classes[pair.true_class], selection=selection),
-                Cell(results.classes[pair.predicted], selection=selection),
+                Cell(results.predictable[pair.predicted], selection=selection),
                 Cell(f"{pair.count:,}", selection=selection, value=pair.count),
                 proportion_cell(pair.rate, selection=selection),
             )

@@ -62,7 +62,12 @@ def unscored(results: Results, suite: str) -> list[Condition]:
 def cell_of(results: Results, model: str, condition: Condition, image: int) -> Selection:
     """The cell of the confusion matrix that a test image falls in."""
     predicted = results.scored(model, condition)[0].predictions[condition].predicted[image]
-    return Selection(model, condition, int(results.run.test.labels[image]), int(predicted))
+    return Selection(
+        model,
+        condition,
+        int(results.run.test.labels[image]),
+        min(int(predicted), len(results.classes)),
+    )
 
 
 def predictions_for(results: Results, condition: Condition, image: int) -> list[str]:
@@ -71,7 +76,9 @@ def predictions_for(results: Results, condition: Condition, image: int) -> list[
     for model in results.models_under(condition):
         said = results.scored(model, condition)[0].predictions[condition]
         confidence = percent(float(said.confidence[image]), 0)
-        lines.append(f"{model}: {results.classes[said.predicted[image]]} ({confidence})")
+        lines.append(
+            f"{model}: {results.predicted_name(model, said.predicted[image])} ({confidence})"
+        )
     return lines
 
 

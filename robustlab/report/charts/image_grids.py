@@ -1,6 +1,6 @@
 """Test images as the models saw them, with their predictions.
 
-`images` is the run's whole test set, uncorrupted: `dataset.images[run.locate_test(dataset)]`.
+`images` is the run's whole test set, uncorrupted: `run.test_photos(dataset)`.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from robustlab.analysis import Results, find_images, only_right_in, telling_images
 from robustlab.analysis.wording import counted, percent
 from robustlab.corruptions import Condition
-from robustlab.images import Images
+from robustlab.data.photos import take
+from robustlab.images import Photos
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
 from robustlab.report.charts.labelling import (
     condition_title,
@@ -25,7 +26,7 @@ from robustlab.report.themes import Style
 
 def image_grid(
     results: Results,
-    images: Images,
+    images: Photos,
     model: str,
     condition: Condition,
     *,
@@ -45,7 +46,7 @@ def image_grid(
     )
     what = "Mistakes" if mistakes_only else "Images"
     what += "" if true_class is None else f" of class {results.classes[true_class]}"
-    what += "" if predicted is None else f" predicted as {results.classes[predicted]}"
+    what += "" if predicted is None else f" predicted as {results.predictable[predicted]}"
     shown = found[:limit]
     tiles = []
     for index, image in zip(
@@ -71,7 +72,7 @@ def image_grid(
 
 
 def predictions_grid(
-    results: Results, images: Images, condition: Condition, limit: int = 24
+    results: Results, images: Photos, condition: Condition, limit: int = 24
 ) -> ImageGrid:
     """The same images with each model's prediction, starting with those they disagree on."""
     shown = telling_images(results, condition, limit)
@@ -91,7 +92,7 @@ def predictions_grid(
 
 
 def disagreement_grid(
-    results: Results, images: Images, model: str, other: str, condition: Condition, limit: int = 60
+    results: Results, images: Photos, model: str, other: str, condition: Condition, limit: int = 60
 ) -> ImageGrid:
     """The images that `model` gets right and `other` gets wrong."""
     found = only_right_in(results, model, other, condition)
@@ -107,7 +108,7 @@ def disagreement_grid(
 
 def _prediction_tiles(
     results: Results,
-    images: Images,
+    images: Photos,
     models: Sequence[str],
     condition: Condition,
     shown: NDArray[np.intp],
@@ -132,11 +133,10 @@ def _prediction_tiles(
 
 
 def _as_tested(
-    results: Results, images: Images, model: str, condition: Condition, shown: NDArray[np.intp]
-) -> Images:
-    return (
-        results.model(model).run.as_tested(images[shown], condition) if len(shown) else images[:0]
-    )
+    results: Results, images: Photos, model: str, condition: Condition, shown: NDArray[np.intp]
+) -> Photos:
+    run = results.model(model).run
+    return run.as_tested(take(images, shown), condition, shown) if len(shown) else []
 
 
 def _truth(results: Results, index: int) -> Caption:
@@ -149,7 +149,9 @@ def _prediction(
     predictions = results.scored(model, condition)[0].predictions[condition]
     predicted = predictions.predicted[index]
     right = predicted == results.run.test.labels[index]
-    caption = Caption(results.classes[predicted], "right" if right else "wrong", style)
+    caption = Caption(
+        results.predicted_name(model, predicted), "right" if right else "wrong", style
+    )
     return caption, percent(float(predictions.confidence[index]), 0)
 
 

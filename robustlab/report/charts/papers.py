@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from robustlab.analysis import Results
 from robustlab.analysis.wording import counted, signed
 from robustlab.corruptions import rotate
-from robustlab.images import Images
+from robustlab.data.photos import take
+from robustlab.images import Images, Photos
+from robustlab.models.preprocessing import Preprocessing
 from robustlab.papers.published import REPRODUCED_WITHIN, replications
 from robustlab.papers.string_scores import readings, string_scores
 from robustlab.report.charts import Caption, Cell, Curves, ImageGrid, Selection, Table, Tile
@@ -90,11 +92,12 @@ def string_curves(results: Results, model: str, *, whole: bool = False) -> Curve
     )
 
 
-def string_examples(results: Results, images: Images, model: str, limit: int = 6) -> ImageGrid:
+def string_examples(results: Results, images: Photos, model: str, limit: int = 6) -> ImageGrid:
     """The longest strings, each as shown and then rotated upright by the inferred angle."""
     reading = max(readings(results, model), key=lambda each: each.members.shape[1])
     labels = results.run.test.labels[reading.members]
     changed = (reading.alone != reading.together).any(axis=1)
+    working = Preprocessing(shape=results.run.dataset.spec.shape)
     background = results.run.dataset.spec.background
 
     def tile(strip: Images, heading: str, predicted: NDArray[np.int16], at: int) -> Tile:
@@ -106,7 +109,9 @@ def string_examples(results: Results, images: Images, model: str, limit: int = 6
     tiles = []
     for at in np.argsort(~changed, kind="stable")[:limit].tolist():
         angle, inferred = reading.angles[at], reading.inferred_angles[at]
-        rotated = rotate(images[reading.members[at]], angle, background)
+        rotated = rotate(
+            working.resized(take(images, reading.members[at])).astype(np.uint8), angle, background
+        )
         upright = rotate(rotated, -inferred, background)
         tiles.append(tile(rotated, f"Rotated {angle:.0f}°, read alone", reading.alone, at))
         tiles.append(tile(upright, f"Inferred {inferred:.0f}°, in context", reading.together, at))

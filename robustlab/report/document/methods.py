@@ -1,10 +1,11 @@
 """The methods section: what was done, in sentences made from the run's own record."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from robustlab.analysis import ALL, Results
 from robustlab.analysis.robustness import profile
 from robustlab.analysis.wording import counted, listed
+from robustlab.models.files.recipe import LEAST_EVIDENCE, ForeignRecipe
 from robustlab.report.charts.labelling import seed_note, sentences
 from robustlab.study.runs.run import Run
 
@@ -12,7 +13,8 @@ from robustlab.study.runs.run import Run
 def methods(results: Results) -> tuple[str, ...]:
     return (
         _data(results),
-        *dict.fromkeys(_training(run) for run in results.runs),
+        *dict.fromkeys(map(_training, results.runs)),
+        *_preprocessing(results),
         _testing(results),
         _statistics(results),
     )
@@ -21,16 +23,33 @@ def methods(results: Results) -> tuple[str, ...]:
 def _data(results: Results) -> str:
     data = results.run.dataset
     height, width, channels = results.shape
-    splits = listed([f"{count:,} {split}" for split, count in data.counts.items()])
+    splits = listed([f"{count:,} {split}" for split, count in data.counts.items() if count])
+    colour, side = "grey" if channels == 1 else "colour", results.run.manifest.revisions.photo_side
+    recipes = [results.model(name).recipe for name in results.models]
+    is_brought = any(isinstance(recipe, ForeignRecipe) for recipe in recipes)
+    has_others = data.counts["train"] + data.counts["validation"] >= LEAST_EVIDENCE
     return sentences(
         f"The data is {data.name}: {counted(len(data.classes), 'class', 'classes')}, with "
-        f"{splits.replace('train', 'training')} images, seen by the models at {width} × {height} "
-        f"pixels in {'grey' if channels == 1 else 'colour'}",
+        f"{splits.replace('train', 'training')} images in {colour}",
+        f"Each photo was corrupted in its own shape, typically {width} × {height} pixels, and then "
+        f"resized by each model. Any with a shorter side over {side} pixels was first reduced to that"
+        if side
+        else f"They were corrupted at {width} × {height} pixels",
         f"This report covers the {results.n:,} test images from {results.subset}"
         if results.subset != ALL
         else "",
-        "RobustLab made no choice on the test images; automatic choices use validation images",
+        "Where a model's preprocessing was settled by evidence, that came from the test images too"
+        if is_brought and not has_others
+        else "RobustLab made no choice on the test images",
     )
+
+
+def _preprocessing(results: Results) -> Iterator[str]:
+    for model in map(results.model, results.models):
+        if isinstance(model.recipe, ForeignRecipe):
+            yield " ".join(
+                [f"“{model.name}” was trained elsewhere.", *model.repeats[0].record.notes]
+            )
 
 
 def _training(run: Run) -> str:
@@ -46,7 +65,9 @@ def _training(run: Run) -> str:
         f"{_reach(s.learning_rate for s in schedules)}, with any corruption drawn {drawn}"
         if schedules
         else "",
-        f"Each recipe was trained {len(seeds)} times, with seeds {seeds[0]} to {seeds[-1]}"
+        ""
+        if not any(recipe.needs_training_images for recipe in study.models)
+        else f"Each recipe was trained {len(seeds)} times, with seeds {seeds[0]} to {seeds[-1]}"
         if len(seeds) > 1
         else f"Each recipe was trained once, with seed {study.seed}",
         f"The software was {versions}" if versions else "",

@@ -13,6 +13,7 @@ def migrated(table: Table) -> Table:
 def _from_format_1(table: Table) -> Table:
     """It had one record for all kinds of model, and left the baseline to be guessed."""
     study = table["study"]
+    study["data"]["revision"] = 1
     traits = ("augment", "denoiser", "average_turns", "network", "reads_angle")
     plain = [model for model in study["models"] if not any(map(model.get, traits))]
     study["baseline"] = (plain or study["models"])[0]["name"]

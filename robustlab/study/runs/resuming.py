@@ -37,6 +37,7 @@ def reopen_run(folder: Path, dataset: Dataset) -> Run:
 
 
 def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
+    refuse_changed_files(folder, study.models, study.seeds)
     # Files may have moved; their content, not their path, says whether they are the same.
     new, old = (
         without_folders(each).changed(training=each.training) for each in (study, manifest.study)
@@ -52,7 +53,6 @@ def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: 
             "Choose another folder, or add to that run with 'robustlab extend'."
         )
     refuse_other_data(folder, manifest, dataset)
-    refuse_changed_files(folder, study.models, study.seeds)
 
 
 def refuse_changed_files(folder: Path, recipes: Iterable[Recipe], seeds: range) -> None:

@@ -7,6 +7,8 @@ from itertools import count
 import xxhash
 
 from robustlab.corruptions import Condition
+from robustlab.data import Dataset, Split
+from robustlab.data.photos import is_resized
 from robustlab.errors import RobustLabError
 from robustlab.models.examples import Examples
 from robustlab.progress import Notice, Progress
@@ -14,18 +16,18 @@ from robustlab.study.runs import run_folder
 from robustlab.study.runs.run import Revisions, Run, TrainedModel
 from robustlab.study.runs.versions import library_versions
 
-_PROBE_IMAGES = 4
+_PROBE_IMAGES, _TYPICAL_OF = 4, 15
 _IMAGE_LIBRARIES = ("numpy", "opencv-python-headless", "pillow")
 
 
-def bring_up_to_date(run: Run, test: Examples, progress: Progress) -> Run:
+def bring_up_to_date(run: Run, dataset: Dataset, progress: Progress) -> Run:
     """Before any work is added to a run, set aside whatever that work could not be paired with.
 
     The runner then makes it again. The run as it was is kept whole, in `earlier/N`.
     """
     if run.is_complete:
         return run
-    now = _current_revisions(run, test, progress)
+    now = _current_revisions(run, dataset, progress)
     conditions, models = _outdated_conditions(run, now), _outdated_models(run)
     if conditions or models:
         places = (run_folder.inside(run.folder, "earlier", str(number)) for number in count(1))
@@ -39,7 +41,7 @@ def bring_up_to_date(run: Run, test: Examples, progress: Progress) -> Run:
                 shutil.rmtree(model.folder)
         progress.emit(
             Notice(
-                "This version makes images or trains models differently, so the run's older "
+                "The run's images or models are now made in another way, so its older "
                 f"models are {'trained' if models else 'scored'} again. Their earlier results "
                 f"are kept as a run of their own, in {archive}."
             )
@@ -51,14 +53,26 @@ def bring_up_to_date(run: Run, test: Examples, progress: Progress) -> Run:
     return run
 
 
-def _current_revisions(run: Run, test: Examples, progress: Progress) -> Revisions:
-    images, probes = test.images(slice(_PROBE_IMAGES)), dict(run.manifest.revisions.probes)
-    for condition in _pending(run):
-        progress.check()
-        probes[str(condition)] = xxhash.xxh3_64_hexdigest(run.as_tested(images, condition).data)
+def _current_revisions(run: Run, dataset: Dataset, progress: Progress) -> Revisions:
+    then, finished = run.manifest.revisions, {model.name for model in run.models}
+    sides = [recipe.photo_side() for recipe in run.study.models if recipe.name not in finished]
+    side = (
+        max(filter(None, [then.photo_side, *sides]), default=None) if is_resized(dataset) else None
+    )
+    photos = Examples.of(dataset, Split.TEST).photos(slice(_TYPICAL_OF), side)[:]
+    shapes = sorted((photo.shape for photo in photos), key=lambda shape: min(shape[:2]))
     steps = (step for condition in run.study.tests for step in condition.steps)
-    corruptions = {step.name: step.corruption.revision for step in steps}
-    return run.manifest.revisions.model_copy(update={"corruptions": corruptions, "probes": probes})
+    now = Revisions(
+        photo_side=side,
+        photo_shape=shapes[len(shapes) // 2] if side else None,
+        corruptions={step.name: step.corruption.revision for step in steps},
+        probes=then.probes,
+    )
+    for condition in _pending(run, now):
+        progress.check()
+        probe = run.as_tested(photos[:_PROBE_IMAGES], condition, slice(_PROBE_IMAGES))
+        now.probes[str(condition)] = xxhash.xxh3_64_hexdigest(b"".join(p.tobytes() for p in probe))
+    return now
 
 
 def _outdated_conditions(run: Run, now: Revisions) -> set[Condition]:
@@ -72,19 +86,19 @@ def _outdated_conditions(run: Run, now: Revisions) -> set[Condition]:
     scored = {condition for model in run.models for condition in model.predictions}
     return {
         each
-        for each in scored & _pending(run)
-        if each.steps and (then.of(each) != now.of(each) or makes_other_images(each))
+        for each in scored & _pending(run, now)
+        if then.of(each) != now.of(each) or (each.steps and makes_other_images(each))
     }
 
 
-def _pending(run: Run) -> set[Condition]:
+def _pending(run: Run, now: Revisions) -> set[Condition]:
     """Those under which some model is still to be scored, perhaps for a revised corruption."""
     planned, revisions = len(run.study.models) * run.study.repeats, run.manifest.revisions
     return {
         condition
         for condition in run.study.tests
         if sum(condition in model.predictions for model in run.models) < planned
-        or revisions.of(condition) != [step.corruption.revision for step in condition.steps]
+        or revisions.of(condition) != now.of(condition)
     }
 
 

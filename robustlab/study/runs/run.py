@@ -14,12 +14,14 @@ from robustlab.arrays import Arrays
 from robustlab.corruptions import Condition, corrupt
 from robustlab.data import Dataset, Split
 from robustlab.data.images.spec import ImageSpec
+from robustlab.data.photos import by_shape, photos_at
 from robustlab.errors import RobustLabError
 from robustlab.folders import shipped_folder
-from robustlab.images import Images, Keys
-from robustlab.models.examples import Task
+from robustlab.images import Images, Keys, Photos, Shape
+from robustlab.models.examples import Rows, Task
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
+from robustlab.progress import Progress
 from robustlab.settings import Settings
 from robustlab.study.definition import Study
 
@@ -84,14 +86,17 @@ class DatasetRecord(Settings):
 class Revisions(Settings):
     """How the run's images were made. Each model's record has its training method's revision."""
 
-    data: int = 1
-    """Of the way in which data is read, sized and split."""
+    photo_side: int | None = None
+    """Photos were corrupted in their own shapes, after reduction to at most this shorter side.
+    If None, they were corrupted at the working size."""
+    photo_shape: Shape | None = None
+    """That of a typical photo, then."""
     corruptions: dict[str, int] = Field(default_factory=dict)
     probes: dict[str, str] = Field(default_factory=dict)
     """For each condition, a hash of a few corrupted images, which a library's change shows in."""
 
-    def of(self, condition: Condition) -> list[int]:
-        return [self.corruptions.get(step.name, 1) for step in condition.steps]
+    def of(self, condition: Condition) -> list[int | None]:
+        return [self.photo_side, *(self.corruptions.get(step.name, 1) for step in condition.steps)]
 
 
 class Manifest(Settings):
@@ -169,6 +174,11 @@ class Run:
         return self.manifest.dataset
 
     @property
+    def tested_shape(self) -> Shape:
+        """The shape that a condition's levels refer to."""
+        return self.manifest.revisions.photo_shape or self.dataset.spec.shape
+
+    @property
     def is_example(self) -> bool:
         """Shipped with the product, and so read-only."""
         return self.folder.resolve().is_relative_to(shipped_folder("trained").resolve())
@@ -199,7 +209,24 @@ class Run:
             )
         return found
 
-    def as_tested(self, images: Images, condition: Condition) -> Images:
-        """Any of the test images, corrupted exactly as every model of this run saw them."""
-        background = self.dataset.spec.background
-        return corrupt(images, condition, seed=self.study.seed, background=background)
+    def test_photos(self, dataset: Dataset) -> Photos:
+        """Uncorrupted, in the order of the predictions."""
+        return photos_at(dataset, self.locate_test(dataset), self.manifest.revisions.photo_side)
+
+    def as_tested(
+        self, photos: Photos, condition: Condition, rows: Rows, progress: Progress | None = None
+    ) -> Photos:
+        """The test photos at `rows`, corrupted exactly as every model of this run saw them."""
+        background, keys = self.dataset.spec.background, self.test.keys[rows]
+
+        def corrupted(images: Images, at: NDArray[np.intp]) -> Images:
+            return corrupt(
+                images,
+                condition,
+                seed=self.study.seed,
+                background=background,
+                keys=keys[at],
+                progress=progress,
+            )
+
+        return by_shape(photos, corrupted)

@@ -73,6 +73,10 @@ def model_folder(folder: Path, name: str, seed: int) -> Path:
     return inside(folder, "models", f"{file_name(name)}-seed{seed}")
 
 
+def is_finished(model_folder: Path) -> bool:
+    return (model_folder / _PREDICTIONS).exists()
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other writers out. The system drops the lock if this process dies."""
@@ -187,7 +191,7 @@ def open_run(folder: Path) -> Run:
             try:
                 place = model_folder(folder, recipe.name, seed)
                 with blamed_on(place):
-                    if (place / _PREDICTIONS).exists():
+                    if is_finished(place):
                         models.append(read_model(place, recipe, seed, manifest, len(test)))
             except RobustLabError as error:
                 problems.append(f"{error} Resume the run to make '{recipe.name}' again.")
@@ -211,13 +215,14 @@ def read_model(
     folder: Path, recipe: Recipe, seed: int, manifest: Manifest, images: int
 ) -> TrainedModel:
     record, predictions = _read_record(folder), {}
+    classes = len(manifest.dataset.classes) + len(record.extra_classes)
     with blamed_on(folder / _PREDICTIONS):
         arrays = dict(read_arrays(folder / _PREDICTIONS))
         rows = {spelling: row for row, spelling in enumerate(arrays.pop("conditions").tolist())}
         predicted, confidence = arrays.pop("answers"), arrays.pop("confidence")
         ranks = arrays.pop("ranks", np.full_like(predicted, UNSCORED))
         if rows:
-            check_indices(predicted + 1, (len(rows), images), len(manifest.dataset.classes) + 1)
+            check_indices(predicted + 1, (len(rows), images), classes + 1)
         if not (
             confidence.shape == ranks.shape == predicted.shape and np.isfinite(confidence).all()
         ):
@@ -226,5 +231,5 @@ def read_model(
             if (row := rows.get(str(condition))) is not None:
                 rank = ranks[row] if ranks[row].max() > UNSCORED else None
                 predictions[condition] = Predictions(predicted[row], confidence[row], rank)
-        recipe.check_extra_results(arrays, images, len(manifest.dataset.classes))
+        recipe.check_extra_results(arrays, images, classes)
     return TrainedModel(recipe, seed, folder, record, predictions, arrays)

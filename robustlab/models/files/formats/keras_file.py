@@ -12,9 +12,8 @@ from typing import Any
 from zipfile import ZipFile
 
 import h5py
-import numpy as np
 
-from robustlab.models.device import start_keras
+from robustlab.models.device import predict, start_keras
 from robustlab.models.files import refusals
 from robustlab.models.files.formats import keras_config
 from robustlab.models.files.formats.conventions import teachable_machine
@@ -46,11 +45,9 @@ class _KerasFile(ABC):
 
     def start(self, progress: Progress) -> Runtime:
         start_keras(progress)
-        import keras
-
         network = self._network
         network.jit_compile = False
-        return lambda batch: np.asarray(keras.tree.flatten(network.predict_on_batch(batch))[0])
+        return lambda batch: predict(network, batch)
 
     def first_normalisation(self) -> InputStatistics | None:
         start_keras(Progress())

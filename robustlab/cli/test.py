@@ -1,0 +1,106 @@
+"""`robustlab test`."""
+
+import json
+import re
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from robustlab.cli import options, study_options
+from robustlab.cli.run import carry_out
+from robustlab.cli.terminal import say
+from robustlab.errors import RobustLabError
+
+if TYPE_CHECKING:
+    from robustlab.data import Dataset
+    from robustlab.models.files.options import ModelOptions
+    from robustlab.models.recipe import Recipe
+
+RULE_BROKEN = 1
+_FUNCTION = re.compile(r".+\.py:\w+", re.IGNORECASE)
+
+
+def test(
+    models: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="MODEL...",
+            help="A .keras, .h5, .onnx or .tflite file, or script.py:function. The first is the "
+            "baseline.",
+        ),
+    ],
+    data: Annotated[
+        list[str], typer.Option(metavar="PATH", help="Labelled images, or a dataset's name.")
+    ],
+    tests: study_options.Tests = None,
+    out: study_options.Out = None,
+    scaling: study_options.Scaling = None,
+    channels: study_options.Channels = None,
+    resize: study_options.Resize = None,
+    classes: study_options.Classes = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="N|WxH", help="For a model that takes any size.")
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RULE",
+            help="'fog@3>=80', 'mean>=70' or no-worse. A broken rule exits with 1. Repeat it.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the rules' results as JUnit XML.")
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Score every image under every condition, as by default.")
+    ] = False,
+) -> None:
+    """Test models that were trained elsewhere. [default tests: the profile]"""
+    from robustlab.analysis import Results, verdict
+    from robustlab.analysis.gate import Rule, junit_xml
+    from robustlab.data import absolute
+    from robustlab.files import write_text
+    from robustlab.report import summary_table
+    from robustlab.study import run_study
+    from robustlab.study.testing import study_of
+
+    rules, conditions = list(map(Rule.parse, require or [])), study_options.conditions(tests)
+    if len(models) == 1 and any(rule.least is None for rule in rules):
+        raise RobustLabError("no-worse compares models with the first. Give at least two.")
+    if junit and not rules:
+        raise RobustLabError("--junit reports on rules. Give at least one with --require.")
+    each = study_options.model_options(len(models), scaling, channels, resize, classes, size)
+    request = absolute(options.data_request(data, None, None)).model_copy(update={"train": False})
+    dataset = study_options.open_data(request)
+    # Whatever the user's code prints must not spoil the results on stdout.
+    with redirect_stdout(sys.stderr):
+        recipes = [_recipe(*pair, dataset) for pair in zip(models, each, strict=True)]
+        study = study_of(recipes, request, conditions)
+        study = study.extended(tests=[rule.condition for rule in rules if rule.condition])
+        with study_options.run_folder(out, study, dataset) as folder:
+            run = carry_out(lambda progress: run_study(study, dataset, folder, progress), dataset)
+    results = Results(run)
+    checks = [check for rule in rules for check in rule.checks(results)]
+    if junit:
+        write_text(junit, junit_xml(checks))
+    typer.echo(json.dumps(verdict(results).as_json(), indent=2) if as_json else summary_table(run))
+    (say if as_json else typer.echo)("\n".join([*map(str, checks), f"Saved in {run.folder}"]))
+    if not all(check.passed for check in checks):
+        raise typer.Exit(RULE_BROKEN)
+
+
+def _recipe(text: str, given: "ModelOptions", dataset: "Dataset") -> "Recipe":
+    from robustlab.study.testing import file_recipe, object_recipe
+
+    if text.lower().endswith(".py"):
+        raise RobustLabError(f"Name the function too, as in {text}:predict.")
+    if not _FUNCTION.fullmatch(text):
+        return file_recipe(text, given)
+    from robustlab.models.files.objects import load_function
+
+    function: Any = load_function(text)
+    return object_recipe(function, Path(text).name, given, dataset)

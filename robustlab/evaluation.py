@@ -1,0 +1,127 @@
+"""`robustlab.evaluate`: the Python front, as thin as the command line."""
+
+import base64
+import html
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from robustlab.analysis import Results, Verdict, verdict
+from robustlab.corruptions import Condition
+from robustlab.data import DataRequest, Dataset, absolute, open_dataset
+from robustlab.data.in_memory import NAME, dataset_from_arrays
+from robustlab.data.named import as_typed
+from robustlab.errors import RobustLabError
+from robustlab.models.files.options import ModelOptions
+from robustlab.models.recipe import Recipe
+from robustlab.progress import Progress
+from robustlab.report import (
+    chart_png,
+    report_sections,
+    save_report,
+    summary_table,
+    write_outputs,
+)
+from robustlab.report.document.sections import key_charts
+from robustlab.study import run_study
+from robustlab.study.testing import file_recipe, object_recipe, study_of
+
+_NOTEBOOK_CHARTS = 6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Prints as its verdict, and shows as tables and charts in a notebook."""
+
+    results: Results
+    dataset: Dataset
+    _scratch: TemporaryDirectory[str] | None = field(default=None)
+    """Holds a run that was given no folder, for as long as this lives."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict(self.results)
+
+    def accuracy(self, condition: str = "clean", model: str | None = None) -> float:
+        """From 0 to 1; by default of the first model."""
+        score = self.results.score(model or self.results.models[0], Condition.parse(condition))
+        if score is None:
+            raise RobustLabError(f"{condition} was not among the tests.")
+        return score.value
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write or replace a .pdf or .html file."""
+        sections = report_sections(self.results, self.results.run.test_photos(self.dataset))
+        save_report(self.results, sections, Path(path), Progress())
+
+    def __repr__(self) -> str:
+        return summary_table(self.results.run)
+
+    def _repr_html_(self) -> str:
+        found = self.verdict
+        bullets = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in found.sentences)
+        parts = [f"<p><b>{html.escape(found.headline)}</b></p><ul>{bullets}</ul>"]
+        for chart, _ in zip(key_charts(self.results), range(_NOTEBOOK_CHARTS), strict=False):
+            png, title = base64.b64encode(chart_png(chart)).decode(), html.escape(chart.title)
+            parts.append(f'<img src="data:image/png;base64,{png}" alt="{title}" width="640">')
+        return "".join(parts)
+
+
+def evaluate(
+    model: Any,
+    images: Any,
+    labels: Any = None,
+    *,
+    tests: Iterable[str] | str = (),
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Test a classifier under corruptions: by default, all of the profile.
+
+    `model` is a function from uint8 images (N, H, W, C) to scores (N, classes) or labels, a Keras
+    model, a scikit-learn classifier or a model file's path. A list or a dict of them is compared
+    with its first. `images` and `labels` are arrays, or `images` alone is a dataset's path.
+    `out` is a folder to keep the run in. `options` are those of a study's model file, such as
+    `scaling="0..1"`, `channels="bgr"`, `resize="crop"` and `classes=["cat", "dog"]`.
+    """
+    if isinstance(options.get("classes"), os.PathLike):
+        options["classes"] = os.fspath(options["classes"])
+    given, dataset = ModelOptions.checked(options), _dataset(images, labels)
+    named = (
+        model.items() if isinstance(model, Mapping) else [(None, each) for each in _listed(model)]
+    )
+    recipes = [_recipe(each, name, given, dataset) for name, each in named]
+    if not recipes:
+        raise RobustLabError("There is no model to test.")
+    assert dataset.request
+    study = study_of(recipes, dataset.request, [tests] if isinstance(tests, str) else tests)
+    scratch = None if out else TemporaryDirectory(prefix="robustlab-")
+    run = run_study(study, dataset, Path(scratch.name if scratch else out or ""), Progress())
+    if out:
+        write_outputs(run, dataset, Progress())
+    return Evaluation(Results(run), dataset, scratch)
+
+
+def _listed(model: Any) -> Iterable[Any]:
+    return model if isinstance(model, list | tuple) else [model]
+
+
+def _dataset(images: Any, labels: Any) -> Dataset:
+    is_path = isinstance(images, str | os.PathLike)
+    if is_path == (labels is not None):
+        raise RobustLabError("Give either images and their labels, or the path of a dataset.")
+    if not is_path:
+        return dataset_from_arrays(images, labels, DataRequest(paths=(NAME,), train=False))
+    request = DataRequest(paths=(as_typed(os.fspath(images)),), train=False)
+    return open_dataset(absolute(request), Progress())
+
+
+def _recipe(model: Any, name: str | None, options: ModelOptions, dataset: Dataset) -> Recipe:
+    if isinstance(model, str | os.PathLike):
+        recipe = file_recipe(os.fspath(model), options)
+        return recipe.model_copy(update={"name": str(name)}) if name else recipe
+    own = getattr(model, "__name__", None) or getattr(model, "name", None) or type(model).__name__
+    return object_recipe(model, str(name or own).strip("<>"), options, dataset)

@@ -1,0 +1,186 @@
+"""Models that a program hands over: a function, a Keras model or a scikit-learn estimator."""
+
+import runpy
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.data.classes import class_name
+from robustlab.errors import Cancelled, RobustLabError
+from robustlab.models.device import predict, start_keras
+from robustlab.models.files.metadata import ZERO_TO_255, Metadata
+from robustlab.models.files.options import ModelOptions
+from robustlab.models.files.signature import Signature, Unusable
+from robustlab.models.files.statistics import InputStatistics
+from robustlab.models.files.vetting import Runtime
+from robustlab.progress import Progress
+
+_OTHER = "another label"
+
+
+@dataclass(frozen=True, eq=False)
+class ModelObject:
+    name: str
+    call: Callable[[NDArray[Any]], Any]
+    signature: Signature
+    metadata: Metadata = field(default_factory=Metadata)
+    network: Any = None
+    """The Keras model, if it is one."""
+
+    @property
+    def uses_keras(self) -> bool:
+        return self.network is not None
+
+    def start(self, progress: Progress) -> Runtime:
+        if self.uses_keras:
+            start_keras(progress)
+        return lambda batch: _checked(self.call(batch), len(batch))
+
+    def first_normalisation(self) -> InputStatistics | None:
+        from robustlab.models.files.formats.keras_input import first_normalisation
+
+        found = first_normalisation(self.network) if self.uses_keras else None
+        return found if found and found.is_trained else None
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except (RobustLabError, Cancelled, MemoryError):
+            raise
+        except Unusable as error:
+            raise RobustLabError(f"{self.name} {error}.") from error
+        except (Exception, SystemExit) as error:
+            raise RobustLabError(f"{self.name} raised {_described(error)}") from error
+
+    def save(self, folder: Path) -> None:
+        """Code is never stored."""
+
+
+def load_function(spelling: str) -> Callable[..., Any]:
+    """Run the script of `script.py:function`. Only for what the user typed in this very command."""
+    script, _, name = spelling.rpartition(":")
+    path = Path(script).expanduser().absolute()
+    if not path.is_file():
+        raise RobustLabError(f"{script} does not exist.")
+    # As Python does for a script, so that it finds the modules beside it.
+    sys.path.insert(0, str(path.parent))
+    try:
+        with redirect_stdout(sys.stderr):
+            found = runpy.run_path(str(path), run_name=path.stem).get(name)
+    except (Exception, SystemExit) as error:
+        raise RobustLabError(f"Loading {script} raised {_described(error)}") from error
+    if found is None:
+        raise RobustLabError(f"{script} defines nothing called '{name}'.")
+    return found  # type: ignore[no-any-return]
+
+
+def wrapped(
+    model: Any, name: str, options: ModelOptions, classes: Sequence[str], probe: NDArray[np.uint8]
+) -> tuple[ModelObject, ModelOptions]:
+    """`probe` is a batch of the data, on which a function shows whether it gives scores or labels."""
+    try:
+        if hasattr(model, "predict_on_batch"):
+            return _keras_model(model, name), options
+        if hasattr(model, "classes_") and hasattr(model, "predict"):
+            return _estimator(model, name), options
+    except Unusable as error:
+        raise RobustLabError(f"{name} {error}.") from error
+    if not callable(model):
+        raise RobustLabError(
+            f"{name} is neither a function, a Keras model, a fitted scikit-learn classifier nor "
+            "the path of a model file."
+        )
+    signature = Signature(None, (None, None, probe.shape[3]), "uint8", None)
+    metadata = Metadata.of("the way that functions are called", scaling=ZERO_TO_255, channels="rgb")
+    function = ModelObject(name, model, signature, metadata)
+    resize = options.resize or ("stretch" if options.size else "none")
+    options = options.model_copy(update={"resize": resize})
+    with function.blamed():
+        first = _as_array(model(probe.copy()))
+    if first.ndim != 1 or (first.dtype.kind == "f" and (first % 1).any()):
+        return function, options
+    return _labelling(function, options, classes, are_numbers=first.dtype.kind in "biuf")
+
+
+def _keras_model(network: Any, name: str) -> ModelObject:
+    if len(getattr(network, "inputs", None) or ()) != 1:
+        raise Unusable("has no single known input. Wrap it in a function of uint8 images")
+    _, *axes = network.inputs[0].shape
+    signature = Signature(None, tuple(axes), str(network.inputs[0].dtype), None)
+    return ModelObject(name, lambda batch: predict(network, batch), signature, network=network)
+
+
+def _estimator(estimator: Any, name: str) -> ModelObject:
+    names = tuple(map(class_name, estimator.classes_.tolist()))
+    signature = Signature(
+        None, (getattr(estimator, "n_features_in_", None),), "float64", len(names)
+    )
+    call = getattr(estimator, "predict_proba", None) or (
+        lambda batch: estimator.predict(batch)[:, None] == estimator.classes_
+    )
+    return ModelObject(name, call, signature, Metadata.of("its classes_", classes=names))
+
+
+def _labelling(
+    function: ModelObject, options: ModelOptions, classes: Sequence[str], *, are_numbers: bool
+) -> tuple[ModelObject, ModelOptions]:
+    """Labels become certain scores. Numbers are places in a list, unless the classes are numbers."""
+    names: Sequence[str] = (*classes, _OTHER)
+    if by_name := not are_numbers or (not options.classes and all(map(str.isdecimal, classes))):
+        options = options.model_copy(update={"classes": names, "class_order": None})
+    else:
+        names = list(map(str, range(len(options.classes or classes))))
+    places = {name.casefold(): at for at, name in enumerate(names)}
+    places |= {name: at for at, name in enumerate(names)}
+
+    def call(batch: NDArray[Any]) -> NDArray[np.bool_]:
+        given = _as_array(function.call(batch))
+        if given.shape != (len(batch),) or (given.dtype.kind == "f" and np.isnan(given).any()):
+            raise Unusable(f"gave {given.size:,} values, or NaN, as {len(batch):,} images' labels")
+        labels = [class_name(each) for each in (given + 0 if are_numbers else given).tolist()]
+        found = np.array([places.get(each, places.get(each.casefold(), -1)) for each in labels])
+        if not by_name and found.min() < 0:
+            raise Unusable(
+                f"gave the label {labels[found.argmin()]}, but the data has {len(names)} classes. "
+                "List all of its classes (--classes), or have it give their names"
+            )
+        one_hot: NDArray[np.bool_] = found[:, None] % len(names) == np.arange(len(names))
+        return one_hot
+
+    return ModelObject(function.name, call, function.signature, function.metadata), options
+
+
+def _as_array(output: Any) -> NDArray[Any]:
+    return np.asarray(output.detach().cpu() if hasattr(output, "detach") else output)
+
+
+def _checked(output: Any, images: int) -> NDArray[np.float64]:
+    scores = _as_array(output)
+    if scores.dtype.kind not in "biuf" or scores.ndim not in (1, 2) or len(scores) != images:
+        given = f"an array of shape {scores.shape}" if scores.ndim else type(output).__name__
+        raise Unusable(
+            f"gave {given} for {images} images. It must give scores of shape ({images}, classes), "
+            f"or {images} labels"
+        )
+    if np.isnan(scores).any():
+        raise Unusable("gave scores that are not numbers (NaN)")
+    return scores.astype(np.float64).reshape(images, -1)
+
+
+def _described(error: BaseException) -> str:
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    place = (
+        f" ({Path(frame.tb_frame.f_code.co_filename).name}, line {frame.tb_lineno})"
+        if frame
+        else ""
+    )
+    return f"{type(error).__name__}{place}: {' '.join(str(error).split())[:300]}"
