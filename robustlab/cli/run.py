@@ -42,7 +42,7 @@ def run(
     colour: options.Colour = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
-    from robustlab.models.files.vetting import check_model_file
+    from robustlab.models.files.classifier import check_fits
     from robustlab.study import is_run, new_run_folder, run_study, unfinished_folder
     from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
@@ -59,7 +59,7 @@ def run(
     # A bad file is refused now, rather than after the models before it have trained.
     for recipe in chosen.models:
         if recipe.file and not (out and is_run(out)):
-            check_model_file(recipe.file.path)
+            check_fits(recipe.file.path, len(dataset.classes))
     if not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
     folder = out or new_run_folder(chosen.name)

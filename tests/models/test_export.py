@@ -68,7 +68,9 @@ def test_every_network_answers_the_same_without_robustlab(digits, models, tmp_pa
     Image.fromarray(images[0, ..., 0]).save(tmp_path / "image.png")
     for name, model in models.items():
         export_model(model, tmp_path / f"{name}.keras")
-        assert check_model_file(tmp_path / f"{name}.keras").signature.size == (12, 12)
+        file = check_model_file(tmp_path / f"{name}.keras")
+        assert (file.signature.size, file.metadata.classes.value) == ((12, 12), model.task.classes)
+        assert file.metadata.scaling.value == ((0,), (1 / 255,))
     command = [sys.executable, "-X", "utf8", "-c", WITHOUT_ROBUSTLAB]
     printed = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
     for name, model in models.items():

@@ -160,6 +160,7 @@ def test_what_is_no_model_file(tmp_path):
         {"class_name": "StringLookup"},
         {"module": "my_layers"},
         {"module": None},
+        {"module": "keras.initializers", "class_name": "TFSMLayer"},
         {"registered_name": "Custom>Dense"},
         {"config": {"activation": {"class_name": "function", "module": "builtins", "config": "f"}}},
         {"config": {"activation": {"class_name": "__lambda__", "config": {}}}},

@@ -161,3 +161,8 @@ def test_timm_config(tmp_path):
     found = metadata(tmp_path, {"config.json": {"label_names": NAMES, "pretrained_cfg": settings}})
     fields = ("classes", "scaling", "resize", "crop_fraction", "interpolation")
     assert values(found, *fields) == (NAMES, IMAGENET, "crop", 0.95, "bicubic")
+    for count in 3, 1000:
+        found = metadata(
+            tmp_path, {"config.json": {"num_classes": count, "pretrained_cfg": settings}}
+        )
+        assert values(found, "classes", "scaling") == (None, IMAGENET if count == 3 else None)

@@ -113,6 +113,13 @@ def test_ultralytics_packs_its_metadata_as_json(plain, tmp_path):
     assert check_model_file(path).metadata.classes.value == ("c", "a", "b")
 
 
+def test_damaged_metadata_does_not_stop_the_model(plain, tmp_path):
+    (path := tmp_path / "m.tflite").write_bytes(plain.read_bytes())
+    with ZipFile(path, "a") as archive:
+        archive.writestr("metadata.json", "{")
+    assert "damaged" in check_model_file(path).metadata.remarks[0]
+
+
 def test_a_custom_operator_is_refused(plain, tmp_path):
     def customise(model):
         model.operatorCodes[0].customCode = "FlexReadFile"

@@ -54,7 +54,9 @@ def test_a_model_that_does_not_fit_is_refused_and_leaves_no_copy(
     window, state, shapes, tmp_path, settle, messages, name, cause
 ):
     state.runs.show(open_run(example_folder()))
-    drop(window, nearest_mean_model(shapes, tmp_path / "theirs.onnx").rename(tmp_path / name))
+    nearest_mean_model(shapes, tmp_path / "theirs.onnx")
+    (tmp_path / "theirs.pkl").write_bytes(b"\x80\x04N.")
+    drop(window, tmp_path / name)
     settle()
     assert name in messages[-1].text and cause in messages[-1].text
     assert all(listed.is_example for listed in list_runs())

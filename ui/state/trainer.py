@@ -12,7 +12,7 @@ from robustlab.corruptions import Condition
 from robustlab.data import Dataset
 from robustlab.errors import RobustLabError
 from robustlab.models.device import Device
-from robustlab.models.files.vetting import check_model_file
+from robustlab.models.files.classifier import check_fits
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Event, Notice, Progress
@@ -119,7 +119,7 @@ class Trainer(QObject):
         def work(progress: Progress) -> Run:
             target.study.extended(recipes, conditions)  # Refuses bad additions before any copy.
             for file in (recipe.file for recipe in recipes if recipe.file):
-                check_model_file(file.path)
+                check_fits(file.path, len(target.dataset.classes))
             dataset = known or open_for_run(request, progress, may_download=False)
             # Only this thread makes copies, so additions queued together share one.
             copy = self._copies.get(target.folder)

@@ -127,6 +127,13 @@ class ImportedClassifier:
         return cls(RunningFile(file, task, file.start(progress)), stored.feeding, stored.reading)
 
 
+def check_fits(path: str, classes: int) -> None:
+    """Refuse at once a file that is unusable or, if it says, made for another number of classes."""
+    file = check_model_file(path)
+    with file.blamed():
+        check_outputs(file.signature.outputs or classes, classes)
+
+
 def differs_from_copy(file: Path, folder: Path) -> bool:
     """Whether the model saved in `folder` was another file. False if either is missing."""
     with suppress(OSError):

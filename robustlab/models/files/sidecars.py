@@ -31,6 +31,7 @@ _PROCESSORS = r"""
     (ImageProcessor(Fast|Pil)?|FeatureExtractor)
 """
 _CONVNEXT_STRETCHES_FROM = 384
+_MOST_CLASSES = 1_000_000
 
 
 def read_sidecars(model: Path, signature: Signature) -> list[Metadata]:
@@ -39,9 +40,11 @@ def read_sidecars(model: Path, signature: Signature) -> list[Metadata]:
         for path in sorted(model.parent.glob("*"))
         if (reader := _reader(path.name.lower(), model.stem.lower())) and path.is_file()
     }
-    config = found.get(_CONFIG)
-    if config and _PROCESSOR in found and if_it_fits(config, signature) is not config:
-        found[_PROCESSOR] = Metadata.ignoring(_PROCESSOR, f"its {_CONFIG} is for another model")
+    if config := found.get(_CONFIG):
+        fitting = if_it_fits(config, signature)
+        found[_CONFIG] = _without_placeholders(fitting)
+        if fitting is not config and _PROCESSOR in found:
+            found[_PROCESSOR] = Metadata.ignoring(_PROCESSOR, f"its {_CONFIG} is for another model")
     return list(found.values())
 
 
@@ -71,10 +74,10 @@ def _config(name: str, text: str) -> Metadata:
     config = json.loads(text)
     listed = config.get("id2label") or config.get("label_names")
     classes = class_names_in(listed) if listed else None
-    if classes and all(re.fullmatch(r"LABEL_\d+", each) for each in classes):
-        classes = None
     if not (timm := config.get("pretrained_cfg")):
         return Metadata.of(name, classes=classes)
+    # Unnamed classes still tell by their number whether the config is this model's.
+    classes = classes or ("LABEL_0",) * min(config.get("num_classes", 0), _MOST_CLASSES) or None
     _, height, width = timm["input_size"]
     stated = Metadata.of(
         name,
@@ -90,9 +93,17 @@ def _config(name: str, text: str) -> Metadata:
     return _resized(stated, name, None) if (mode, fraction) == ("squash", 1) else _odd(stated, name)
 
 
+def _without_placeholders(stated: Metadata) -> Metadata:
+    names = stated.classes.value if stated.classes else ()
+    is_unnamed = all(re.fullmatch(r"LABEL_\d+", name) for name in names)
+    return replace(stated, classes=None) if is_unnamed else stated
+
+
 def _image_processor(name: str, text: str) -> Metadata:
     config = json.loads(text)
-    kind = config.get("image_processor_type") or config["feature_extractor_type"]
+    kind = config.get("image_processor_type") or config.get("feature_extractor_type")
+    if not kind:
+        return Metadata.ignoring(name, "it does not say which image processor it is for")
     if not re.fullmatch(_PROCESSORS, kind, re.VERBOSE):
         return Metadata.ignoring(name, f"RobustLab does not know the steps of {kind:.80}")
     white = 255 * (config.get("rescale_factor", 1 / 255) if config.get("do_rescale", True) else 1)

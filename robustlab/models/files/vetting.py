@@ -124,7 +124,7 @@ def _vetted(path: Path, content: bytes) -> VettedFile:
             unknown = refusals.DAMAGED if is_named_so else refusals.NOT_A_MODEL
             raise Unusable(refusals.on_other_file(content, path) or unknown)
         loader = form.vet(content, path)
-        sources = [*loader.metadata(), *read_sidecars(path, loader.signature)]
+        sources = [*_embedded(loader), *read_sidecars(path, loader.signature)]
     except (Unusable, MemoryError, ImportError):
         raise
     except Exception as error:
@@ -136,3 +136,13 @@ def _vetted(path: Path, content: bytes) -> VettedFile:
         sources = [raw, *(replace(source, scaling=None) for source in sources)]
     metadata = combined(sources, loader.signature)
     return VettedFile(path.name, form.name, form.uses_keras, metadata, loader)
+
+
+def _embedded(loader: Loader) -> list[Metadata]:
+    """A model runs as well without its description, so damage there is no reason to refuse it."""
+    try:
+        return list(loader.metadata())
+    except Unusable:
+        raise
+    except Exception:
+        return [Metadata.ignoring("the metadata inside it", "it is damaged")]

@@ -67,7 +67,6 @@ _BUILT_IN: tuple[tuple[str, str], ...] = (
     (r"keras(\.models|(\.src)?\.(models|engine)\.functional)?", "|".join(MODELS)),
     (r"keras(\.src)?\.applications\.(convnext|inception_resnet_v2)", "|".join(_APPLICATION_LAYERS)),
     (r"keras(\.dtype_policies|\.mixed_precision)?", r"\w*DTypePolicy | Policy"),
-    (r"keras\.(initializers|regularizers|constraints)", _CLASS),
     (r"keras\.src\.ops\.(numpy|nn|math|image)", _CLASS),
     (r"keras\.src\.ops\.core", "Cast | Slice | StopGradient | Unstack"),
     ("", "__(keras_tensor|tensor|numpy|tuple|slice|ellipsis)__"),
@@ -172,15 +171,17 @@ def _implied_module(name: str, node: Node) -> str:
     return _APPLICATION_LAYERS.get(name, "keras.layers")
 
 
-def _activation(node: Node) -> str:
+def _activation(node: Node) -> str | Node:
     """Keras finds its own by name, and TensorFlow's of the same names are the same."""
     name = str(node["config"]).removesuffix("_v2")
     is_known = re.fullmatch(_ACTIVATIONS, name, re.VERBOSE)
-    is_built_in = re.fullmatch(_ACTIVATION_MODULES, node.get("module") or "", re.VERBOSE)
+    module = node.get("module") or ""
+    is_built_in = re.fullmatch(_ACTIVATION_MODULES, module, re.VERBOSE)
     registered = (None, "function", node["config"])
     if not (is_known and is_built_in and node.get("registered_name") in registered):
         raise _not_built_in(name)
-    return name
+    # The gelu of keras.ops is an approximation, unlike the activation of that name.
+    return node if module.startswith("keras.ops") else name
 
 
 def _not_built_in(name: str) -> Unusable:

@@ -49,6 +49,10 @@ class _KerasFile(ABC):
         import keras
 
         network = self._network
+        if len(network.outputs) != 1:
+            raise Unusable(
+                f"has {len(network.outputs)} outputs. Save it with only the class scores"
+            )
         network.jit_compile = False
         return lambda batch: np.asarray(keras.tree.flatten(network.predict_on_batch(batch))[0])
 
@@ -79,7 +83,7 @@ class KerasArchive(_KerasFile):
     def metadata(self) -> Iterator[Metadata]:
         if text := _member(self.content, _CLASSES):
             classes = parse_class_names(text.decode("utf-8-sig"))
-            yield Metadata.of(f"the {_CLASSES} inside it", classes=classes)
+            yield Metadata.of("RobustLab's export", classes=classes, scaling=ZERO_TO_255)
         yield from super().metadata()
 
     def _load(self) -> Any:

@@ -32,7 +32,7 @@ _IGNORED = {"name", "dtype", "batch_input_shape", "rng_type", "implementation", 
 _IGNORED |= {"noise_shape", "query_shape", "key_shape", "value_shape"}
 _DEFAULTS = {"groups": 1, "time_major": False, "dynamic": False, "renorm": False}
 _DEFAULTS |= {"softmax_robust_masking": False}
-_AUGMENTATION = r"Random(Flip|Height|Rotation|Translation|Width|Zoom)"
+_IDLE_IN_PREDICTION = r"Random(Flip|Height|Rotation|Translation|Width|Zoom)|\w*Dropout(.D)?"
 _ARGUMENT_NAMES = {"perm": "axes", "shape": "newshape"}
 
 
@@ -213,12 +213,11 @@ def _upgraded(node: Node, is_keras2: bool) -> Node:
         (config["axis"],) = config["axis"]
     if is_keras2:
         name, config = _from_keras2(name, config)
-    module = node["module"] if name in APPLICATION_LAYERS else "keras.layers"
-    return {"module": module, "class_name": name, "config": config, "registered_name": name}
+    return {"module": node["module"], "class_name": name, "config": config, "registered_name": name}
 
 
 def _from_keras2(name: str, config: Node) -> tuple[str, Node]:
-    if re.fullmatch(_AUGMENTATION, name):
+    if re.fullmatch(_IDLE_IN_PREDICTION, name):
         return "Identity", {}
     if name == "RandomCrop":
         size = {"height": config["height"], "width": config["width"]}

@@ -48,8 +48,8 @@ class _Quantisation:
 
     def integers(self, values: NDArray[Any]) -> NDArray[Any]:
         limits = np.iinfo(self.dtype)
-        steps: NDArray[Any] = np.rint(values / self.scale) + self.zero
-        return np.clip(steps, limits.min, limits.max).astype(self.dtype)
+        steps = np.rint(values / self.scale) + self.zero
+        return np.asarray(np.clip(steps, limits.min, limits.max), self.dtype)
 
     def values(self, integers: NDArray[Any]) -> NDArray[Any]:
         return (integers.astype(np.float32) - self.zero) * self.scale
