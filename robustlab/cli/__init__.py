@@ -21,6 +21,7 @@ from robustlab.cli import (
     report,
     run,
     search,
+    test,
 )
 from robustlab.errors import Cancelled, RobustLabError
 

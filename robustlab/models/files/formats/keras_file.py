@@ -46,6 +46,10 @@ class _KerasFile(ABC):
     def start(self, progress: Progress) -> Runtime:
         start_keras(progress)
         network = self._network
+        if len(network.outputs) != 1:
+            raise Unusable(
+                f"has {len(network.outputs)} outputs. Save it with only the class scores"
+            )
         network.jit_compile = False
         return lambda batch: predict(network, batch)
 
@@ -76,7 +80,7 @@ class KerasArchive(_KerasFile):
     def metadata(self) -> Iterator[Metadata]:
         if text := _member(self.content, _CLASSES):
             classes = parse_class_names(text.decode("utf-8-sig"))
-            yield Metadata.of(f"the {_CLASSES} inside it", classes=classes)
+            yield Metadata.of("RobustLab's export", classes=classes, scaling=ZERO_TO_255)
         yield from super().metadata()
 
     def _load(self) -> Any:
