@@ -9,6 +9,9 @@ from robustlab.models.examples import Task
 from robustlab.models.files.classifier import Interface
 from robustlab.models.files.options import ModelOptions
 
+AS_SET = "as set"
+"""The source of a setting that the user gave."""
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

@@ -1,0 +1,123 @@
+"""Running a model on the sample under one reading after another, and never twice."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.corruptions import CLEAN, Condition, corrupt
+from robustlab.images import Image, Images
+from robustlab.models.classifier import Probabilities, chunks
+from robustlab.models.files.classifier import Interface, Outputs, RunningModel, Scores
+from robustlab.models.files.signature import Unusable
+from robustlab.models.preprocessing import Preprocessing
+from robustlab.models.settling.classes import ClassOrder
+from robustlab.models.settling.inputs import Input
+from robustlab.models.settling.outcome import Sample
+from robustlab.progress import Progress
+
+_PHOTOS_AT_ONCE = 32
+_ROUNDING = 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One account of how a model takes its images and orders its classes."""
+
+    input: Input
+    order: ClassOrder
+
+
+class Trials:
+    """`count` always means the sample's first so many photos."""
+
+    def __init__(
+        self, running: RunningModel, sample: Sample, frames: list[Preprocessing], progress: Progress
+    ) -> None:
+        self.running, self.sample, self._progress = running, sample, progress
+        self._frames = frames
+        self._resized: dict[str, list[Image]] = {frame.resize: [] for frame in frames}
+        self._scores: dict[tuple[Input, Condition], list[Scores]] = defaultdict(list)
+        self._outputs = running.model.signature.outputs
+        self.logits = False
+        """Whether any scores so far could not be probabilities."""
+
+    def images(self, resize: str, count: int) -> list[Image]:
+        """Each photo is read once, and kept only at the model's size."""
+        kept = self._resized[resize]
+        while len(kept) < min(count, len(self.sample.labels)):
+            self._progress.check()
+            photos = self.sample.photos[len(kept) : len(kept) + _PHOTOS_AT_ONCE]
+            for photo in photos:
+                for frame in self._frames:
+                    self._resized[frame.resize].append(frame.resized([photo])[0])
+        return kept[:count]
+
+    def scores(self, given: Input, count: int, condition: Condition = CLEAN) -> Scores:
+        pieces = self._scores[given, condition]
+        done = sum(map(len, pieces))
+        for images in _batches(self.images(given.preprocessing.resize, count)[done:]):
+            self._progress.update(f"Checking {self.running.model.name}")
+            keys = self.sample.keys[done : done + len(images)]
+            seen = corrupt(images, condition, seed=0, background=None, keys=keys)
+            pieces.append(self._run(given, seen))
+            done += len(images)
+        return np.concatenate(pieces)[:count]
+
+    def probabilities(
+        self, reading: Reading, count: int, condition: Condition = CLEAN
+    ) -> Probabilities:
+        """The data's classes come first."""
+        scores = np.nan_to_num(self.scores(reading.input, count, condition), posinf=0, neginf=0)
+        return self.interface(reading).outputs.probabilities(scores)
+
+    def hits(self, reading: Reading, count: int, condition: Condition = CLEAN) -> NDArray[np.bool_]:
+        predictions = self.probabilities(reading, count, condition).argmax(axis=1)
+        hits: NDArray[np.bool_] = predictions == self.sample.labels[:count]
+        return hits
+
+    def interface(self, reading: Reading) -> Interface:
+        order = reading.order
+        outputs = Outputs(
+            order=(*order.outputs, *order.extra),
+            extra_classes=tuple(order.names[at] for at in order.extra),
+            logits=self.logits,
+        )
+        return Interface(
+            preprocessing=reading.input.preprocessing,
+            channels_first=reading.input.channels_first,
+            outputs=outputs,
+        )
+
+    def _run(self, given: Input, images: Images) -> Scores:
+        scaling = given.preprocessing.model_copy(update={"resize": "none", "crop_fraction": 1})
+        with np.errstate(over="ignore"):
+            scores = self.running.scores(scaling.apply(images), channels_first=given.channels_first)
+        self._outputs = self._outputs or scores.shape[1]
+        if scores.shape != (len(images), self._outputs):
+            with self.running.model.blamed():
+                raise Unusable(
+                    f"gave scores of shape {scores.shape} for {len(images)} images, not "
+                    f"{self._outputs:,} for each"
+                )
+        self.logits |= _are_logits(scores[np.isfinite(scores).all(axis=1)])
+        return scores
+
+
+def _are_logits(scores: Scores) -> bool:
+    """Sigmoids stay within 0..1, and percentages or votes always have the same sum."""
+    if not scores.size:
+        return False
+    sums = scores.sum(axis=1)
+    are_counts = scores.shape[1] > 1 and np.ptp(sums) <= 4 * _ROUNDING * sums.max()
+    return bool(scores.min() < -_ROUNDING or (scores.max() > 1 + _ROUNDING and not are_counts))
+
+
+def _batches(images: Sequence[Image]) -> Iterator[Images]:
+    for shape, group in groupby(images, np.shape):
+        alike = list(group)
+        for rows in chunks(len(alike), (shape[0], shape[1], shape[2])):
+            yield np.stack(alike[rows])
