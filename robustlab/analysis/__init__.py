@@ -1,15 +1,17 @@
-"""From a run's predictions to accuracies, intervals, paired tests and findings."""
+"""From a run's predictions to accuracies, intervals, paired tests and a verdict."""
 
 from robustlab.analysis.classes import confusion, find_images, only_right_in, telling_images
-from robustlab.analysis.findings import Findings, findings
 from robustlab.analysis.results import ALL, Results, Score, same_test_images
 from robustlab.analysis.robustness import main_conditions, sweeps
+from robustlab.analysis.verdict import Verdict, verdict
+
+findings = verdict
 
 __all__ = [
     "ALL",
-    "Findings",
     "Results",
     "Score",
+    "Verdict",
     "confusion",
     "find_images",
     "findings",
@@ -18,4 +20,5 @@ __all__ = [
     "same_test_images",
     "sweeps",
     "telling_images",
+    "verdict",
 ]

@@ -6,17 +6,19 @@ from statistics import fmean
 
 import numpy as np
 
+from robustlab.analysis.families import family_weights
+from robustlab.analysis.metric import Weights, image_weights, weighted_score
 from robustlab.analysis.results import Results, remembered
-from robustlab.analysis.statistics import SIGNIFICANCE, holm, mid_p_mcnemar, welch_p
+from robustlab.analysis.statistics import SIGNIFICANCE, holm, mid_p_mcnemar, paired_p, welch_p
 from robustlab.corruptions import Condition
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
     gain: float
-    """The first model's accuracy less the second's, on the images that both were scored on."""
+    """The first model's score less the second's, on the images that both were scored on."""
     p: float
-    """From the paired test over images, corrected for every test in the comparison."""
+    """From the paired test over images."""
     seeds_p: float | None = None
     """From Welch's test over seeds, if either recipe was repeated."""
 
@@ -56,6 +58,38 @@ def differences(results: Results) -> Differences:
         found[first, second, condition] = Difference(each.gain, p, each.seeds_p)
         found[second, first, condition] = Difference(-each.gain, p, each.seeds_p)
     return found
+
+
+def mean_difference(results: Results, model: str, other: str) -> Difference | None:
+    """Of the mean over the corrupted conditions that both have, with families weighing the same."""
+    shared = (
+        condition
+        for condition in results.conditions
+        if condition.steps and results.scored(model, condition) and results.scored(other, condition)
+    )
+    return weighted_difference(results, model, other, family_weights(shared))
+
+
+def weighted_difference(
+    results: Results, model: str, other: str, weights: Weights
+) -> Difference | None:
+    """One uncorrected test of a mean of the verdict's metric. None unless both have every part.
+
+    An image's predictions under different conditions are not independent, so it counts once.
+    """
+    ours, theirs = (weighted_score(results, name, weights) for name in (model, other))
+    if not ours or not theirs:
+        return None
+    parts = np.zeros(results.n)
+    for condition, weight in weights.items():
+        shared = results.covered(model, condition) & results.covered(other, condition)
+        if not shared.any():
+            return None
+        a, b = (results.right(name, condition).mean(axis=0) for name in (model, other))
+        parts += weight * image_weights(results, shared) * (a - b)
+    is_repeated = len(ours.per_seed) + len(theirs.per_seed) > 2
+    seeds_p = welch_p(ours.per_seed, theirs.per_seed) if is_repeated else None
+    return Difference(round(float(parts.sum()), 12), paired_p(parts), seeds_p)
 
 
 def best_model(results: Results, condition: Condition, among: tuple[str, ...] = ()) -> str | None:

@@ -46,10 +46,7 @@ def mid_p_mcnemar(only_first: int, only_second: int) -> float:
     fewer, total = min(only_first, only_second), only_first + only_second
     if only_first == only_second:
         return 1.0
-    log_factorials = _log_factorials(1 << int(total).bit_length())
-    counts = np.arange(fewer + 1)
-    log_choices = log_factorials[total] - log_factorials[counts] - log_factorials[total - counts]
-    chances = np.exp(log_choices - total * math.log(2))
+    chances = _binomial(np.arange(fewer + 1), total, 0.5)
     return float(2 * chances.sum() - chances[-1])
 
 
@@ -72,6 +69,28 @@ def welch_p(first: Sequence[float], second: Sequence[float]) -> float:
     return float(2 * stdtr(freedom, -abs(gap) / math.sqrt(variance)))
 
 
+def paired_p(parts: Floats) -> float:
+    """Two-sided, from each image's part in a difference between two means.
+
+    The parts are counted in the unit that gives them their true variance, and then tested as
+    McNemar's counts. If all are the same size, it is exactly his test.
+    """
+    sizes = np.abs(parts)
+    if sizes.max() < 1e-15:
+        return 1.0
+    unit = np.square(sizes).sum() / sizes.sum()
+    return mid_p_mcnemar(*(round(sizes[side].sum() / unit) for side in (parts > 0, parts < 0)))
+
+
+def above_chance_p(score: Proportion, chance: float) -> float:
+    """One-sided: the binomial probability that guessing scores as much."""
+    if chance >= 1:
+        return 1.0
+    return float(
+        _binomial(np.arange(round(score.value * score.n), score.n + 1), score.n, chance).sum()
+    )
+
+
 def holm(p_values: ArrayLike) -> Floats:
     """Corrected for making all these tests at once."""
     raw = np.asarray(p_values, float)
@@ -79,6 +98,12 @@ def holm(p_values: ArrayLike) -> Floats:
     corrected = np.empty_like(raw)
     corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
     return corrected.clip(max=1)
+
+
+def _binomial(counts: NDArray[np.intp], total: int, chance: float) -> Floats:
+    log_factorials = _log_factorials(1 << int(total).bit_length())
+    log_choices = log_factorials[total] - log_factorials[counts] - log_factorials[total - counts]
+    return np.exp(log_choices + counts * math.log(chance) + (total - counts) * math.log1p(-chance))
 
 
 @cache

@@ -46,6 +46,22 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def called(model: str) -> str:
+    """A model in a sentence, where one named "clean" must not be taken for the images."""
+    return f"the “{model}” model" if model.casefold().startswith("clean") else f"“{model}”"
+
+
+def several(models: Sequence[str], most: int = 4) -> str:
+    names = [*map(called, models)]
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more models"]
+    return listed(names)
+
+
+def capitalised(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
+
+
 def named(corruption: Corruption) -> str:
     """Its title in the middle of a sentence."""
     title = corruption.title

@@ -1,22 +1,24 @@
-"""The findings, with what a published study adds to them."""
+"""The verdict, with what a published study adds to it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from robustlab.analysis import ALL, Findings, Results, findings
+from robustlab.analysis import ALL, Results, Verdict, verdict
 from robustlab.analysis.comparison import differences
 from robustlab.analysis.denoisers import denoiser_controls
 from robustlab.analysis.results import remembered
-from robustlab.analysis.wording import counted, listed, percent, situation
+from robustlab.analysis.wording import called, counted, listed, percent, situation
 from robustlab.corruptions import CLEAN
 from robustlab.papers.published import replications
 from robustlab.papers.string_scores import string_readers, string_scores
 
 
 @remembered
-def study_findings(results: Results) -> Findings:
-    found = findings(results)
-    headline = _rescue_headline(results) or _strings_headline(results) or found.headline
-    return Findings(headline, (*found.sentences, *_on_strings(results), *_on_published(results)))
+def study_findings(results: Results) -> Verdict:
+    found = verdict(results)
+    if found.recommended and (own := _rescue_headline(results) or _strings_headline(results)):
+        found = replace(found, headline=own, reasons=(found.headline, *found.reasons))
+    return replace(found, remarks=(*found.remarks, *_on_strings(results), *_on_published(results)))
 
 
 def _rescue_headline(results: Results) -> str | None:
@@ -41,7 +43,7 @@ def _strings_headline(results: Results) -> str | None:
         return None
     longest = string_scores(results, results.baseline)[-1]
     return (
-        f"In rotated strings of {longest.length}, “{results.baseline}” reads "
+        f"In rotated strings of {longest.length}, {called(results.baseline)} reads "
         f"{percent(longest.images_together.value)} of images with context and "
         f"{percent(longest.images_alone.value)} without."
     )
@@ -57,7 +59,7 @@ def _on_strings(results: Results) -> Iterator[str]:
         caveat = "; the intervals overlap" if overlap else ""
         yield (
             f"When strings of {counted(longest.length, 'image')}{source} vote on their angle, "
-            f"“{model}” misreads {percent(1 - together.value)} of the images, against "
+            f"{called(model)} misreads {percent(1 - together.value)} of the images, against "
             f"{percent(1 - alone.value)} one at a time{caveat}."
         )
 
@@ -77,6 +79,6 @@ def _on_published(results: Results) -> Iterator[str]:
     yield (
         f"Ours differ from {len(differing)} of {counted(len(compared), 'published figure')} "
         f"({split} here). The widest gap is for "
-        f"“{widest.model}” {situation(published.condition)}{subset}: "
+        f"{called(widest.model)} {situation(published.condition)}{subset}: "
         f"{percent(widest.ours.value)} here, {published.accuracy:g}% published."
     )

@@ -1,12 +1,13 @@
 """What a finished run leaves beside its models, and what the terminal shows of it."""
 
+import json
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from robustlab.analysis import Results
+from robustlab.analysis import Results, verdict
 from robustlab.analysis.statistics import Proportion
 from robustlab.data import Dataset
 from robustlab.files import write_text
@@ -27,7 +28,7 @@ _LISTING = ".drawn"
 
 
 def write_outputs(run: Run, dataset: Dataset | None, progress: Progress) -> None:
-    """results.csv, and the main charts in figures/."""
+    """results.csv, verdict.json, and the main charts in figures/."""
     write_results(run)
     images = None if dataset is None else dataset.images[run.locate_test(dataset)]
     charts = by_stem(key_charts(Results(run), images))
@@ -38,7 +39,11 @@ def write_outputs(run: Run, dataset: Dataset | None, progress: Progress) -> None
 
 
 def write_results(run: Run) -> None:
-    write_text(inside(run.folder, "results.csv"), csv_text(_result_rows(Results(run))))
+    results = Results(run)
+    write_text(inside(run.folder, "results.csv"), csv_text(_result_rows(results)))
+    write_text(
+        inside(run.folder, "verdict.json"), json.dumps(verdict(results).as_json(), indent=2) + "\n"
+    )
 
 
 def summary_table(run: Run) -> str:

@@ -69,6 +69,8 @@ class Study(Settings):
     )
     baseline: Name | None = None
     """The model that the others are measured against. A run always records one."""
+    matters: tuple[Condition, ...] = ()
+    """The tests by which the verdict ranks the models; all of them if left out."""
     published: tuple[Published, ...] = ()
 
     @property
@@ -117,7 +119,7 @@ class Study(Settings):
             return data | {"paths": _listed(data["paths"])}
         return data
 
-    @field_validator("tests", mode="before")
+    @field_validator("tests", "matters", mode="before")
     @classmethod
     def _expand_suites(cls, tests: Any) -> Any:
         tests = _listed(tests)
@@ -129,7 +131,7 @@ class Study(Settings):
             expanded.extend(suite() if suite else [test])
         return expanded
 
-    @field_validator("tests")
+    @field_validator("tests", "matters")
     @classmethod
     def _drop_repeats(cls, tests: tuple[Condition, ...]) -> tuple[Condition, ...]:
         return tuple(dict.fromkeys(tests))

@@ -104,14 +104,17 @@ def run_with_everything(**changes):
     return made_run(**settings | changes)
 
 
-def scoring(percentages):
+def scoring(percentages, **study):
     """Results on 100 images in which `percentages[model][condition]` are right."""
 
     def predicted(model, _, condition, labels):
-        return wrong_on(labels, slice(percentages[model][condition], None))
+        return wrong_on(labels, slice(by_name[model][condition], None))
 
+    by_name = {Path(name).stem: scores for name, scores in percentages.items()}
     tests = [*next(iter(percentages.values()))]
-    return Results(made_run(n=100, models=[*percentages], tests=tests, predicted=predicted))
+    return Results(
+        made_run(n=100, models=[*percentages], tests=tests, predicted=predicted, **study)
+    )
 
 
 def wrong_on(labels, indices, classes=10):

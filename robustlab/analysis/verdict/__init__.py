@@ -1,0 +1,31 @@
+"""Which model to use, where it still breaks, what it costs, and how far to trust all this."""
+
+from robustlab.analysis.metric import chance, metric
+from robustlab.analysis.results import Results, remembered
+from robustlab.analysis.verdict import decision, sentences
+from robustlab.analysis.verdict.doubts import doubts
+from robustlab.analysis.verdict.remarks import remarks
+from robustlab.analysis.verdict.value import MEAN, Doubt, Regression, Standing, Verdict, WeakSpot
+
+__all__ = ["MEAN", "Doubt", "Regression", "Standing", "Verdict", "WeakSpot", "verdict"]
+
+
+@remembered
+def verdict(results: Results) -> Verdict:
+    if results.baseline is None or not decision.standings(results):
+        unfinished = tuple(Doubt("incomplete", note) for note in results.notes)
+        return Verdict(metric(results), chance(results), sentences.NO_MODEL, doubts=unfinished)
+    return Verdict(
+        metric(results),
+        chance(results),
+        sentences.headline(results),
+        baseline=results.baseline,
+        recommended=decision.recommended(results),
+        tests=decision.ranked_tests(results),
+        ranking=decision.standings(results),
+        weak_spots=decision.all_weak_spots(results),
+        regressions=decision.regressions(results),
+        doubts=tuple(doubts(results)),
+        reasons=tuple(sentences.reasons(results)),
+        remarks=tuple(remarks(results)),
+    )

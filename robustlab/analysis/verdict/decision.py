@@ -1,0 +1,175 @@
+"""The figures behind a verdict, and the rules that choose a model from them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.analysis.comparison import Difference, weighted_difference
+from robustlab.analysis.families import corruption_names, family_weights
+from robustlab.analysis.metric import (
+    Weights,
+    chance,
+    effective_size,
+    image_weights,
+    metric_score,
+    weighted_score,
+)
+from robustlab.analysis.results import Results, Score, remembered
+from robustlab.analysis.robustness import BREAKING_LOSS
+from robustlab.analysis.statistics import SIGNIFICANCE, above_chance_p, holm
+from robustlab.analysis.verdict.value import MEAN, Regression, Standing, WeakSpot
+from robustlab.corruptions import CLEAN, Condition
+
+# With fewer images a 95% interval is up to 35 points wide, and no model is recommended.
+FEWEST_IMAGES = 30
+# Shared by all of a verdict's questions. It is below 5% since the tests are approximate.
+_FALSE_ALARMS = 0.04
+
+_Place = Condition | Literal["mean"]
+_Key = TypeVar("_Key")
+
+
+def score(results: Results, model: str, condition: Condition) -> Score:
+    found = metric_score(results, model, condition)
+    assert found
+    return found
+
+
+def baseline(results: Results) -> str:
+    assert results.baseline
+    return results.baseline
+
+
+def leaked(results: Results) -> NDArray[np.bool_]:
+    known = results.run.test.leaked
+    return np.zeros(results.n, bool) if known is None else known[results.indices]
+
+
+def evidence(results: Results, images: NDArray[np.bool_] | None = None) -> int:
+    """The effective number of test images, or of those chosen."""
+    images = np.ones(results.n, bool) if images is None else images
+    return effective_size(image_weights(results, images)) if images.any() else 0
+
+
+def has_evidence(results: Results) -> bool:
+    return evidence(results, ~leaked(results)) >= FEWEST_IMAGES
+
+
+def shared_tests(results: Results, *models: str) -> list[Condition]:
+    return [c for c in results.conditions if all(results.scored(model, c) for model in models)]
+
+
+@remembered
+def ranked_tests(results: Results) -> tuple[Condition, ...]:
+    """Those that matter, or else all, as far as every model was scored on them."""
+    tests = shared_tests(results, *results.models) or shared_tests(results, baseline(results))
+    matters = set(results.run.study.matters)
+    return tuple([test for test in tests if test in matters] or tests)
+
+
+@remembered
+def standings(results: Results) -> tuple[Standing, ...]:
+    weights, found = family_weights(ranked_tests(results)), []
+    corrupted = family_weights(each for each in results.conditions if each.steps)
+    # One-sided, with two looks at each model.
+    limit = SIGNIFICANCE / 2 / (2 * len(results.models))
+    for model in results.models:
+        if overall := weighted_score(results, model, weights):
+            clean = metric_score(results, model, CLEAN)
+            p = min(above_chance_p(each, chance(results)) for each in (overall, clean) if each)
+            mean = weighted_score(results, model, corrupted)
+            found.append(Standing(model, overall, clean, mean, p < limit))
+    return tuple(sorted(found, key=lambda standing: -standing.overall.value))
+
+
+def standing(results: Results, model: str) -> Standing:
+    return next(each for each in standings(results) if each.model == model)
+
+
+@remembered
+def recommended(results: Results) -> str | None:
+    """The best model that significantly beats the baseline; failing that, the baseline."""
+    fit = [each.model for each in standings(results) if each.beats_chance]
+    if not fit or not has_evidence(results):
+        return None
+    if results.baseline not in fit:
+        return fit[0]
+    gains = overall_gains(results)
+    return next((m for m in fit if m in gains and gains[m].is_clear_gain), results.baseline)
+
+
+@remembered
+def overall_gains(results: Results) -> dict[str, Difference]:
+    """Of each other model over the baseline."""
+    tests = {MEAN: family_weights(ranked_tests(results))}
+    return {model: gain for (model, _), gain in _against_baseline(results, tests).items()}
+
+
+@remembered
+def regressions(results: Results) -> tuple[Regression, ...]:
+    """Clean images and the mean are tested apart, so that a long list of tests cannot hide them."""
+    base, found = baseline(results), []
+    corrupted = [each for each in shared_tests(results, base) if each.steps]
+    questions: list[dict[_Place, Weights]] = [
+        {CLEAN: {CLEAN: 1}},
+        {MEAN: family_weights(corrupted)} if len(corrupted) > 1 else {},
+        {each: {each: 1} for each in corrupted},
+    ]
+    for tests in questions:
+        for (model, place), each in _against_baseline(results, tests).items():
+            if each.gain < 0 and each.is_significant:
+                ours, theirs = (weighted_score(results, m, tests[place]) for m in (model, base))
+                assert ours and theirs
+                found.append(Regression(model, place, ours.value, theirs.value, each.p))
+    return tuple(sorted(found, key=lambda each: (results.models.index(each.model), -each.loss)))
+
+
+def _against_baseline(
+    results: Results, tests: Mapping[_Key, Weights]
+) -> dict[tuple[str, _Key], Difference]:
+    """One of the verdict's questions, with Holm's correction within it.
+
+    It asks up to four: is a model better overall, or worse on clean images, on the mean or on any
+    one test? Each is one-sided, and gets an equal part of the chance of a false alarm.
+    """
+    base = baseline(results)
+    questions = 1 + (CLEAN in results.conditions) + min(2, len({*results.conditions} - {CLEAN}))
+    found = {
+        (model, key): difference
+        for model in results.models
+        for key, weights in tests.items()
+        if model != base and (difference := weighted_difference(results, model, base, weights))
+    }
+    factor = questions / 2 * SIGNIFICANCE / _FALSE_ALARMS
+    corrected = holm([each.p * factor for each in found.values()]).tolist()
+    return {key: replace(found[key], p=p) for key, p in zip(found, corrected, strict=True)}
+
+
+def judged_tests(results: Results, model: str) -> list[Condition]:
+    """The model's corrupted conditions that matter, the lowest score first."""
+    tests = shared_tests(results, model)
+    matters = set(results.run.study.matters).intersection(tests)
+    chosen = (each for each in tests if each.steps and (each in matters or not matters))
+    return sorted(chosen, key=lambda each: score(results, model, each).value)
+
+
+@remembered
+def weak_spots(results: Results, model: str) -> tuple[WeakSpot, ...]:
+    if not (clean := metric_score(results, model, CLEAN)):
+        return ()
+    spots: dict[tuple[str, ...], WeakSpot] = {}
+    for condition in judged_tests(results, model):
+        there = score(results, model, condition)
+        if there.high < clean.low and there.value <= (1 - BREAKING_LOSS) * clean.value:
+            spot = WeakSpot(model, condition, there.value, clean.value)
+            spots.setdefault(corruption_names(condition), spot)
+    return tuple(spots.values())
+
+
+def all_weak_spots(results: Results) -> tuple[WeakSpot, ...]:
+    models = [each.model for each in standings(results) if each.beats_chance]
+    models.sort(key=lambda model: model != recommended(results))
+    return tuple(spot for model in models for spot in weak_spots(results, model))

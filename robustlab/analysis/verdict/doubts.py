@@ -1,0 +1,118 @@
+"""Reasons to trust a run's figures less, the gravest first."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from robustlab.analysis.metric import chance, class_counts, metric, score_on
+from robustlab.analysis.results import Results
+from robustlab.analysis.verdict import decision
+from robustlab.analysis.verdict.value import Doubt
+from robustlab.analysis.wording import called, capitalised, counted, percent, several, situation
+from robustlab.corruptions import CLEAN
+
+# The effective test images for a 95% interval within 10 points, and within 5, of any score.
+_ROUGH_IMAGES, _GOOD_IMAGES = 93, 381
+
+
+def doubts(results: Results) -> Iterator[Doubt]:
+    for check in (_few_images, _leak, _chance, _unbalanced, _unreadable, _incomplete):
+        yield from check(results)
+
+
+def _few_images(results: Results) -> Iterator[Doubt]:
+    if (n := decision.evidence(results)) >= _ROUGH_IMAGES:
+        return
+    rough, good = (_rounded_up(wanted * results.n / n) for wanted in (_ROUGH_IMAGES, _GOOD_IMAGES))
+    images = counted(results.n, "test image")
+    if metric(results) == "balanced accuracy":
+        images += f", {class_counts(results).min():,} of them in the smallest class"
+    limit = (
+        "too few to tell how good a model is, or which is better"
+        if n < decision.FEWEST_IMAGES
+        else "so only large differences show"
+    )
+    yield Doubt(
+        "few-images",
+        f"The run has only {images}, {limit}. About {rough:,} would measure a score to within "
+        f"10 points, and {good:,} to within 5.",
+    )
+
+
+def _rounded_up(images: float) -> int:
+    step = 10 ** max(2, int(math.log10(images)) - 1)
+    return int(math.ceil(images / step) * step)
+
+
+def _leak(results: Results) -> Iterator[Doubt]:
+    leaked = decision.leaked(results)
+    if not (count := int(np.count_nonzero(leaked))):
+        return
+    if count == results.n:
+        yield Doubt(
+            "leak",
+            f"All {counted(count, 'test image')} leak: each is also a training or validation "
+            "image, so the scores show what was memorised. Test on images kept out of training.",
+        )
+        return
+    text = (
+        f"Training or validation holds a copy of {count:,} of the {results.n:,} test images, "
+        "and this leak can flatter the scores."
+    )
+    model = decision.recommended(results) or decision.standings(results)[0].model
+    condition = CLEAN if results.scored(model, CLEAN) else decision.ranked_tests(results)[0]
+    if rest := score_on(results, model, condition, ~leaked):
+        text += (
+            f" On the other {results.n - count:,}, {called(model)} scores {percent(rest.value)} "
+            f"{situation(condition)}, against "
+            f"{percent(decision.score(results, model, condition).value)} on all."
+        )
+    yield Doubt("leak", text)
+
+
+def _chance(results: Results) -> Iterator[Doubt]:
+    """With too few images, a good model would fail the same test."""
+    standings = decision.standings(results)
+    failed = [each for each in standings if not each.beats_chance]
+    if not failed or decision.evidence(results) < decision.FEWEST_IMAGES:
+        return
+    best = max((each.clean or each.overall).value for each in failed)
+    text = (
+        f"{capitalised(several([each.model for each in failed]))} "
+        f"{'is' if len(failed) == 1 else 'are'} no better than guessing, as far as these images "
+        f"show: {'' if len(failed) == 1 else 'at best '}{percent(best)}, where guessing scores "
+        f"{percent(chance(results))}."
+    )
+    if len(failed) == len(standings):
+        text += " Scores this low say nothing about corruption. Check the labels and the images."
+    yield Doubt("chance", text)
+
+
+def _unbalanced(results: Results) -> Iterator[Doubt]:
+    if metric(results) == "balanced accuracy":
+        counts = np.bincount(results.labels)
+        yield Doubt(
+            "unbalanced",
+            f"The classes are unbalanced: always predicting “{results.classes[counts.argmax()]}” "
+            f"has an accuracy of {percent(counts.max() / results.n)}. The verdict uses balanced "
+            f"accuracy, in which classes count equally and guessing scores "
+            f"{percent(chance(results))}.",
+        )
+
+
+def _unreadable(results: Results) -> Iterator[Doubt]:
+    if skipped := results.run.dataset.skipped:
+        yield Doubt("unreadable", f"The scores leave out {counted(skipped, 'unreadable file')}.")
+
+
+def _incomplete(results: Results) -> Iterator[Doubt]:
+    yield from (Doubt("incomplete", note) for note in results.notes)
+    ranked = decision.ranked_tests(results)
+    wanted = results.run.study.matters or results.conditions
+    if missing := [each for each in wanted if each not in ranked]:
+        yield Doubt(
+            "incomplete",
+            f"The ranking leaves out {counted(len(missing), 'test')} that not every model was "
+            f"scored on, such as {missing[0]}.",
+        )
