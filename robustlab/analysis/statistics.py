@@ -103,7 +103,8 @@ def holm(p_values: ArrayLike) -> Floats:
 def _binomial(counts: NDArray[np.intp], total: int, chance: float) -> Floats:
     log_factorials = _log_factorials(1 << int(total).bit_length())
     log_choices = log_factorials[total] - log_factorials[counts] - log_factorials[total - counts]
-    return np.exp(log_choices + counts * math.log(chance) + (total - counts) * math.log1p(-chance))
+    logs: Floats = log_choices + counts * math.log(chance) + (total - counts) * math.log1p(-chance)
+    return np.exp(logs)
 
 
 @cache
