@@ -20,7 +20,7 @@ def inspect(
     paths: Annotated[
         list[str],
         typer.Argument(
-            metavar="PATH...", help="A folder, file or dataset name. Several are pooled."
+            metavar="PATH...", help="A folder, file or dataset name. Several are combined."
         ),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,

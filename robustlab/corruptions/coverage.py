@@ -30,7 +30,7 @@ def covers(augmentations: Sequence[Augmentation], condition: Condition, shape: S
 def trained_levels(augmentations: Sequence[Augmentation], name: str, shape: Shape) -> list[Span]:
     """The spans of one corruption's levels that training images met.
 
-    A horizontal and a vertical flip of one image make a half turn, and so add the opposite angles.
+    A horizontal and a vertical flip of one image rotate it by 180°, and so add the opposite angles.
     """
     spans = [
         _outcomes(step, shape)
@@ -77,7 +77,7 @@ def _neutral(step: Step) -> list[Span]:
 
 
 def _outcomes(step: Step, shape: Shape) -> Span:
-    """The levels that single images end up with: a flip is 0 or 1, whatever the share."""
+    """The levels that single images end up with: a flip is 0 or 1, whatever the fraction."""
     low, high = step.span(shape)
     return (low, high) if step.corruption.graded else (float(low == 1), float(high > 0))
 
@@ -91,8 +91,8 @@ def _within(step: Step, spans: list[Span], shape: Shape) -> bool:
 def _contains(spans: list[Span], wanted: Span, step: Step) -> bool:
     """Whether the spans together leave no gap in the wanted one."""
     if period := step.corruption.period:
-        turns = [turn * period for turn in range(-3, 4)]
-        spans = [(low + turn, high + turn) for low, high in spans for turn in turns]
+        shifts = [shift * period for shift in range(-3, 4)]
+        spans = [(low + shift, high + shift) for low, high in spans for shift in shifts]
     reached, end = wanted
     for low, high in sorted(spans):
         if low <= reached <= high:

@@ -72,5 +72,5 @@ def _scramble(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
 @cache
 def _normal_quantiles() -> NDArray[np.float32]:
     """65,536 equally likely values, which reach 4.3 sigma: far finer than 8-bit pixels show."""
-    shares = (np.arange(2**16) + 0.5) / 2**16
-    return np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), np.float32)
+    fractions = (np.arange(2**16) + 0.5) / 2**16
+    return np.fromiter(map(NormalDist().inv_cdf, fractions.tolist()), np.float32)

@@ -92,10 +92,10 @@ class Step:
         knots = self._knots(shape)
         return min(knots), max(knots)
 
-    def levels(self, shares: Levels, shape: Shape) -> Levels:
-        """The level found at each share, from 0 to 1, of the way through the range."""
+    def levels(self, fractions: Levels, shape: Shape) -> Levels:
+        """The level found at each fraction, from 0 to 1, of the way through the range."""
         knots = self._knots(shape)
-        return np.interp(shares, np.linspace(0, 1, len(knots)), knots)
+        return np.interp(fractions, np.linspace(0, 1, len(knots)), knots)
 
     def _knots(self, shape: Shape) -> list[float]:
         if ends := _ends(self.severity, self.severity_range):

@@ -17,10 +17,10 @@ _SAMPLE = 500
 _MOST_SIZES = 16
 
 
-def pool(
+def combine(
     sources: list[Source], request: DataRequest, progress: Progress
 ) -> tuple[Images, Keys, ImageSpec, list[str]]:
-    """The images with their keys and framing, and sentences on what was done to them."""
+    """The images with their keys and spec, and sentences on what was done to them."""
     own_sizes = [source.size for source in sources]
     canvas = max(height for height, _ in own_sizes), max(width for _, width in own_sizes)
     size = request.size or canvas
@@ -98,8 +98,8 @@ def _stored_sizes(sources: list[Source]) -> tuple[Size, ...] | None:
     return sizes if len(sizes) <= _MOST_SIZES else None
 
 
-def _describe(source: Source, margin: Margin | None, size: Size, pooled: bool) -> str:
-    subject = f"{source.name}: Images" if pooled else "Images"
+def _describe(source: Source, margin: Margin | None, size: Size, combined: bool) -> str:
+    subject = f"{source.name}: Images" if combined else "Images"
     stored = describe_sizes(source.pixels.sizes)
     action = "centred on their background at" if margin else "resized to"
     return f"{subject} of {stored} are {action} {size[1]}×{size[0]}."

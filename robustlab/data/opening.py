@@ -1,4 +1,4 @@
-"""From a request to a dataset: read each source, pool them at one size, and split them."""
+"""From a request to a dataset: read each source, combine them at one size, and split."""
 
 import re
 from collections.abc import Hashable, Iterable
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from robustlab.data import limits
 from robustlab.data.classes import common_spellings, encode, natural_key, printable
-from robustlab.data.combining import pool
+from robustlab.data.combining import combine
 from robustlab.data.dataset import Dataset, Skipped, Split
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, is_name
 from robustlab.data.readers import read_path
@@ -41,7 +41,7 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
     skipped = _skipped(sources)
     _check_classes(" + ".join(source.name for source in sources), classes, labels, skipped)
     splits, notes = _split(sources, labels, request)
-    images, keys, spec, pool_notes = pool(sources, request, progress)
+    images, keys, spec, size_notes = combine(sources, request, progress)
     if request.shuffle:
         notes += _keep_copies_together(sources, splits, keys)
     source_names, source_of = _source_column(sources)
@@ -54,7 +54,7 @@ def open_dataset(request: DataRequest, progress: Progress) -> Dataset:
         source_names,
         spec,
         skipped,
-        (*notes, *pool_notes),
+        (*notes, *size_notes),
         tuple(source.origins(spec.shape) for source in sources),
     )
     vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
@@ -95,7 +95,7 @@ def _files_read(place: NamedDataset | Path, stored: Stored) -> Hashable:
 
 
 def _refuse_split_folders(places: list[NamedDataset | Path]) -> None:
-    """Pooled, each would be split afresh, and test images would be trained on."""
+    """Combined, each would be split afresh, and test images would be trained on."""
     folders = [place for place in places if isinstance(place, Path) and place.is_dir()]
     for one, other in combinations(folders, 2):
         splits = {split_named(one.name), split_named(other.name)} - {UNSPLIT}
@@ -121,7 +121,7 @@ def _stem(place: NamedDataset | Path) -> str:
 
 
 def _unique(names: Iterable[str]) -> list[str]:
-    taken = ["all"]  # the name of the whole pool in results
+    taken = ["all"]  # the name of all sources together in results
     for name in names:
         candidate, number = name, 1
         while candidate in taken:
@@ -195,7 +195,7 @@ def _skipped(sources: list[Source]) -> tuple[Skipped, ...]:
 
 
 def _source_column(sources: list[Source]) -> tuple[tuple[str, ...], NDArray[np.uint8]]:
-    """A saved pool that is opened alone falls into its own sources again."""
+    """Combined data that was saved and is opened alone falls into its own sources again."""
     if len(sources) == 1 and (saved := sources[0].stored.sources):
         names = list(dict.fromkeys(saved))
         codes = encode(saved, {name: place for place, name in enumerate(names)})

@@ -13,12 +13,12 @@ _BRITISH = {"gray": "grey", "color": "colour", "center": "centre"}
 
 class DataRequest(Settings):
     paths: Annotated[tuple[str, ...], Field(min_length=1, max_length=32)] = ("digits",)
-    """Paths or dataset names. Several are pooled by class name."""
+    """Paths or dataset names. Several are combined by class name."""
     size: tuple[Side, Side] | None = None
     """The working (height, width); chosen from the images if left out."""
     colour: Literal["auto", "grey", "colour"] = "auto"
     fit: Literal["centre", "resize"] = "centre"
-    """How a pooled set of smaller images reaches the working size."""
+    """How a combined set of smaller images reaches the working size."""
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
     """Used only where the data brings no test set."""
     validation_share: Annotated[float, Field(ge=0, lt=1)] = 0.1

@@ -21,7 +21,7 @@ SAVED_MARK = b"Software\0RobustLab"
 
 
 def save_npz(dataset: Dataset, path: Path, progress: Progress) -> None:
-    """`x`, `y`, `classes` and `split`; for a pool, also each image's `source`."""
+    """`x`, `y`, `classes` and `split`; for combined data, also each image's `source`."""
     columns = {
         "y": dataset.labels,
         "classes": np.array(dataset.classes),

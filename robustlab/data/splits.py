@@ -23,14 +23,14 @@ def complete_splits(
     if Split.VALIDATION in splits and Split.TEST not in splits:
         splits[splits == Split.VALIDATION] = Split.TEST
         notes.append("No test set was given, so the given validation images serve as one.")
-    for split, share in (
+    for split, fraction in (
         (Split.TEST, request.test_share),
         (Split.VALIDATION, request.validation_share),
     ):
-        if split in splits or not share:
+        if split in splits or not fraction:
             continue
         rest = np.flatnonzero(splits == Split.TRAIN)
-        count = math.ceil(round(share * len(rest), 6))
+        count = math.ceil(round(fraction * len(rest), 6))
         if split == Split.VALIDATION:
             count = min(count, MOST_VALIDATION)
         if request.shuffle:
@@ -74,7 +74,7 @@ def _draw(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[np.bool_
 def reunite_copies(splits: Splits, given: Splits, keys: Keys) -> int:
     """Moves drawn images to the side that their copies are on, and returns how many moved.
 
-    Each source is split alone, so this matters where pooled sources overlap, or where
+    Each source is split alone, so this matters where combined sources overlap, or where
     different files become one image at the working size.
     """
     _, group = np.unique(keys, return_inverse=True)

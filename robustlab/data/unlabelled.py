@@ -1,4 +1,4 @@
-"""Reading images that have no labels: to describe them, or for a model to answer."""
+"""Reading images that have no labels: to describe them, or to predict their classes."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -25,9 +25,9 @@ def test_clean_gives_a_copy():
 def test_a_step_draws_the_same_whatever_else_is_in_the_chain():
     images = photos(48, (28, 28, 1))
     keys = numbered(images)
-    turned = corrupted(images, "rotate=any", keys=keys)
+    rotated = corrupted(images, "rotate=any", keys=keys)
     chained = corrupted(images, "rotate=any+gaussian-noise=100", keys=keys)
-    assert np.array_equal(chained, corrupted(turned, "gaussian-noise=100", keys=keys))
+    assert np.array_equal(chained, corrupted(rotated, "gaussian-noise=100", keys=keys))
 
 
 def test_the_level_scales_the_same_noise():
@@ -81,15 +81,15 @@ def test_working_memory_does_not_grow_with_the_images():
 def test_augment_picks_by_probability_and_then_evenly():
     choice = {"one_of": ["brightness=0.2", "brightness=0.4", "invert"], "probability": 0.75}
     values = augmented(flat(0, 4000, (8, 8, 1)), choice)[:, 0, 0, 0]
-    shares = [np.mean(values == value) for value in (0, 51, 102, 255)]
-    assert shares == pytest.approx([0.25] * 4, abs=0.025)
+    fractions = [np.mean(values == value) for value in (0, 51, 102, 255)]
+    assert fractions == pytest.approx([0.25] * 4, abs=0.025)
 
 
 def test_augmentations_apply_in_order_and_independently():
     halves = [{"condition": name, "probability": 0.5} for name in ("brightness=0.2", "invert")]
     values = augmented(flat(0, 4000, (8, 8, 1)), *halves)[:, 0, 0, 0]
-    shares = [np.mean(values == value) for value in (0, 51, 204, 255)]
-    assert shares == pytest.approx([0.25] * 4, abs=0.025)
+    fractions = [np.mean(values == value) for value in (0, 51, 204, 255)]
+    assert fractions == pytest.approx([0.25] * 4, abs=0.025)
 
 
 def test_augment_depends_on_seed_and_key_alone():

@@ -73,6 +73,6 @@ def test_covers(trained, tested, seen):
     assert covers(recipe, Condition.parse(tested), (28, 28, 1)) is seen
 
 
-def test_flips_that_never_meet_make_no_half_turn():
+def test_flips_that_never_meet_make_no_rotation():
     either = Augmentation(one_of=["flip-horizontal", "flip-vertical"])
     assert not covers([either], Condition.parse("rotate=180"), (28, 28, 1))

@@ -85,10 +85,10 @@ def test_slider_runs_from_neutral_past_every_severity(corruption, side):
     assert start == corruption.neutral
     assert corruption.limits[0] <= stop <= corruption.limits[1]
     assert 20 <= abs(stop - start) / step <= 400
-    shares = [(corruption.level_at(s, shape) - start) / (stop - start) for s in SEVERITIES]
-    assert shares[0] > 0 and shares[-1] <= 1
-    assert len(set(shares)) == (5 if corruption.graded else 1)
-    assert shares == sorted(shares)
+    fractions = [(corruption.level_at(s, shape) - start) / (stop - start) for s in SEVERITIES]
+    assert fractions[0] > 0 and fractions[-1] <= 1
+    assert len(set(fractions)) == (5 if corruption.graded else 1)
+    assert fractions == sorted(fractions)
 
 
 def test_spelling_reads_back(corruption):

@@ -40,10 +40,10 @@ def test_shot_noise_counts_are_poisson(sigma, value):
     assert measured == pytest.approx(stats.poisson.cdf(steps, value * photons_per_level), abs=0.005)
 
 
-def test_impulse_noise_strikes_the_share_asked():
+def test_impulse_noise_strikes_the_fraction_asked():
     changes = noise("impulse-noise=0.2")
-    shares = [np.mean(changes == change) for change in (-128, 0, 127)]
-    assert shares == pytest.approx([0.1, 0.8, 0.1], abs=0.005)
+    fractions = [np.mean(changes == change) for change in (-128, 0, 127)]
+    assert fractions == pytest.approx([0.1, 0.8, 0.1], abs=0.005)
 
 
 def test_speckle_noise_grows_with_brightness():

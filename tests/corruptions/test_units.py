@@ -75,7 +75,7 @@ def test_pixelate_averages_blocks():
 
 
 @pytest.mark.parametrize("name", ["occlusion", "spatter", "stripe", "invert"])
-def test_the_share_asked_is_covered(name):
+def test_the_fraction_asked_is_covered(name):
     images = flat(0, 600)
     whole = corrupted(images, f"{name}=1", keys=numbered(images)).mean()
     part = corrupted(images, f"{name}=0.3", keys=numbered(images)).mean()

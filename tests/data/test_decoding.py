@@ -14,7 +14,7 @@ from tests.data.making import encoded, noise, put
 
 SCENE = cv2.resize(noise(1, (3, 4, 3))[0], (64, 48), interpolation=cv2.INTER_LINEAR)
 FORMATS = ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM"]
-# 32x16, red on the left and blue on the right, marked to be turned clockwise. Nothing that
+# 32x16, red on the left and blue on the right, marked to be rotated clockwise. Nothing that
 # RobustLab installs can write HEIC.
 HEIC = base64.b64decode(
     "AAAAHGZ0eXBoZWljAAAAAG1pZjFoZWljbWlhZgAAAcdtZXRhAAAAAAAAACFoZGxyAAAAAAAAAABwaWN0AAAAAAAAAAAA"
@@ -42,7 +42,7 @@ def test_the_content_decides_the_format(tmp_path, format):
     assert distance(read_image(file), SCENE) < 5
 
 
-def test_heic_is_turned_once():
+def test_heic_is_rotated_once():
     image = read_image(HEIC)
     assert image.shape == (32, 16, 3)
     assert (image[2, 8].argmax(), image[-2, 8].argmax()) == (0, 2)

@@ -76,7 +76,7 @@ def test_inner_folders_that_may_be_the_classes_are_pointed_out(tmp_path):
     assert 'Every class has a folder called "a"' in notes[0]
 
 
-def test_split_folders_are_not_pooled_and_split_afresh(tmp_path):
+def test_split_folders_are_not_combined_and_split_afresh(tmp_path):
     fill(tmp_path, "train/a", "train/b", "test/a", "test/b")
     with pytest.raises(RobustLabError, match="splits of one dataset"):
         opened(tmp_path / "train", tmp_path / "test")

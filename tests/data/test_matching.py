@@ -31,7 +31,7 @@ def likeness(one, other):
     return np.corrcoef(one.ravel(), other.ravel())[0, 1]
 
 
-def test_a_framing_survives_json():
+def test_an_image_spec_survives_json():
     spec = opened("digits", "digits-8x8").spec
     adapter = TypeAdapter(ImageSpec)
     assert adapter.validate_json(adapter.dump_json(spec)) == spec
@@ -40,10 +40,10 @@ def test_a_framing_survives_json():
 @pytest.mark.parametrize(
     "settings", [{}, {"fit": "resize"}, {"size": (40, 32), "colour": "colour"}]
 )
-def test_a_pooled_set_comes_out_as_it_trained(tmp_path, digits, settings):
+def test_a_combined_set_comes_out_as_it_trained(tmp_path, digits, settings):
     small = as_folders(tmp_path, opened("digits-8x8").images[:40], digits.labels)
-    pool = opened("digits", small, **settings)
-    assert np.array_equal(unlabelled(small, pool)[1], pool.images[len(digits) :])
+    combined = opened("digits", small, **settings)
+    assert np.array_equal(unlabelled(small, combined)[1], combined.images[len(digits) :])
 
 
 @pytest.mark.parametrize("settings", [{}, {"colour": "grey", "size": (30, 50)}])

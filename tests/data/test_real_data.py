@@ -57,12 +57,12 @@ def test_usps_is_the_same_in_three_formats(real_data, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def pool(real_data):
+def combined(real_data):
     return opened(real_data / "mnist", real_data / "usps" / "usps.h5")
 
 
-def test_mnist_is_the_same_in_four_formats(pool, tmp_path):
-    x, y = pool.images[:2000, ..., 0], pool.labels[:2000]
+def test_mnist_is_the_same_in_four_formats(combined, tmp_path):
+    x, y = combined.images[:2000, ..., 0], combined.labels[:2000]
     put(tmp_path / "idx" / "images-ubyte", idx(x))
     put(tmp_path / "idx" / "labels-ubyte", idx(y.astype(np.uint8)))
     for index, image in enumerate(x):
@@ -75,23 +75,23 @@ def test_mnist_is_the_same_in_four_formats(pool, tmp_path):
         assert opened(tmp_path / name).fingerprint == first.fingerprint
 
 
-def test_usps_is_predicted_as_it_was_pooled(pool, real_data):
-    assert pool.source_names == ("mnist", "usps")
-    _, images, _ = read_unlabelled(real_data / "usps" / "usps.h5", pool.spec, Progress())
-    assert np.array_equal(images, pool.images[70_000:])
+def test_usps_is_predicted_as_it_was_combined(combined, real_data):
+    assert combined.source_names == ("mnist", "usps")
+    _, images, _ = read_unlabelled(real_data / "usps" / "usps.h5", combined.spec, Progress())
+    assert np.array_equal(images, combined.images[70_000:])
 
 
-def test_photos_of_mnist_digits_are_read_about_as_well_as_the_digits(pool):
+def test_photos_of_mnist_digits_are_read_about_as_well_as_the_digits(combined):
     from sklearn.svm import SVC
 
-    train, held = pool.indices(Split.TRAIN)[:3000], pool.indices(Split.VALIDATION)[:60]
-    model = SVC().fit(pool.images[train].reshape(3000, -1), pool.labels[train])
+    train, held = combined.indices(Split.TRAIN)[:3000], combined.indices(Split.VALIDATION)[:60]
+    model = SVC().fit(combined.images[train].reshape(3000, -1), combined.labels[train])
     rng = np.random.default_rng(0)
-    photos = (read_image(photograph(pool.images[index], rng)) for index in held)
-    matched = np.stack([match_spec(photo, pool.spec) for photo in photos])
+    photos = (read_image(photograph(combined.images[index], rng)) for index in held)
+    matched = np.stack([match_spec(photo, combined.spec) for photo in photos])
     plain, redrawn = (
-        model.score(images.reshape(60, -1), pool.labels[held])
-        for images in (pool.images[held], matched)
+        model.score(images.reshape(60, -1), combined.labels[held])
+        for images in (combined.images[held], matched)
     )
     assert redrawn >= plain - 0.04 > 0.8
 

@@ -12,15 +12,15 @@ AWKWARD = ["<b>x</b>", "$5_$10", "a/b", "..", ".hidden", "A", "a", "README", "çŒ
 
 
 def test_an_npz_has_the_public_layout_and_opens_as_the_same_dataset(tmp_path):
-    pool = opened("digits", "digits-8x8", validation_share=0)
-    save_npz(pool, tmp_path / "d.npz", Progress())
+    combined = opened("digits", "digits-8x8", validation_share=0)
+    save_npz(combined, tmp_path / "d.npz", Progress())
     with np.load(tmp_path / "d.npz") as file:
-        assert np.array_equal(file["x"], pool.images)
-        assert np.array_equal(file["y"], pool.labels)
-        assert tuple(file["classes"]) == pool.classes
+        assert np.array_equal(file["x"], combined.images)
+        assert np.array_equal(file["y"], combined.labels)
+        assert tuple(file["classes"]) == combined.classes
         assert set(file["split"]) == {"train", "test"}
     again = opened(tmp_path / "d.npz")
-    assert (again.fingerprint, again.source_names) == (pool.fingerprint, pool.source_names)
+    assert (again.fingerprint, again.source_names) == (combined.fingerprint, combined.source_names)
 
 
 def test_a_saved_npz_keeps_its_size_channels_and_darkness(tmp_path):

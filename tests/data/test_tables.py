@@ -174,10 +174,10 @@ def test_decimal_commas(tmp_path, delimiter, clean):
 
 
 @pytest.mark.parametrize("header", [[], [range(65)]], ids=["bare", "pandas"])
-@pytest.mark.parametrize("turn", [0, -1], ids=["first", "last"])
-def test_an_unheaded_label_is_told_from_a_busy_corner_pixel(tmp_path, header, turn):
+@pytest.mark.parametrize("shift", [0, -1], ids=["first", "last"])
+def test_an_unheaded_label_is_told_from_a_busy_corner_pixel(tmp_path, header, shift):
     x, y = noise(60, (8, 8)), np.arange(60) % 3
-    rows = np.roll(np.column_stack([y, x.reshape(60, -1)]), turn, axis=1)
+    rows = np.roll(np.column_stack([y, x.reshape(60, -1)]), shift, axis=1)
     dataset = opened(put(tmp_path / "p.csv", text([*header, *rows])))
     assert np.array_equal(dataset.images[..., 0], x)
     assert np.array_equal(dataset.labels, y)

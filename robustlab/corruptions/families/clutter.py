@@ -36,7 +36,7 @@ def _stripe(batch: Batch) -> Floats:
 
 
 def _band(pixels: int, starts: Levels, lengths: Levels) -> Masks:
-    """(N, pixels): each pixel's part in a band, whose start and length are shares of them all."""
+    """(N, pixels): each pixel's part in a band, whose start and length are fractions."""
     edges = np.arange(pixels + 1).clip(
         pixels * starts[:, None], pixels * (starts + lengths)[:, None]
     )
@@ -53,9 +53,9 @@ def _zigzag(batch: Batch) -> Floats:
     return _draw_lines(batch, lambda along: 2 * _triangle(along / 8), np.ones_like)
 
 
-def _triangle(turns: _Values) -> _Values:
-    """Rises and falls between -1 and 1, once a turn."""
-    heights: _Values = 4 * np.abs(turns % 1 - 0.5) - 1
+def _triangle(cycles: _Values) -> _Values:
+    """Rises and falls between -1 and 1, once a cycle."""
+    heights: _Values = 4 * np.abs(cycles % 1 - 0.5) - 1
     return heights
 
 
@@ -85,7 +85,7 @@ CLUTTER = (
         name="occlusion",
         title="Occlusion",
         description="Hides a random part of the image behind a grey patch.",
-        unit="share of area",
+        unit="fraction of area",
         apply=_occlusion,
         limits=(0, 1),
         small=(0.04, 0.09, 0.16, 0.25, 0.36),
@@ -94,7 +94,7 @@ CLUTTER = (
         name="stripe",
         title="Stripe",
         description="Inverts a stripe down each side of the image.",
-        unit="share of width",
+        unit="fraction of width",
         apply=_stripe,
         limits=(0, 1),
         small=(0.1, 0.2, 0.3, 0.4, 0.5),

@@ -19,14 +19,14 @@ _MNIST_PIXEL = SMALL / 28
 
 
 def rotate(images: Images, degrees: ArrayLike, background: Background) -> Images:
-    """Turns each image anticlockwise about its centre. Quarter turns of a square are exact."""
+    """Rotates each image anticlockwise about its centre. Right angles are exact for a square."""
     radians = np.radians(np.broadcast_to(np.asarray(degrees, np.float64), len(images)))
     cos, sin = np.cos(radians).round(12), np.sin(radians).round(12)
-    turns = np.array([[cos, -sin], [sin, cos]])
-    turned = np.empty(images.shape, np.uint8)
+    matrices = np.array([[cos, -sin], [sin, cos]])
+    rotated = np.empty(images.shape, np.uint8)
     for chunk in chunks(np.arange(len(images)), images):
-        turned[chunk] = warp(images[chunk], turns[..., chunk], background)
-    return turned
+        rotated[chunk] = warp(images[chunk], matrices[..., chunk], background)
+    return rotated
 
 
 def _rotate(batch: Batch) -> Images:
@@ -68,7 +68,7 @@ GEOMETRY = (
     _geometry(
         name="rotate",
         title="Rotation",
-        description="Turns the image anticlockwise about its centre.",
+        description="Rotates the image anticlockwise about its centre.",
         unit="degrees",
         apply=_rotate,
         limits=(-360, 360),

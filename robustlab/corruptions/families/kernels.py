@@ -22,9 +22,9 @@ def disc(radius: float) -> Kernel:
         cover = (radius + 0.5 - np.sqrt(offsets**2 + offsets[:, None] ** 2)).clip(0, 1)
         return np.asarray(cover / cover.sum(), np.float32)
     # A sunflower's spiral spreads points evenly; mirroring it keeps the centre in place.
-    turns = np.arange(max(64, math.ceil(50 * radius**2))) + 0.5
-    distances, angles = radius * np.sqrt(turns / len(turns)), turns * _GOLDEN_ANGLE
-    kernel = _spread(distances * np.cos(angles), distances * np.sin(angles), np.ones(len(turns)))
+    steps = np.arange(max(64, math.ceil(50 * radius**2))) + 0.5
+    distances, angles = radius * np.sqrt(steps / len(steps)), steps * _GOLDEN_ANGLE
+    kernel = _spread(distances * np.cos(angles), distances * np.sin(angles), np.ones(len(steps)))
     kernel = kernel + kernel[::-1]
     return (kernel + kernel[:, ::-1]) / 4
 
@@ -39,12 +39,12 @@ def streak(sigma: float, radians: float) -> Kernel:
 def _spread(
     xs: NDArray[np.float64], ys: NDArray[np.float64], weights: NDArray[np.float64]
 ) -> Kernel:
-    """Shares each point's weight among the four pixels around it."""
+    """Divides each point's weight among the four pixels around it."""
     half_width, half_height = int(np.abs(xs).max()) + 1, int(np.abs(ys).max()) + 1
     width, height = 2 * half_width + 1, 2 * half_height + 1
     (left, across), (top, down) = np.divmod(xs, 1), np.divmod(ys, 1)
     corner = ((top + half_height) * width + left + half_width).astype(int)
     cells = corner + np.array([[0], [1], [width], [width + 1]])
-    shares = np.array([1 - down, down])[:, None] * np.array([1 - across, across]) * weights
-    kernel = np.bincount(cells.ravel(), shares.ravel(), width * height) / weights.sum()
+    parts = np.array([1 - down, down])[:, None] * np.array([1 - across, across]) * weights
+    kernel = np.bincount(cells.ravel(), parts.ravel(), width * height) / weights.sum()
     return np.asarray(kernel.reshape(height, width), np.float32)

@@ -22,7 +22,7 @@ def switch(
         title=title,
         family=family,
         description=description,
-        unit="share of images",
+        unit="fraction of images",
         apply=apply,
         limits=(0, 1),
     )

@@ -81,9 +81,9 @@ def _pane() -> NDArray[np.uint8]:
         cv2.polylines(layer, list(lines), False, brightness, 1, cv2.LINE_AA)
         np.maximum(crystals, layer, out=crystals)
         along = draws.uniform(len(roots), sprouts)[0]
-        turns = np.exp(1j * np.pi / 3 * (-1) ** np.arange(sprouts))
+        rotations = np.exp(1j * np.pi / 3 * (-1) ** np.arange(sprouts))
         roots = (roots[:, None] + along * needles[:, None]).ravel()
-        needles = (needles[:, None] * turns * 0.35 * (1.1 - along)).ravel()
+        needles = (needles[:, None] * rotations * 0.35 * (1.1 - along)).ravel()
     glow = cv2.GaussianBlur(crystals, (0, 0), 6)
     haze = 35 + 14 * clouds(draws, (_PANE_SIDE, _PANE_SIDE))[0] + 6 * draws.normal(*glow.shape)[0]
     pane: NDArray[np.uint8] = (0.6 * crystals + 0.7 * glow + haze).clip(0, 255).astype(np.uint8)

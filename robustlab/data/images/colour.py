@@ -10,7 +10,7 @@ _BATCH_BYTES = 1 << 22
 _LIGHT_INK = 170
 _PLAIN_WITHIN = 12
 # Digits that fill their frame, as in USPS, leave about two thirds of the border bare.
-_PLAIN_SHARE = 0.55
+_PLAIN_FRACTION = 0.55
 
 
 def batches(images: Images) -> list[slice]:
@@ -69,10 +69,10 @@ def borders(images: Images) -> NDArray[np.uint8]:
     return np.concatenate(sides, axis=1)
 
 
-def find_background(images: Images, share: float = _PLAIN_SHARE) -> Background:
-    """The colour that at least `share` of all border pixels have, if there is one."""
+def find_background(images: Images, fraction: float = _PLAIN_FRACTION) -> Background:
+    """The colour that at least `fraction` of all border pixels have, if there is one."""
     pixels = borders(images).reshape(-1, images.shape[3])
     middle = len(pixels) // 2
     median = np.sort(pixels, axis=0, kind="stable")[middle].astype(np.int16)
     near = (np.abs(pixels - median) <= _PLAIN_WITHIN).all(axis=1)
-    return tuple(median.tolist()) if near.mean() >= share else None
+    return tuple(median.tolist()) if near.mean() >= fraction else None

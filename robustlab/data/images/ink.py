@@ -15,7 +15,7 @@ Coverage = NDArray[np.float32]
 
 _DARK_BELOW, _LIGHT_ABOVE = 64, 160
 _MOST_INVERTED = 200
-_MOST_INVERTED_SHARE = 0.02
+_MOST_INVERTED_FRACTION = 0.02
 # Stroke width over extent is about 0.13 in MNIST and over 0.3 in filled shapes.
 _THICKEST_STROKE = 0.27
 _MOST_SPREAD = 0.12
@@ -88,7 +88,7 @@ def describe_ink(spec: ImageSpec, parts: list[Images], keys: Keys, sample: Image
         [are_inverted(part[batch], background) for part in parts for batch in batches(part)]
     )
     inverted = np.unique(keys[odd]).tolist()
-    if len(inverted) > min(_MOST_INVERTED, max(1, _MOST_INVERTED_SHARE * len(keys))):
+    if len(inverted) > min(_MOST_INVERTED, max(1, _MOST_INVERTED_FRACTION * len(keys))):
         return spec  # the models learn both polarities
     return replace(
         spec,
@@ -115,7 +115,7 @@ def _typical_ink(sample: NDArray[np.uint8], background: int) -> Ink | None:
     centres = min(by_mass, by_box, key=_spread)
     extent = float(np.median(extents))
     stroke = float(np.median([drawing.stroke for drawing in drawings]))
-    # Twice the spread is allowed in size, since a pool's sets may differ in it.
+    # Twice the spread is allowed in size, since combined sets may differ in it.
     if stroke > _THICKEST_STROKE * extent or (
         max(_spread(extents) / 2, _spread(centres)) > _MOST_SPREAD * extent
     ):

@@ -131,11 +131,11 @@ def _cropped(coverage: Coverage) -> Coverage:
     return (fine / min(1, fine.max())).clip(0, 1)
 
 
-def _thickened(fine: Coverage, share: float) -> Coverage:
-    """With strokes of at least `share` of the extent, which itself grows as they do."""
+def _thickened(fine: Coverage, fraction: float) -> Coverage:
+    """With strokes of at least `fraction` of the extent, which itself grows as they do."""
     import cv2
 
-    radius = round((share * _FINE_EXTENT - measure(fine).stroke) / (1 - share) / 2)
+    radius = round((fraction * _FINE_EXTENT - measure(fine).stroke) / (1 - fraction) / 2)
     if radius < 1:
         return fine
     pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)

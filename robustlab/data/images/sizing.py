@@ -11,7 +11,7 @@ from robustlab.data.images.spec import Size
 from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.images import Image, Images
 
-PHOTO_SIDE = 64
+DEFAULT_WORKING_SIDE = 64
 """Trains from scratch in minutes on a CPU."""
 _LARGEST_KEPT = 96 * 96
 _BARE_BORDER = 0.9
@@ -36,7 +36,7 @@ def natural_size(sizes: NDArray[np.int32]) -> Size:
     (((height, width), count),) = count_sizes(sizes).most_common(1)
     if 2 * count <= len(sizes) or height * width > _LARGEST_KEPT:
         area = float(np.median(sizes.prod(axis=1)))
-        side = math.sqrt(area) if area <= PHOTO_SIDE**2 else PHOTO_SIDE
+        side = math.sqrt(area) if area <= DEFAULT_WORKING_SIDE**2 else DEFAULT_WORKING_SIDE
         aspect = float(np.median(sizes[:, 1] / sizes[:, 0]))
         stretch = 1 if 0.5 < aspect < 2 else math.sqrt(aspect)
         height, width = 4 * round(side / stretch / 4), 4 * round(side * stretch / 4)

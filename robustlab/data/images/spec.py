@@ -10,7 +10,7 @@ Size = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Margin:
-    """Pooled images of `size` are centred on `background` in `canvas` before any resizing."""
+    """Combined images of `size` are centred on `background` in `canvas` before any resizing."""
 
     size: Size
     canvas: Size

@@ -64,7 +64,7 @@ def _read_folder(folder: Path, name: str, progress: Progress, may_unpack: bool =
     if found := read_folder_of_files(folder, name, files, progress):
         return found
     if stored and stored.labels[0].lower() not in UNLABELLED_FOLDERS:
-        return stored  # one class, which may yet be pooled with others
+        return stored  # one class, which may yet be combined with others
     archives = [folder / file for file in listing.top.files if has_archive_suffix(file)]
     if may_unpack and (len(archives) == 1 or _are_splits(archives)):
         return _read_folder(unpack(archives, progress), name, progress, may_unpack=False)

@@ -74,7 +74,7 @@ class ImageArray:
 class Stored:
     """`labels` has each image's class name, and `splits` its `Split` or `UNSPLIT`.
 
-    `saved` marks a file of RobustLab's own, whose size and splits are final; if it was a pool,
+    `saved` marks a file of RobustLab's own, whose size and splits are final; if combined,
     `sources` has each image's source name.
     """
 

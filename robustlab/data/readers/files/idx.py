@@ -55,7 +55,7 @@ def _read(path: Path, progress: Progress) -> list[Part]:
             lambda: (chunk.swapaxes(1, 2) for chunk in _rows(path)),
             _labels(path),
             file_split(path),
-            ("EMNIST stores its images transposed; they are turned upright.",),
+            ("EMNIST stores its images transposed; they are set upright.",),
         )
     ]
 

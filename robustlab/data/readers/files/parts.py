@@ -207,7 +207,7 @@ def _range(parts: list[Part], progress: Progress) -> tuple[float, float]:
                 raise RobustLabError(f"{part.name} has pixels that are missing or not numbers.")
             low, high = min(low, float(chunk.min())), max(high, float(chunk.max()))
             if chunk.dtype == np.uint8 and high > 16 and not part.is_compacted:
-                break  # the rest of this part cannot change the answer
+                break  # the rest of this part cannot change the range
     if not math.isfinite(high - low):
         raise RobustLabError(f"The values in {parts[0].name} are too large to be pixels.")
     return pixel_range(low, high)

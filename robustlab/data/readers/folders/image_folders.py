@@ -13,7 +13,7 @@ from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-_SAMPLE_ANSWERS = re.compile(r"submission|sample.?(sub|solution|answer|prediction)")
+_SAMPLE_SUBMISSION = re.compile(r"submission|sample.?(sub|solution|answer|prediction)")
 _MOST_TABLES = 30
 
 
@@ -90,9 +90,9 @@ def read_label_file(table: Path, progress: Progress) -> Stored | None:
 
 
 def _tables(files: list[str], suffixes: tuple[str, ...]) -> list[str]:
-    """A sample submission has the look of labels, but its answers are made up."""
+    """A sample submission has the look of labels, but its predictions are made up."""
     tables = [file for file in files if file[-4:].lower() in suffixes]
-    tables = [table for table in tables if not _SAMPLE_ANSWERS.search(table.lower())]
+    tables = [table for table in tables if not _SAMPLE_SUBMISSION.search(table.lower())]
     return sorted(tables, key=lambda table: table.lower().endswith(".txt"))[:_MOST_TABLES]
 
 

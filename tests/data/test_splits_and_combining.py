@@ -60,37 +60,37 @@ def test_the_published_protocol_for_the_small_digits():
 
 
 def test_a_smaller_set_is_centred_and_keeps_its_split():
-    small, pool = opened("digits-8x8"), opened("digits", "digits-8x8")
-    own = pool.sources == pool.source_names.index("digits-8x8")
-    assert np.array_equal(pool.images[own], np.pad(small.images, [(0,), (10,), (10,), (0,)]))
-    assert np.array_equal(pool.splits[own], small.splits)
-    assert np.array_equal(stored_image(pool, 1800), small.images[3])
-    assert (pool.origin(1800), pool.background) == ("digits-8x8 #3", (0,))
+    small, combined = opened("digits-8x8"), opened("digits", "digits-8x8")
+    own = combined.sources == combined.source_names.index("digits-8x8")
+    assert np.array_equal(combined.images[own], np.pad(small.images, [(0,), (10,), (10,), (0,)]))
+    assert np.array_equal(combined.splits[own], small.splits)
+    assert np.array_equal(stored_image(combined, 1800), small.images[3])
+    assert (combined.origin(1800), combined.background) == ("digits-8x8 #3", (0,))
 
 
 def test_a_smaller_set_is_centred_on_its_own_background(saved):
     small = opened("digits-8x8")
-    pool = opened("digits", saved("white", x=255 - small.images, y=small.labels))
-    assert (pool.images[pool.sources == 1, :10] == 255).all()
+    combined = opened("digits", saved("white", x=255 - small.images, y=small.labels))
+    assert (combined.images[combined.sources == 1, :10] == 255).all()
 
 
 def test_a_smaller_set_can_be_resized_instead():
-    pool = opened("digits", "digits-8x8", fit="resize")
-    assert np.array_equal(pool.images[1797:], opened("digits-8x8", size=(28, 28)).images)
+    combined = opened("digits", "digits-8x8", fit="resize")
+    assert np.array_equal(combined.images[1797:], opened("digits-8x8", size=(28, 28)).images)
 
 
-def test_pools_match_classes_by_name_and_take_colour_from_any_set(tmp_path):
+def test_combined_sets_match_classes_by_name_and_take_colour_from_any_set(tmp_path):
     grey = fill(tmp_path / "grey", "Cat", "dog")
-    pool = opened(grey, fill(tmp_path / "colour", "ant", "cat", shape=(16, 16, 3)))
-    assert labels_of(pool)[::5] == ["Cat", "dog", "ant", "Cat"]
-    assert pool.shape == (16, 16, 3)
-    assert 'grey has no images of "ant".' in summarise(pool).gaps
+    combined = opened(grey, fill(tmp_path / "colour", "ant", "cat", shape=(16, 16, 3)))
+    assert labels_of(combined)[::5] == ["Cat", "dog", "ant", "Cat"]
+    assert combined.shape == (16, 16, 3)
+    assert 'grey has no images of "ant".' in summarise(combined).gaps
 
 
 def test_overlapping_sets_do_not_leak(saved):
     x, y = noise(200), np.arange(200) % 2
-    pool = opened(saved("a", x=x, y=y), saved("b", x=x[:50], y=y[:50]))
-    assert np.array_equal(pool.splits[200:], pool.splits[:50])
+    combined = opened(saved("a", x=x, y=y), saved("b", x=x[:50], y=y[:50]))
+    assert np.array_equal(combined.splits[200:], combined.splits[:50])
 
 
 def test_source_names_are_unique_and_never_all(saved):
