@@ -15,6 +15,8 @@ _TEXTS = Path(__file__).with_name("licence-texts")
 
 _QT = ("Qt.txt", "LGPL-3", "GPL-3")
 _NOT_IN_THE_WHEEL = {
+    "arro3_core": ("Apache-2.0",),
+    "arro3_io": ("Apache-2.0",),
     "keras": ("Apache-2.0",),
     "pyside6_essentials": _QT,
     "shiboken6": _QT,

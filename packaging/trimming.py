@@ -18,7 +18,6 @@ UNUSED_MODULES = (
     "grpc",
     "hf_xet",
     "readline",
-    "scipy.io",
     "setuptools",
     "tensorflow.lite",
     "tkinter",

@@ -7,6 +7,7 @@ from robustlab.data.images.matching import match_spec
 from robustlab.data.images.spec import ImageSpec
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, absolute, needs_download
 from robustlab.data.opening import open_dataset
+from robustlab.data.readers.files.corrupted import CorruptedSet, corrupted_sets
 from robustlab.data.readers.stored import NoClasses
 from robustlab.data.request import DataRequest
 from robustlab.data.saving import save_folders, save_npz
@@ -16,6 +17,7 @@ from robustlab.data.unlabelled import describe_unlabelled, read_unlabelled
 __all__ = [
     "IMAGE_SUFFIXES",
     "NAMED_DATASETS",
+    "CorruptedSet",
     "DataRequest",
     "Dataset",
     "ImageSpec",
@@ -25,6 +27,7 @@ __all__ = [
     "Split",
     "Summary",
     "absolute",
+    "corrupted_sets",
     "describe_unlabelled",
     "match_spec",
     "needs_download",

@@ -26,6 +26,11 @@ def entry_for(*identity: object) -> Path:
     return cache_folder() / "data" / xxhash.xxh3_128_hexdigest(repr(identity).encode())
 
 
+def stamps_of(paths: list[Path]) -> list[tuple[Path, int, int, int]]:
+    """An identity for files, which changes whenever one of them does."""
+    return [(p.resolve(), (s := p.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for p in paths]
+
+
 def is_kept(entry: Path) -> bool:
     """Asking counts as use: the entries unused for longest are the first to go."""
     with suppress(OSError):

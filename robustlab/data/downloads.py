@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Thread
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.files import writing
 from robustlab.progress import Progress
+
+if TYPE_CHECKING:
+    from requests import Session
 
 _TIMEOUT_S = 30
 _CHUNK = 1 << 17
@@ -61,7 +64,7 @@ def _transfer(url: str, target: Path, stage: str, progress: Progress) -> str | N
     import requests
 
     progress.update(stage)
-    get = partial(requests.get, url, headers=_AS_STORED, stream=True, timeout=_TIMEOUT_S)
+    get = partial(_session().get, url, headers=_AS_STORED, stream=True, timeout=_TIMEOUT_S)
     try:
         with _wait_for(get, progress) as response, target.open("wb") as file:
             if not response.ok:
@@ -76,9 +79,31 @@ def _transfer(url: str, target: Path, stage: str, progress: Progress) -> str | N
                 with suppress(ValueError, RuntimeError, OSError):  # it may just have ended
                     response.raw.shutdown()  # or closing would wait for the pending read
                 raise
-    except requests.RequestException:
+    except requests.RequestException as error:
+        if isinstance(error, requests.exceptions.SSLError) and "certificate" in str(error).lower():
+            return (
+                "the server's certificate is not trusted. Check this computer's clock and, if your "
+                "network inspects traffic, add its certificate to the system's trusted ones"
+            )
         return "the server cannot be reached, or the connection broke"
     return None
+
+
+def _session() -> "Session":
+    """It trusts the system's certificates, among which a workplace installs its own."""
+    import ssl
+
+    import requests
+    import truststore
+
+    class Adapter(requests.adapters.HTTPAdapter):
+        def build_connection_pool_key_attributes(self, *request: Any, **options: Any) -> Any:
+            host, settings = super().build_connection_pool_key_attributes(*request, **options)
+            return host, {**settings, "ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
+
+    session = requests.Session()
+    session.mount("https://", Adapter())
+    return session
 
 
 def _wait_for(call: Callable[[], _T], progress: Progress) -> _T:

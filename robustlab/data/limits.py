@@ -20,6 +20,7 @@ MOST_IMAGES = 2_000_000
 MOST_CLASSES = 2_000
 MOST_MEMORY = most_memory()
 MOST_UNPACKED = 20 * GB
+MOST_TABLE = GB // 4
 CACHE_BUDGET = 4 * GB
 LEAST_SIDE, MOST_SIDE = 8, 1024
 
@@ -36,6 +37,21 @@ def check_count(count: int, name: str) -> None:
     if count > MOST_IMAGES:
         raise RobustLabError(
             f"{name} holds more than {MOST_IMAGES:,} images, which is the limit. Open a part of it."
+        )
+
+
+def check_unpacked(size: int, name: str, remedy: str = "Open a part of it.") -> None:
+    if size > MOST_UNPACKED:
+        raise RobustLabError(
+            f"{name} unpacks to more than {MOST_UNPACKED / GB:g} GB, which is the limit. {remedy}"
+        )
+
+
+def check_table(size: int, name: str) -> None:
+    if size > MOST_TABLE:
+        raise RobustLabError(
+            f"{name} holds more than {MOST_TABLE / 10**6:g} MB, the limit for a table in its "
+            "format. Save the file names and labels as a CSV file."
         )
 
 

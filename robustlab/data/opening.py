@@ -14,6 +14,7 @@ from robustlab.data.combining import combine
 from robustlab.data.dataset import Dataset, Skipped, Split
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, is_name
 from robustlab.data.readers import read_path
+from robustlab.data.readers.copies import split_keys
 from robustlab.data.readers.files.siblings import home_of, set_name
 from robustlab.data.readers.listing import existing_path
 from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
@@ -78,7 +79,10 @@ def _read_each_once(places: list[NamedDataset | Path], progress: Progress) -> di
     """By source name. train.csv and test.csv each bring the other, and so are one source."""
     found: dict[Hashable, tuple[str, Stored]] = {}
     for place in places:
-        stored = read_path(place, progress) if isinstance(place, Path) else place.read(progress)
+        if isinstance(place, Path):
+            stored = read_path(place, progress, combined=len(places) > 1)
+        else:
+            stored = place.read(progress)
         identity = _files_read(place, stored) if len(places) > 1 else None
         found.setdefault(identity, (_stem(place), stored))
     names, sets = zip(*found.values(), strict=True)
@@ -172,8 +176,9 @@ def _split(
         splits, said = source.stored.splits, list(source.stored.notes)
         own_labels = labels[start : start + len(splits)]
         if not source.stored.saved:
-            splits, drawn = complete_splits(splits, source.pixels.keys, own_labels, request)
-            said += drawn
+            keys, versions = split_keys(source.stored, source.pixels.keys)
+            splits, drawn = complete_splits(splits, keys, own_labels, request)
+            said += drawn + versions if drawn else []
         parts.append(splits)
         notes += [f"{source.name}: {note}" for note in said] if len(sources) > 1 else said
         start += len(splits)

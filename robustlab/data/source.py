@@ -1,15 +1,20 @@
 """One of a request's paths, read and decoded at its own best size."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from robustlab.data import limits
-from robustlab.data.dataset import Origins, Skipped
+from robustlab.data.dataset import Origins
 from robustlab.data.images.colour import are_grey
 from robustlab.data.images.decoding import read_image
-from robustlab.data.images.pixels import SourcePixels, decode_files, resize_all, stored_keys
+from robustlab.data.images.pixels import (
+    SourcePixels,
+    decode_files,
+    resize_all,
+    stored_keys,
+    without_failures,
+)
 from robustlab.data.images.sizing import natural_size
 from robustlab.data.images.spec import Size
 from robustlab.data.readers.stored import ImageArray, ImageFiles, Stored
@@ -59,9 +64,7 @@ class Source:
         if isinstance(images, ImageArray):
             same = images.pixels.shape[1:] == shape
             return Origins(len(keys), name, None if same else images.pixels.__getitem__)
-        return Origins(
-            len(keys), name, lambda at: _reread(images.root / name(at), int(keys[at]), white)
-        )
+        return Origins(len(keys), name, lambda at: _reread(images, name(at), int(keys[at]), white))
 
 
 def decode_source(
@@ -78,33 +81,15 @@ def decode_source(
             f"None of the {len(images.names):,} files in {name} can be read as an image. "
             f"The first is {images.names[0]}: {pixels.failures[0]}."
         )
-    return Source(name, _without(stored, images, pixels.failures), pixels)
+    return Source(name, without_failures(stored, pixels), pixels)
 
 
-def _without(stored: Stored, files: ImageFiles, failures: dict[int, str]) -> Stored:
-    if not failures:
-        return stored
-    kept = [index for index in range(len(files.names)) if index not in failures]
-    labels = [stored.labels[index] for index in kept]
-    failed = (Skipped(files.names[index], reason) for index, reason in failures.items())
-    lost = (
-        f'No image of the class "{name}" can be read, so it is left out.'
-        for name in sorted(set(stored.labels) - set(labels))
-    )
-    return replace(
-        stored,
-        images=replace(files, names=[files.names[index] for index in kept]),
-        labels=labels,
-        splits=stored.splits[kept],
-        skipped=(*stored.skipped, *failed),
-        notes=(*stored.notes, *lost),
-    )
-
-
-def _reread(path: Path, key: int, white: float) -> Image:
-    image = read_image(path, white=white)
+def _reread(files: ImageFiles, name: str, key: int, white: float) -> Image:
+    path = files.root / name
+    source = files.read(name) if files.extract else path
+    image = read_image(source, white=white)
     if image_keys(image[None])[0] != key:
         raise RobustLabError(f"{path} has changed since the dataset was opened.")
     if min(image.shape[:2]) < limits.MOST_SIDE:
         return image
-    return read_image(path, white=white, least_side=4 * limits.MOST_SIDE)
+    return read_image(source, white=white, least_side=4 * limits.MOST_SIDE)

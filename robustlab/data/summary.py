@@ -1,12 +1,13 @@
 """What was understood of a dataset, in the words that the window and the command line share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from robustlab.data.dataset import Dataset, Skipped, Split
-from robustlab.images import Shape
+from robustlab.images import Images, Shape
 
 _BALANCED_WITHIN = 1.5
 _MOST_NAMED = 5
@@ -30,6 +31,8 @@ class Summary:
     """A sentence for each split or source that lacks some classes."""
     skipped: tuple[Skipped, ...]
     notes: tuple[str, ...]
+    blank: tuple[str, ...] = ()
+    """The images whose pixels are all one colour."""
 
     @property
     def total(self) -> int:
@@ -95,7 +98,14 @@ class Summary:
             for count, noun, what in counted
             if count
         )
-        return (*self.gaps, *sentences)
+        return (*self.gaps, *sentences, *self._blank_warning)
+
+    @property
+    def _blank_warning(self) -> tuple[str, ...]:
+        if not self.blank:
+            return ()
+        subject = "1 image is" if len(self.blank) == 1 else f"{len(self.blank):,} images are"
+        return (f"{subject} blank, with one constant colour: {_some(self.blank)}.",)
 
     @property
     def sentences(self) -> tuple[str, ...]:
@@ -113,6 +123,7 @@ class Summary:
             "sources": self.sources,
             "duplicates": self.duplicates,
             "skipped": [{"path": file.path, "reason": file.reason} for file in self.skipped],
+            "blank": list(self.blank),
             "warnings": list(self.warnings),
             "notes": list(self.notes),
         }
@@ -143,10 +154,21 @@ def summarise(dataset: Dataset) -> Summary:
         gaps=tuple(_gap(place, classes, own) for place, own in places.items() if 0 in own),
         skipped=dataset.skipped,
         notes=dataset.notes,
+        blank=tuple(map(dataset.origin, _blank(dataset.images))),
     )
+
+
+def _blank(images: Images) -> list[int]:
+    middle = images[:, images.shape[1] // 2]
+    suspects: list[int] = np.flatnonzero((middle == middle[:, :1]).all(axis=(1, 2))).tolist()
+    return [index for index in suspects if (images[index] == images[index, 0, 0]).all()]
 
 
 def _gap(place: str, classes: tuple[str, ...], counts: tuple[int, ...]) -> str:
     missing = [f'"{name}"' for name, count in zip(classes, counts, strict=True) if not count]
-    more = f" and {len(missing) - _MOST_NAMED:,} more" if len(missing) > _MOST_NAMED else ""
-    return f"{place} has no images of {', '.join(missing[:_MOST_NAMED])}{more}."
+    return f"{place} has no images of {_some(missing)}."
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

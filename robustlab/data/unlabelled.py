@@ -15,9 +15,16 @@ from robustlab.data.images.pixels import decode_files
 from robustlab.data.images.sizing import describe_sizes
 from robustlab.data.images.spec import ImageSpec
 from robustlab.data.readers.archives import is_archive, unpack
-from robustlab.data.readers.files.parts import Part, join_images
-from robustlab.data.readers.files.registry import find_set, head_of, read_parts, reader_for
-from robustlab.data.readers.listing import Listing, existing_path, is_image, list_folder
+from robustlab.data.readers.files.parts import Part, Reader, join_images
+from robustlab.data.readers.files.registry import (
+    EMBEDDED,
+    find_set,
+    head_of,
+    read_image_files,
+    read_parts,
+    reader_for,
+)
+from robustlab.data.readers.listing import existing_path, is_image, list_folder
 from robustlab.data.readers.stored import ImageFiles
 from robustlab.data.request import DataRequest
 from robustlab.data.saving import SAVED_MARK
@@ -38,7 +45,7 @@ def read_unlabelled(path: str | Path, spec: ImageSpec, progress: Progress) -> Un
         return _from_folder(path, str(path), spec, progress)
     if not is_image(path):
         if reader := reader_for(path):
-            return _from_parts(read_parts(path, reader, progress, alone=True), spec, progress)
+            return _from_dataset_file(path, reader, spec, progress, alone=True)
         if is_archive(head_of(path)):
             return _from_folder(unpack([path], progress), str(path), spec, progress)
     try:
@@ -66,30 +73,42 @@ def describe_unlabelled(
 def _from_folder(folder: Path, name: str, spec: ImageSpec, progress: Progress) -> Unlabelled:
     listing = list_folder(folder, progress)
     if listing.top.has_images:
-        return _from_image_files(listing, spec, progress)
+        files = listing.select(listing.top.all_files())
+        return _from_image_files(files, spec, progress, listing.unreadable)
     if found := find_set(folder, name, listing.top.all_files(), progress):
         path, reader, _ = found
-        return _from_parts(read_parts(path, reader, progress, alone=False), spec, progress)
+        return _from_dataset_file(path, reader, spec, progress, alone=False)
     raise RobustLabError(f"There are no images in {name}.")
 
 
-def _from_image_files(listing: Listing, spec: ImageSpec, progress: Progress) -> Unlabelled:
-    files = listing.top.all_files()
-    images = _room_for(len(files), spec)
+def _from_dataset_file(
+    path: Path, reader: Reader, spec: ImageSpec, progress: Progress, *, alone: bool
+) -> Unlabelled:
+    if reader is not EMBEDDED:
+        return _from_parts(read_parts(path, reader, progress, alone=alone), spec, progress)
+    files = read_image_files(path, progress, alone=alone).images
+    assert isinstance(files, ImageFiles)
+    return _from_image_files(files, spec, progress)
+
+
+def _from_image_files(
+    files: ImageFiles, spec: ImageSpec, progress: Progress, unreadable: tuple[Skipped, ...] = ()
+) -> Unlabelled:
+    images = _room_for(len(files.names), spec)
     names: list[str] = []
-    skipped = list(listing.unreadable)
-    for index, name in enumerate(files):
+    skipped = list(unreadable)
+    for index, name in enumerate(files.names):
         if not index % 16:
-            progress.update("Reading images", index, len(files))
+            progress.update("Reading images", index, len(files.names))
         progress.check()
         try:
-            images[len(names)] = _matched(file_bytes(f"{listing.root}/{name}"), spec)
+            images[len(names)] = _matched(files.read(name), spec)
             names.append(printable(name))
         except RobustLabError as error:
             skipped.append(Skipped(printable(name), str(error)))
     if not names:
         raise RobustLabError(
-            f"No file in {listing.root} can be read as an image. "
+            f"No file in {files.root} can be read as an image. "
             f"The first is {skipped[0].path}: {skipped[0].reason}."
         )
     return names, images[: len(names)], tuple(skipped)

@@ -11,12 +11,12 @@ import numpy as np
 
 from robustlab.data.images.colour import least_channels, opaque
 from robustlab.data.images.depth import Numbers, pixel_range, to_bytes
-from robustlab.data.images.formats import DAMAGED, choose_codec, looks_like_image
+from robustlab.data.images.formats import DAMAGED, Frame, choose_codec, looks_like_image
 from robustlab.data.limits import MOST_SIDE
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
 
-Decoded = tuple[Image, float]
+Decoded = tuple[Image, float, bool]
 In = TypeVar("In")
 Out = TypeVar("Out")
 
@@ -60,9 +60,10 @@ def file_bytes(path: str) -> bytes:
 
 
 def decode(data: bytes, white: float = 0, least_side: int = MOST_SIDE) -> Decoded:
-    """The image, and the white that it suggests itself (0 unless it has more than 8 bits).
+    """The image, the white that it suggests itself, and whether the file has further frames.
 
-    An error's message is a bare reason, fit for a list of skipped files.
+    The white is 0 unless the image has more than 8 bits. An error's message is a bare reason,
+    fit for a list of skipped files.
     """
     (result,) = _decode_together([data], white, least_side)
     if isinstance(result, RobustLabError):
@@ -70,12 +71,14 @@ def decode(data: bytes, white: float = 0, least_side: int = MOST_SIDE) -> Decode
     return result
 
 
-def decode_each(paths: Iterable[str], white: float) -> Iterator[Decoded | RobustLabError]:
+def decode_each(
+    read: Callable[[str], bytes], names: Iterable[str], white: float
+) -> Iterator[Decoded | RobustLabError]:
     """As `decode` for each file in turn, with its error in place of one that fails."""
     contents: list[bytes | RobustLabError] = []
     size = 0
-    for path in paths:
-        contents.append(data := _attempt(file_bytes, path))
+    for name in names:
+        contents.append(data := _attempt(read, name))
         size += len(data) if isinstance(data, bytes) else 0
         if size > _BYTES_TOGETHER:
             yield from _decode_together(contents, white, MOST_SIDE)
@@ -109,15 +112,16 @@ def _attempt(stage: Callable[[In], Out], item: In | RobustLabError) -> Out | Rob
         return RobustLabError(DAMAGED)
 
 
-def _eight_bit(white: float, pixels: Numbers) -> Decoded:
+def _eight_bit(white: float, frame: Frame) -> Decoded:
+    pixels, has_more = frame
     if pixels.ndim == 2:
         pixels = pixels[..., None]
     if pixels.dtype == np.uint8:
-        return opaque(pixels), 0
-    return _shallow(pixels, white)
+        return opaque(pixels), 0, has_more
+    return *_shallow(pixels, white), has_more
 
 
-def _shallow(pixels: Numbers, white: float) -> Decoded:
+def _shallow(pixels: Numbers, white: float) -> tuple[Image, float]:
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
     channels = 3 if pixels.shape[2] >= 3 else 1

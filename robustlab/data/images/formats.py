@@ -13,19 +13,23 @@ import numpy as np
 import simplejpeg
 
 from robustlab.data.images.depth import Numbers
+from robustlab.data.images.dicom import decode_dicom, is_dicom
 from robustlab.data.limits import check_pixels
 from robustlab.errors import RobustLabError
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
-Codec = Callable[[], Numbers]
+Frame = tuple[Numbers, bool]
+"""A file's first page or frame, and whether it has more."""
+Codec = Callable[[], Frame]
 
 DAMAGED = "the image is damaged or cut short"
 IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
-    *(".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm"),
+    *(".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm", ".dcm", ".dicom"),
 )
+SIGNATURE_BYTES = 132
 # Named, because Pillow would otherwise hand an EPS file to Ghostscript.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
 _SIGNATURE = re.compile(
@@ -41,7 +45,7 @@ _PHOTOMETRIC_TAG, _ORIENTATION_TAG = 262, 274
 
 
 def looks_like_image(head: bytes) -> bool:
-    return _SIGNATURE.match(head) is not None
+    return _SIGNATURE.match(head) is not None or is_dicom(head)
 
 
 def choose_codec(least_side: int, data: bytes) -> Codec:
@@ -49,6 +53,8 @@ def choose_codec(least_side: int, data: bytes) -> Codec:
         return _jpeg_codec(data, least_side)
     if data.startswith(b"\x89PNG"):
         return _png_codec(data)
+    if is_dicom(data):
+        return partial(decode_dicom, data)
     if looks_like_image(data):
         return partial(_any_format, data)
     raise RobustLabError("not an image in a known format" if data else "the file is empty")
@@ -67,7 +73,7 @@ def _jpeg_codec(data: bytes, least_side: int) -> Codec:
     return partial(_jpeg, data, space, -(-height // shrink), -(-width // shrink))
 
 
-def _jpeg(data: bytes, space: str, height: int, width: int) -> Numbers:
+def _jpeg(data: bytes, space: str, height: int, width: int) -> Frame:
     try:
         pixels: Numbers = simplejpeg.decode_jpeg(
             data, "GRAY" if space == "Gray" else "RGB", min_height=height, min_width=width
@@ -76,10 +82,10 @@ def _jpeg(data: bytes, space: str, height: int, width: int) -> Numbers:
         return _flawed_jpeg(data, error)
     if space in ("CMYK", "YCCK"):
         return _any_format(data)
-    return _upright(pixels, _open(data)) if b"\xff\xe1" in data else pixels
+    return _upright(pixels, _open(data)) if b"\xff\xe1" in data else pixels, False
 
 
-def _flawed_jpeg(data: bytes, error: Exception) -> Numbers:
+def _flawed_jpeg(data: bytes, error: Exception) -> Frame:
     # Pillow would fill the lost part with grey and say nothing.
     if _JPEG_DATA_LOST.search(str(error)):
         raise RobustLabError(DAMAGED) from error
@@ -95,8 +101,8 @@ def _png_codec(data: bytes) -> Codec:
     if not data.endswith(b"IEND\xaeB`\x82") or (not plain and (bits < 16 or colour_type == 0)):
         return partial(_any_format, data)
     if b"eXIf" in data:
-        return lambda: _upright(_with_opencv(data), _open(data))
-    return partial(_with_opencv, data)
+        return lambda: (_upright(_with_opencv(data), _open(data)), False)
+    return lambda: (_with_opencv(data), False)
 
 
 def _check_png_data(data: bytes) -> None:
@@ -121,26 +127,39 @@ def _with_opencv(data: bytes) -> Numbers:
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB if pixels.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
 
 
-def _is_deep_colour_tiff(data: bytes) -> bool:
-    """Pillow drops the low byte of these, and cannot open those of floats."""
+def _deep_colour_tiff(data: bytes) -> Frame | None:
+    """None for any other image. Pillow drops these ones' low byte, and cannot open floats."""
     from PIL import TiffImagePlugin as tiff
 
     if not data.startswith((b"II*\0", b"MM\0*")):
-        return False
+        return None
     _prepare_pillow()
     tags, file = tiff.ImageFileDirectory_v2(data[:8]), io.BytesIO(data)
     file.seek(tags.next)
     tags.load(file)
     check_pixels(tags[tiff.IMAGELENGTH], tags[tiff.IMAGEWIDTH])
     is_rgb = tags.get(tiff.PHOTOMETRIC_INTERPRETATION) == 2
-    return bool(is_rgb and np.max(tags.get(tiff.BITSPERSAMPLE, 8)) > 8)
+    is_deep = np.max(tags.get(tiff.BITSPERSAMPLE, 8)) > 8
+    return (_with_opencv(data), bool(tags.next)) if is_rgb and is_deep else None
 
 
-def _any_format(data: bytes) -> Numbers:
-    if _is_deep_colour_tiff(data):
-        return _with_opencv(data)
+def _any_format(data: bytes) -> Frame:
+    if frame := _deep_colour_tiff(data):
+        return frame
     picture = _open(data)
     check_pixels(picture.height, picture.width)
+    return _pixels(picture), _has_more_frames(picture)
+
+
+def _has_more_frames(picture: "Picture") -> bool:
+    """The second picture in a camera's JPEG is only a preview."""
+    try:
+        return picture.format != "MPO" and getattr(picture, "is_animated", False)
+    except (OSError, ValueError, IndexError, struct.error):  # the next frame is damaged
+        return True
+
+
+def _pixels(picture: "Picture") -> Numbers:
     picture.load()
     if picture.mode.startswith(("I", "F")):
         deep = np.asarray(picture)

@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 
 from robustlab import __version__
 from robustlab.data import cache, limits
+from robustlab.data.classes import printable
+from robustlab.data.dataset import Skipped
 from robustlab.data.images.colour import are_grey, least_channels, with_channels
 from robustlab.data.images.decoding import decode_each
 from robustlab.data.images.sizing import natural_size, resize
 from robustlab.data.images.spec import Size
-from robustlab.data.readers.stored import ImageFiles
+from robustlab.data.readers.stored import ImageFiles, Stored
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images, Keys, image_keys
 from robustlab.progress import Progress
@@ -37,7 +39,8 @@ class SourcePixels:
     """`keys` and `sizes` describe the images as stored, whatever size `images` have now.
 
     `failures` gives the reason for each file, by its place, that is left out. `white` is the
-    highest that any file of more than 8 bits suggests.
+    highest that any file of more than 8 bits suggests. `paged` has the places of the files
+    that hold further pages or frames.
     """
 
     images: Images
@@ -45,6 +48,7 @@ class SourcePixels:
     sizes: NDArray[np.int32]
     failures: dict[int, str]
     white: float = 0
+    paged: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +104,26 @@ def decode_files(
     return pixels
 
 
+def without_failures(stored: Stored, pixels: SourcePixels) -> Stored:
+    """`stored` with only the files that could be decoded, and notes on what was left out."""
+    assert isinstance(stored.images, ImageFiles)
+    names, notes = stored.images.names, list(stored.notes)
+    if pixels.paged:
+        notes.append(
+            f"Only the first page or frame is used of files that have several: "
+            f"{len(pixels.paged):,}, such as {printable(names[pixels.paged[0]])}."
+        )
+    if not pixels.failures:
+        return replace(stored, notes=tuple(notes))
+    failed = tuple(Skipped(names[index], reason) for index, reason in pixels.failures.items())
+    kept = stored.only([at for at in range(len(names)) if at not in pixels.failures], failed)
+    notes += (
+        f'No image of the class "{name}" can be read, so it is left out.'
+        for name in sorted(set(stored.labels) - set(kept.labels))
+    )
+    return replace(kept, notes=tuple(notes))
+
+
 def _natural(pixels: SourcePixels) -> Size:
     return natural_size(pixels.sizes) if len(pixels.sizes) else (8, 8)
 
@@ -110,6 +134,7 @@ def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) 
     images = np.empty((len(names), *size, 1), np.uint8)
     keys, sizes = np.empty(len(names), np.uint64), np.empty((len(names), 2), np.int32)
     failures: dict[int, str] = {}
+    paged: list[int] = []
     done, highest = 0, 0.0
     with closing(_tasks(files, plan, progress)) as tasks:
         for start, task in tasks:
@@ -123,38 +148,41 @@ def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) 
             place = slice(done, done + len(batch))
             images[place], keys[place], sizes[place] = batch, task.keys, task.sizes
             failures |= {start + index: reason for index, reason in task.failures.items()}
+            paged += (start + index for index in task.paged)
             done, highest = place.stop, max(highest, task.white)
     progress.check()
-    return SourcePixels(images[:done], keys[:done], sizes[:done], failures, highest)
+    return SourcePixels(images[:done], keys[:done], sizes[:done], failures, highest, tuple(paged))
 
 
 def _tasks(
     files: ImageFiles, plan: _Plan, progress: Progress
 ) -> Generator[tuple[int, SourcePixels]]:
     """In order, with only a few batches in memory at a time."""
-    root, names, step = str(files.root), files.names, plan.files_a_task
+    names, step = files.names, plan.files_a_task
     waiting: deque[tuple[int, Future[SourcePixels]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for start in range(0, len(names), step):
-            paths = [f"{root}/{name}" for name in names[start : start + step]]
+            some = replace(files, names=names[start : start + step])
             waiting.append(
-                (start, pool.submit(_decode_some, paths, plan.size, plan.white, progress))
+                (start, pool.submit(_decode_some, some, plan.size, plan.white, progress))
             )
             while waiting and (len(waiting) > _THREADS or start + step >= len(names)):
                 first, future = waiting.popleft()
                 yield first, future.result()
 
 
-def _decode_some(paths: list[str], size: Size, white: float, progress: Progress) -> SourcePixels:
+def _decode_some(files: ImageFiles, size: Size, white: float, progress: Progress) -> SourcePixels:
     fitted: list[Image] = []
-    sizes, resized_keys, failures = [], {}, {}
+    sizes, resized_keys, failures, paged = [], {}, {}, []
     highest = 0.0
-    for index, decoded in enumerate(decode_each(paths, white)):
+    for index, decoded in enumerate(decode_each(files.read, files.names, white)):
         progress.check()
         if isinstance(decoded, RobustLabError):
             failures[index] = str(decoded)
             continue
-        image, own_white = decoded
+        image, own_white, has_more = decoded
+        if has_more:
+            paged.append(index)
         highest = max(highest, own_white)
         sizes.append(image.shape[:2])
         if image.shape[:2] != size:
@@ -170,7 +198,8 @@ def _decode_some(paths: list[str], size: Size, white: float, progress: Progress)
     keys[list(resized_keys)] = list(resized_keys.values())
     if are_grey(images).all():
         images = images[..., :1]
-    return SourcePixels(images, keys, np.array(sizes, np.int32).reshape(-1, 2), failures, highest)
+    stored_sizes = np.array(sizes, np.int32).reshape(-1, 2)
+    return SourcePixels(images, keys, stored_sizes, failures, highest, tuple(paged))
 
 
 def _checksum(*arrays: NDArray[np.generic]) -> str:
@@ -183,16 +212,16 @@ def _save(entry: Path, pixels: SourcePixels) -> None:
         with (folder / "arrays").open("wb") as file:
             for array in arrays:
                 np.save(file, array)
-        facts = list(pixels.failures.items()), pixels.white, _checksum(*arrays)
+        facts = list(pixels.failures.items()), pixels.white, pixels.paged, _checksum(*arrays)
         (folder / "facts.json").write_text(json.dumps(facts))
 
 
 def _load(entry: Path) -> SourcePixels | None:
     with suppress(OSError, ValueError, EOFError):
-        failures, white, checksum = json.loads((entry / "facts.json").read_text())
+        failures, white, paged, checksum = json.loads((entry / "facts.json").read_text())
         with (entry / "arrays").open("rb") as file:
             images, keys, sizes = (np.load(file) for _ in range(3))
         if _checksum(images, keys, sizes) == checksum:
-            return SourcePixels(images, keys, sizes, dict(failures), white)
+            return SourcePixels(images, keys, sizes, dict(failures), white, tuple(paged))
     cache.discard(entry)
     return None

@@ -36,11 +36,7 @@ def has_archive_suffix(name: str) -> bool:
 
 def unpack(archives: list[Path], progress: Progress) -> Path:
     """A folder with one archive's files, or with a subfolder for each of several."""
-    stamps = [
-        (path.resolve(), (s := path.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns)
-        for path in archives
-    ]
-    entry = cache.entry_for(stamps)
+    entry = cache.entry_for(cache.stamps_of(archives))
     cache.in_use.append(entry)
     if not cache.is_kept(entry):
         try:
@@ -144,8 +140,4 @@ def _legal(part: str) -> str:
 
 def _check(archive: Path, size: int, count: int) -> None:
     limits.check_count(count, archive.name)
-    if size > limits.MOST_UNPACKED:
-        raise RobustLabError(
-            f"{archive.name} unpacks to more than {limits.MOST_UNPACKED / limits.GB:g} GB, "
-            "the limit for an archive. Unpack it yourself and open the folder."
-        )
+    limits.check_unpacked(size, archive.name, "Unpack it yourself and open the folder.")

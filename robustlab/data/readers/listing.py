@@ -9,7 +9,7 @@ import xxhash
 
 from robustlab.data.classes import natural_key
 from robustlab.data.dataset import Skipped
-from robustlab.data.images.formats import IMAGE_SUFFIXES, looks_like_image
+from robustlab.data.images.formats import IMAGE_SUFFIXES, SIGNATURE_BYTES, looks_like_image
 from robustlab.data.limits import check_count
 from robustlab.data.readers.stored import ImageFiles
 from robustlab.errors import RobustLabError
@@ -82,7 +82,7 @@ def has_image_suffix(name: str) -> bool:
 def is_image(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return looks_like_image(file.read(16))
+            return looks_like_image(file.read(SIGNATURE_BYTES))
     except OSError:
         return False
 

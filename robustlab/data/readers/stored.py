@@ -2,14 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data.dataset import Skipped, Split
+from robustlab.data.images.decoding import file_bytes
 from robustlab.errors import RobustLabError
 from robustlab.images import Images
 
@@ -35,13 +36,26 @@ def split_named(name: str) -> int:
     return splits.pop() if len(splits) == 1 else UNSPLIT
 
 
+def folder_split(file: str, label: str = "") -> int:
+    """The split of the first folder on the way to `file` that names one, and not its class."""
+    folders = (name for name in file.split("/")[:-1] if name != label)
+    return next((split for name in folders if (split := split_named(name)) != UNSPLIT), UNSPLIT)
+
+
 @dataclass(frozen=True, slots=True)
 class ImageFiles:
-    """Images that are not decoded yet. `stamp` changes whenever a file under `root` does."""
+    """Images that are not decoded yet. `stamp` changes whenever a file under `root` does.
+
+    `extract` gives the content of those that lie inside another file.
+    """
 
     root: Path
     names: Sequence[str]
     stamp: str
+    extract: Callable[[str], bytes] | None = None
+
+    def read(self, name: str) -> bytes:
+        return self.extract(name) if self.extract else file_bytes(f"{self.root}/{name}")
 
 
 class NoClasses(RobustLabError):
@@ -75,7 +89,8 @@ class Stored:
     """`labels` has each image's class name, and `splits` its `Split` or `UNSPLIT`.
 
     `saved` marks a file of RobustLab's own, whose size and splits are final; if combined,
-    `sources` has each image's source name.
+    `sources` has each image's source name. `photos` numbers each image's original, where the
+    format says that some are versions of one.
     """
 
     images: ImageFiles | ImageArray
@@ -85,3 +100,15 @@ class Stored:
     notes: tuple[str, ...] = ()
     saved: bool = False
     sources: Sequence[str] = ()
+    photos: Sequence[int] = ()
+
+    def only(self, kept: list[int], skipped: tuple[Skipped, ...] = ()) -> "Stored":
+        """With the image files at the places `kept`. `skipped` says why the others go."""
+        assert isinstance(self.images, ImageFiles)
+        return replace(
+            self,
+            images=replace(self.images, names=[self.images.names[index] for index in kept]),
+            labels=[self.labels[index] for index in kept],
+            splits=self.splits[kept],
+            skipped=(*self.skipped, *skipped),
+        )

@@ -1,4 +1,4 @@
-"""Text tables as spreadsheets save them."""
+"""Text tables as spreadsheets save them, and the meaning of any table's headings."""
 
 import csv
 import io
@@ -10,6 +10,7 @@ from typing import IO
 
 from robustlab.data.classes import class_name
 from robustlab.data.readers.files.parts import unpacked
+from robustlab.data.readers.stored import SPLIT_WORDS, UNSPLIT, split_named
 from robustlab.errors import RobustLabError
 
 DELIMITERS = "\t;|, "
@@ -19,16 +20,30 @@ DELIMITERS = "\t;|, "
 _LABEL_HEADINGS = (
     *("label", "labels", "labelname", "classname", "class", "classes", "classlabel", "target"),
     *("category", "y", "classid", "labelid", "digit", "species", "breed", "diagnosis", "dx"),
+    *("finelabel", "choice"),
 )
+SPLIT_HEADINGS = ("split", "set", "subset", "dataset", "partition", "usage")
 _FILLED = re.compile(r'[^\s,;|"]')
 _MISSING = re.compile(r"#?N/A|n/a|NaN|NULL|\?|#[A-Z/0]+[!?]")
 _LONGEST_LINE = 1 << 25
+_SAMPLE_BYTES = 1 << 24
+
+
+def encoding_of(path: Path) -> str:
+    # Statistical detectors misread short tables, even valid UTF-8. This one tries these in order.
+    from bs4.dammit import UnicodeDammit
+
+    with unpacked(path) as stream:
+        sample = stream.read(_SAMPLE_BYTES) + stream.readline(_LONGEST_LINE)
+    return UnicodeDammit(sample, user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
 
 
 @contextmanager
-def _text_of(path: Path) -> Iterator[IO[str]]:
-    with unpacked(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
+def text_of(path: Path) -> Iterator[IO[str]]:
+    with unpacked(path) as stream, io.TextIOWrapper(stream, encoding_of(path)) as text:
         try:
+            if text.read(1) != "\ufeff":
+                text.seek(0)
             yield text
         except UnicodeDecodeError as error:
             raise RobustLabError(
@@ -38,7 +53,7 @@ def _text_of(path: Path) -> Iterator[IO[str]]:
 
 def lines_of(path: Path) -> Iterator[tuple[int, str]]:
     """Each line that has anything in its cells, with its number."""
-    with _text_of(path) as text:
+    with text_of(path) as text:
         for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
             if _FILLED.search(line := line.rstrip("\n\x1a")):
                 yield number, line
@@ -55,7 +70,7 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 def rows_of(path: Path, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each filled row, with the number of its last line: a quoted cell may run over several."""
-    with _text_of(path) as text:
+    with text_of(path) as text:
         rows = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
         try:
             for row in rows:
@@ -73,6 +88,21 @@ def label_in(cell: str) -> str:
 def heading(cell: str) -> str:
     """`File Name`, `file_name` and `FILENAME` are one heading."""
     return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def splits_in(cells: list[str], title: str, table: str) -> dict[str, int]:
+    """What each of a column's cells stands for, if it gives the splits."""
+    splits = {cell: split_named(cell) for cell in set(cells) - {""}}
+    unknown = sorted(cell for cell, split in splits.items() if split == UNSPLIT)
+    is_headed = heading(title) in SPLIT_HEADINGS
+    if len(unknown) == len(splits):
+        return {}
+    if is_headed and unknown:
+        raise RobustLabError(
+            f'In {table}, the column "{title}" says "{unknown[0]}". '
+            "It must say train, validation or test."
+        )
+    return splits if is_headed or all(cell.lower() in SPLIT_WORDS for cell in splits) else {}
 
 
 def label_heading(headings: dict[int, str]) -> int | None:

@@ -38,6 +38,13 @@ class Array:
         return np.concatenate([np.empty((0, *self.shape[1:]), self.dtype), *self.chunks()])
 
 
+def in_memory(values: Numbers) -> Array:
+    def chunks() -> Iterator[Numbers]:
+        return (values[start : start + 256] for start in range(0, len(values), 256))
+
+    return Array(values.shape, values.dtype, chunks)
+
+
 def _spaced(key: str) -> str:
     """`Xtrain` and `testY` as separate words."""
     return _JOINED.sub(r" \1 \2 \3 ", in_words(key))

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
@@ -11,7 +12,13 @@ from typing import IO
 import numpy as np
 
 from robustlab.data.images.depth import Numbers
-from robustlab.data.readers.files.array_names import LABEL_HINT, Array, named_parts, role_of
+from robustlab.data.readers.files.array_names import (
+    LABEL_HINT,
+    Array,
+    in_memory,
+    named_parts,
+    role_of,
+)
 from robustlab.data.readers.files.parts import (
     Part,
     Reader,
@@ -21,9 +28,11 @@ from robustlab.data.readers.files.parts import (
     unpacked,
 )
 from robustlab.data.readers.files.siblings import file_split, neighbours, set_name
+from robustlab.data.readers.stored import UNSPLIT, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
+SEVERITIES = (1, 2, 3, 4, 5)
 _UNNAMED = "arr_0"
 
 
@@ -84,7 +93,33 @@ def _read_numpy(path: Path, progress: Progress) -> list[Part]:
         alike = (set_name(other), file_split(other)) == (set_name(path), file_split(path))
         if alike and (labels := _numpy_arrays(other).get(_UNNAMED)):
             return named_parts(path, arrays | {"y": labels})
+    if shared := shared_labels_of(path):
+        return _with_shared_labels(path, arrays[_UNNAMED], shared)
     return named_parts(path, arrays)
+
+
+def shared_labels_of(path: Path) -> Path | None:
+    """As in CIFAR-10-C, one labels.npy may serve every array in its folder."""
+    labels = path.with_name("labels.npy")
+    is_served = path.suffix == ".npy" and role_of(path.stem) != "labels"
+    return labels if is_served and split_named(path.name) == UNSPLIT and labels.is_file() else None
+
+
+def stacked_severities(count: int, labels: Numbers) -> bool:
+    """Whether `count` images are one set at each severity, with its labels once or for each."""
+    size, rest = divmod(count, len(SEVERITIES))
+    if rest or not size or len(labels) not in (size, count):
+        return False
+    return bool((labels.reshape(-1, size, *labels.shape[1:]) == labels[:size]).all())
+
+
+def _with_shared_labels(path: Path, images: Array, file: Path) -> list[Part]:
+    labels = next(iter(_numpy_arrays(file).values())).load(file.name)
+    if not images.shape or not stacked_severities(count := images.shape[0], labels):
+        return named_parts(path, {_UNNAMED: images, "y": in_memory(labels)})
+    photos = np.arange(count) % (count // len(SEVERITIES))
+    (part,) = named_parts(path, {_UNNAMED: images, "y": in_memory(labels[photos])})
+    return [replace(part, photos=photos.tolist())]
 
 
 def _read_hdf5(path: Path, progress: Progress) -> list[Part]:

@@ -1,9 +1,7 @@
 """CIFAR's binary and Python batches, and the pickles of arrays that many courses hand out."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from robustlab.data import limits
 from robustlab.data.classes import class_name
 from robustlab.data.dataset import Split
 from robustlab.data.images.depth import Numbers
-from robustlab.data.readers.files.array_names import LABEL_HINT, Array, named_parts
+from robustlab.data.readers.files.array_names import LABEL_HINT, Array, in_memory, named_parts
 from robustlab.data.readers.files.parts import Part, Reader, label_names
 from robustlab.data.readers.files.siblings import file_split
 from robustlab.data.readers.files.unpickling import PlainArray, unpickle, values_of
@@ -34,16 +32,11 @@ def _batch(path: Path, rows: Numbers, labels: Numbers, classes: list[str]) -> Pa
         if not classes and "_batch" in path.name and labels.max(initial=0) < len(_CIFAR_10):
             classes = list(_CIFAR_10)
     names = label_names(labels, path.name, classes)
-    return Part(path.name, rows.shape, lambda: _in_chunks(rows), names, file_split(path))
-
-
-def _in_chunks(rows: Numbers) -> Iterator[Numbers]:
-    return (rows[start : start + 256] for start in range(0, len(rows), 256))
+    return Part(path.name, rows.shape, in_memory(rows).chunks, names, file_split(path))
 
 
 def _arrays(content: dict[str, Any]) -> dict[str, Array]:
-    plain = {k: values_of(item) for k, item in content.items() if isinstance(item, PlainArray)}
-    return {k: Array(v.shape, v.dtype, partial(_in_chunks, v)) for k, v in plain.items()}
+    return {k: in_memory(values_of(v)) for k, v in content.items() if isinstance(v, PlainArray)}
 
 
 def _read_pickle(path: Path, progress: Progress) -> list[Part]:

@@ -56,17 +56,23 @@ def _row(line: str, place: str) -> tuple[str, Numbers]:
 
 
 def _finish(parts: list[Part]) -> list[Part]:
-    """Trailing zeros are left out, so the size is the least square that holds every position."""
     # Positions count from 1, except in files from scikit-learn, which count from 0.
     start = 0 if any(chunk[:, 0].any() for part in parts for chunk in part.chunks()) else 1
     used = max(part.shape[1] for part in parts) - start
-    width = used if square_shape(used) else math.ceil(math.sqrt(max(used, 0))) ** 2
+    sample = next((chunk[:, start:] for part in parts for chunk in part.chunks()), np.empty((0, 0)))
+    side, channels = _likeliest_shape(used, sample.astype(np.float32))
+    width = side * side * channels
+    limits.check_memory((sum(p.shape[0] for p in parts), width), parts[0].name, resizable=False)
+    guess = f"LIBSVM does not store the size of its images, so {side}×{side} is a guess."
 
     def chunks(part: Part) -> Iterator[Numbers]:
         for chunk in part.chunks():
             yield np.pad(chunk[:, start:], ((0, 0), (0, width + start - chunk.shape[1])))
 
-    whole = [replace(p, shape=(p.shape[0], width), chunks=partial(chunks, p)) for p in parts]
+    whole = [
+        replace(p, shape=(p.shape[0], width), chunks=partial(chunks, p), notes=(guess,))
+        for p in parts
+    ]
     labels = {label for part in parts for label in part.labels or ()}
     named = "usps" in parts[0].name.lower()
     if width != _USPS_PIXELS or not labels <= set(_USPS_LABELS) or not (named or "10" in labels):
@@ -76,6 +82,27 @@ def _finish(parts: list[Part]) -> list[Part]:
         replace(part, labels=[_USPS_LABELS[label] for label in part.labels or ()], notes=(note,))
         for part in whole
     ]
+
+
+def _likeliest_shape(used: int, rows: Numbers) -> tuple[int, int]:
+    """The side and channels of images whose last pixels, being zero, may all be left out.
+
+    It is the least square that holds them, unless pixels are clearly more like those that
+    another would put below them.
+    """
+    grey, colour = (math.ceil(math.sqrt(max(used, 0) / channels)) for channels in (1, 3))
+    exact = square_shape(used)
+    least = (exact[0], exact[2]) if exact else (grey, 1)
+
+    def roughness(shape: tuple[int, int]) -> float:
+        steps = [step for step in (shape[0], math.prod(shape)) if 0 < step < rows.shape[1]]
+        changes = (np.abs(rows[:, step:] - rows[:, :-step]).mean() for step in steps)
+        return float(min(changes, default=math.inf))
+
+    best = min(
+        [*((side, 1) for side in range(grey, grey * 3 // 2 + 1)), (colour, 3)], key=roughness
+    )
+    return best if roughness(best) < (0.8 if exact else 0.97) * roughness(least) else least
 
 
 LIBSVM = Reader(

@@ -20,7 +20,7 @@ from robustlab.data.classes import class_name
 from robustlab.data.images.colour import opaque
 from robustlab.data.images.depth import Numbers, pixel_range, to_bytes
 from robustlab.data.readers.stored import UNSPLIT, ImageArray, Positions
-from robustlab.errors import RobustLabError
+from robustlab.errors import Cancelled, RobustLabError
 from robustlab.images import Images
 from robustlab.progress import Progress
 
@@ -53,6 +53,7 @@ class Part:
     notes: tuple[str, ...] = ()
     saved: bool = False
     sources: Sequence[str] = ()
+    photos: Sequence[int] = ()
     is_compacted: bool = False
     """Each chunk then has the least type that holds it, which says nothing of the others."""
 
@@ -71,11 +72,13 @@ class Reader:
 
 
 @contextmanager
-def reading(name: object) -> Iterator[None]:
+def reading(name: object, *also: type[Exception]) -> Iterator[None]:
     """Turns the many ways in which libraries report bad bytes into one message."""
     try:
         yield
-    except _BAD_BYTES as error:
+    except (RobustLabError, Cancelled, MemoryError):
+        raise
+    except _BAD_BYTES + also as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise RobustLabError(f"Cannot read {name}: {cause}.") from error
 

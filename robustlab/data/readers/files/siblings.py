@@ -9,15 +9,20 @@ from robustlab.data.readers.listing import has_image_suffix, is_clutter
 from robustlab.data.readers.stored import SPLIT_WORD, UNSPLIT, in_words, split_named
 
 _COPY = re.compile(r" ?\(\d+\)")
-_SUFFIXES = re.compile(r"(\.(gz|bz2|xz|csv|tsv|txt|dat|npz|npy|h5|hdf5|bin|libsvm|svm|pkl))+$")
+_SUFFIXES = re.compile(r"(\.(gz|bz2|xz|csv|tsv|txt|dat|npz|npy|h5|hdf5|bin|libsvm|svm|pkl|mat))+$")
 _ROLE = re.compile(
     r"(?<![a-z])(images?|imgs|labels?|idx\d?|ubyte|(data.)?batch(.\d+)?|[xy])(?![a-z])"
 )
+_SHARDED = (".parquet", ".arrow")
+_SHARD = re.compile(r"(?<![a-z0-9])(\d+-of-\d+.*|part-\d+.*|\d+)$")
 _LIBSVM_TEST = re.compile(r"\.t$")
 
 
 def _bare(path: Path) -> str:
-    return _SUFFIXES.sub("", _COPY.sub("", in_words(path.name)))
+    name = _COPY.sub("", in_words(path.name))
+    if name.endswith(_SHARDED):
+        return _SHARD.sub("", name.rpartition(".")[0])
+    return _SUFFIXES.sub("", name)
 
 
 def set_name(path: Path) -> str:
@@ -39,6 +44,8 @@ def file_split(path: Path) -> int:
 
 def piece(path: Path) -> tuple[int, tuple[str, ...]]:
     """Equal for two copies of one file, such as the packed and the unpacked one."""
+    if path.name.lower().endswith(_SHARDED):
+        return file_split(path), (natural_key(_COPY.sub("", path.name)),)
     return file_split(path), tuple(re.findall(r"label|batch.\d+|(?<![a-z])y(?![a-z])", _bare(path)))
 
 

@@ -19,7 +19,7 @@ CLASS_NAMES_FILE = ".class-names.json"
 
 UNLABELLED_FOLDERS = {"images", "unknown", "unlabeled", "unlabelled", *SPLIT_WORDS}
 _CONTAINERS = {"images", "imgs", "data", "dataset"}
-_BESIDE_IMAGES = {"mask", "masks", "labels", "annotations", "segmentations"}
+_BESIDE_IMAGES = {"mask", "masks", "labels", "annotations", "segmentations", "trimaps"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,11 @@ def read_class_folders(listing: Listing) -> Stored | None:
     return Stored(
         listing.select(names), labels, splits.astype(np.uint8), _strays(listing, names), notes
     )
+
+
+def photo_files(listing: Listing) -> list[str]:
+    """All the image files but the masks."""
+    return list(filter(has_image_suffix, _files(listing.top)))
 
 
 def _with_images(folder: Folder) -> list[Folder]:

@@ -4,15 +4,19 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from pathlib import Path
+from urllib.parse import unquote
 
 from robustlab.data.classes import class_name
 from robustlab.data.readers.listing import has_image_suffix
 from robustlab.data.readers.stored import UNSPLIT, split_named
 from robustlab.errors import RobustLabError
 
+_ADDRESS = re.compile(r"(?:.*[?&]d=)?([^?]*)(?:\?.*)?", re.DOTALL)
+_UPLOAD_PREFIX = re.compile(r"(^|(?<=/))[0-9a-f]{8}-(?=[^/]*$)")
+
 
 class FileIndex:
-    """Either slash, any case, with or without folders or suffix, and 7 for 007.png."""
+    """Either slash, any case, with or without folders or suffix, 7 for 007.png, or an address."""
 
     def __init__(self, root: Path, files: list[str]) -> None:
         self._root = root
@@ -27,9 +31,10 @@ class FileIndex:
                 self._files[_loose_stem(name.rpartition(".")[0])].append(file)
 
     def knows(self, cell: str) -> bool:
-        return bool(self._candidates(cell))
+        return bool(self._candidates(self._as_stored(cell)))
 
     def find(self, cell: str, table: Path, split: int) -> str | None:
+        cell = self._as_stored(cell)
         wanted = _parts(cell)
         beside = _parts(table.relative_to(self._root).as_posix())[:-1]
         typed = re.split(r"[/\\]", cell)[-1]
@@ -56,6 +61,14 @@ class FileIndex:
                 f'In {table.name}, "{cell}" could be {best} or {second}. Give its full path.'
             )
         return best
+
+    def _as_stored(self, cell: str) -> str:
+        """Label Studio gives a file's address, and puts a prefix before an upload's name."""
+        if self._candidates(cell) or not ("/" in cell or "-" in cell):
+            return cell
+        path = unquote(_ADDRESS.sub(r"\1", cell, count=1))
+        bare = _UPLOAD_PREFIX.sub("", path)
+        return next(filter(self._candidates, (path, bare, bare.replace("_", " "))), cell)
 
     def _may_be(self, wanted: list[str], file: str) -> bool:
         folder = wanted[-2:-1]

@@ -1,109 +1,149 @@
-"""Deciding where a folder's labels are: in a table, or in the names of its subfolders."""
+"""Deciding what labels a folder's images: tables, the names of its subfolders, or both."""
 
 import re
+from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from robustlab.data.classes import common_spellings
+from robustlab.data.dataset import Split
 from robustlab.data.readers.files.siblings import file_split, set_name
 from robustlab.data.readers.folders.class_folders import read_class_folders
-from robustlab.data.readers.folders.file_index import FileIndex
-from robustlab.data.readers.folders.label_table import Row, from_rows, read_rows
+from robustlab.data.readers.folders.label_files import LabelFiles, find_labels
+from robustlab.data.readers.folders.label_table import Row, from_rows
 from robustlab.data.readers.listing import Listing, has_image_suffix, list_folder
-from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored
+from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-_SAMPLE_SUBMISSION = re.compile(r"submission|sample.?(sub|solution|answer|prediction)")
-_MOST_TABLES = 30
+_BATCH = re.compile(r"(batch|shard|chunk|folder|images?|imgs?)[ _-]?\d+", re.IGNORECASE)
+_OPEN_IT = "Open it itself to use it instead."
 
 
-def read_image_folder(listing: Listing, progress: Progress) -> Stored | None:
-    """None if nothing labels the images."""
+def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | None, LabelFiles]:
+    """None if neither a table nor a folder labels the images."""
     by_folder = read_class_folders(listing)
     files = listing.top.all_files()
-    has_classes = by_folder is not None and len(set(by_folder.labels)) > 1
-    tables = _tables(files, (".csv", ".tsv") if has_classes else _TABLE_SUFFIXES)
-    if not tables:
-        return by_folder
-    index = FileIndex(listing.root, files)
-    rows = _read_tables([listing.root / table for table in tables], index, progress, has_classes)
-    images = list(filter(has_image_suffix, files))
-    if not rows or (has_classes and by_folder and _folders_suffice(by_folder, rows)):
-        return by_folder
-    return from_rows(listing, rows, images)
+    classes = set(by_folder.labels if by_folder else ())
+    if len(classes) < 2 or all(map(_BATCH.fullmatch, classes)):
+        classes = set()
+    # A table may give 7 for the folder 007.
+    known = classes | {name.lstrip("0") or "0" for name in classes if name.isdecimal()}
+    tables = find_labels(listing, files, known, progress)
+    if not tables.rows:
+        if by_folder and not classes and tables.faults and _BATCH.fullmatch(by_folder.labels[0]):
+            raise tables.faults[0]
+        return by_folder, tables
+    if by_folder and classes and (stored := _mostly_by_folder(listing, by_folder, tables)):
+        return stored, tables
+    stored = from_rows(listing, tables.all_rows(), list(filter(has_image_suffix, files)))
+    note = f"The labels are from {next(iter(tables.rows))}, not from the names of the folders."
+    return replace(stored, notes=(note, *stored.notes)) if classes else stored, tables
 
 
-def _read_tables(
-    tables: list[Path], index: FileIndex, progress: Progress, headed_only: bool = False
-) -> list[Row]:
-    """Where some table heads its labels, one that does not must hold the same labels.
+def _mostly_by_folder(listing: Listing, by_folder: Stored, tables: LabelFiles) -> Stored | None:
+    """The folders' classes, with what the tables add to them. None if the tables outrank them."""
+    assert isinstance(by_folder.images, ImageFiles)
+    folders = dict(zip(by_folder.images.names, by_folder.labels, strict=True))
+    rows = [row for row in tables.all_rows() if row.file and row.label]
+    groups = [set(by_folder.labels), {row.label for row in rows}]
+    spellings = common_spellings(groups, letters_differ=False)
+    containers = _containers(folders, rows, spellings)
+    folders = {file: label for file, label in folders.items() if label not in containers}
+    classes = set(folders.values())
+    outside = [row for row in rows if row.file not in folders]
+    labels = Counter(spellings[row.label] for row in outside)
+    matching = sum(labels[name] for name in classes)
+    extends = len(labels) > 1 and 2 * matching > len(outside)
 
-    So the widths in an unlabelled test.csv are not taken for classes.
-    """
-    faults: dict[Path, RobustLabError] = {}
-
-    def read(table: Path, headed_only: bool) -> list[Row]:
-        try:
-            return read_rows(table, index, progress, headed_only=headed_only)
-        except RobustLabError as error:
-            faults[table] = error
-            return []
-
-    found = {table: read(table, True) for table in tables}
-    labels = {row.label for rows in found.values() for row in rows} - {""}
-    for table in tables:
-        if not (headed_only or found[table] or table in faults):
-            guessed = read(table, False)
-            if not labels or any(row.label in labels for row in guessed):
-                found[table] = guessed
-            elif table in faults:
-                del faults[table]
-    rows = [row for rows in found.values() for row in rows]
-    # Beside a good table, a stray text file need not make sense.
-    for table, fault in faults.items():
-        if table.suffix.lower() != ".txt" or not rows:
-            raise fault
-    return rows
-
-
-def read_label_file(table: Path, progress: Progress) -> Stored | None:
-    """A table that was opened itself, with its siblings. None if it is no table."""
-    if not table.name.lower().endswith(_TABLE_SUFFIXES):
+    headed = [row for row in rows if row.is_headed]
+    inside = [row for row in headed if row.file in folders]
+    if 2 * len(inside) >= len(folders):
+        if not _only_repeat(by_folder, folders, headed):
+            tables.keep(set(headed), lambda _: 'It has no column headed "label".')
+            return None
+    elif not extends and 2 * len(headed) >= len(folders) and Split.TRAIN not in by_folder.splits:
         return None
+
+    tables.keep(set(outside if extends else ()), lambda own: _why(own, folders, classes))
+    if not extends:
+        return by_folder
+    kept = by_folder.only([at for at, label in enumerate(by_folder.labels) if label in classes])
+    added = [replace(row, label=spellings[row.label]) for row in tables.all_rows()]
+    added = [row for row in added if row.file not in folders]
+    lost = [file for file in by_folder.images.names if file not in folders]
+    return _joined(kept, from_rows(listing, added, lost), ", ".join(tables.rows))
+
+
+def _containers(folders: dict[str, str], rows: list[Row], spellings: dict[str, str]) -> set[str]:
+    """Folders such as test or batch1, whose images a table divides among the other classes."""
+    given = defaultdict(list)
+    for row in rows:
+        if row.file in folders:
+            given[folders[row.file]].append(spellings[row.label])
+    sizes = Counter(folders.values())
+    return {
+        name
+        for name, labels in given.items()
+        if 2 * len(labels) >= sizes[name] and name not in labels
+        if len(set(labels) & sizes.keys() - given.keys()) > 1
+        or (split_named(name) != UNSPLIT and len(set(labels) & sizes.keys()) > 1)
+    }
+
+
+def _only_repeat(by_folder: Stored, folders: dict[str, str], rows: list[Row]) -> bool:
+    """Whether the rows add nothing to the folders, under whatever names."""
+    pairs = {(folders.get(row.file or ""), row.label) for row in rows}
+    labels = {label for _, label in pairs}
+    one_to_one = len(pairs) == len(dict(pairs)) == len(labels)
+    adds_splits = any(row.split != UNSPLIT for row in rows) and UNSPLIT in by_folder.splits
+    return len(labels) == 1 or (one_to_one and None not in dict(pairs) and not adds_splits)
+
+
+def _why(rows: list[Row], folders: dict[str, str], classes: set[str]) -> str:
+    """The reason for which the folders are used and a table with these rows is not."""
+    inside = [row for row in rows if row.file in folders and row.label]
+    if not inside:
+        return "Its labels are not the classes that the folders name."
+    if not inside[0].is_headed:
+        return f'It has no column headed "label", so the folders name the classes. {_OPEN_IT}'
+    if len({(folders[row.file or ""], row.label) for row in inside}) > len(classes):
+        return f"It labels under half of the images, so the folders name the classes. {_OPEN_IT}"
+    return f"The folders already give its images their classes. {_OPEN_IT}"
+
+
+def _joined(first: Stored, second: Stored, tables: str) -> Stored:
+    assert isinstance(first.images, ImageFiles) and isinstance(second.images, ImageFiles)
+    settled = {*second.images.names, *(file.path for file in second.skipped)}
+    note = f"{len(second.labels):,} images are labelled by {tables}, and the rest by their folders."
+    return Stored(
+        replace(first.images, names=[*first.images.names, *second.images.names]),
+        [*first.labels, *second.labels],
+        np.concatenate([first.splits, second.splits]),
+        (*(file for file in first.skipped if file.path not in settled), *second.skipped),
+        (note, *first.notes, *second.notes),
+    )
+
+
+def read_label_file(table: Path, progress: Progress) -> Stored:
+    """A table that was opened itself, with those of the other splits."""
     listing = list_folder(table.parent, progress)
-    files = listing.top.all_files()
-    index = FileIndex(listing.root, files)
-    tables = [table]
-    for name in _tables(listing.top.files, (table.suffix.lower(),)):
-        other = table.with_name(name)
-        splits = {file_split(table), file_split(other)}
-        if set_name(other) == set_name(table) and len(splits - {UNSPLIT}) == 2:
-            tables.append(other)
-    if not (rows := _read_tables(tables, index, progress)):
+    names = [table.name]
+    for other in map(table.with_name, listing.top.files):
+        is_alike = other.suffix.lower() == table.suffix.lower() and set_name(other) == set_name(
+            table
+        )
+        if is_alike and len({file_split(table), file_split(other)} - {UNSPLIT}) == 2:
+            names.append(other.name)
+    tables = find_labels(listing, names, set(), progress, opened=table.name)
+    if not (rows := tables.all_rows()):
         raise RobustLabError(
-            f"{table.name} has neither rows of pixels nor labels for images in {table.parent}. "
+            f"{table.name} holds neither images nor labels for images in {table.parent}. "
             "If the images are elsewhere, open a folder that holds both them and the table."
         )
     homes = {row.file.rpartition("/")[0] for row in rows if row.file}
-    beside = [file for file in files if has_image_suffix(file) and file.rpartition("/")[0] in homes]
-    return from_rows(listing, rows, beside)
-
-
-def _tables(files: list[str], suffixes: tuple[str, ...]) -> list[str]:
-    """A sample submission has the look of labels, but its predictions are made up."""
-    tables = [file for file in files if file[-4:].lower() in suffixes]
-    tables = [table for table in tables if not _SAMPLE_SUBMISSION.search(table.lower())]
-    return sorted(tables, key=lambda table: table.lower().endswith(".txt"))[:_MOST_TABLES]
-
-
-def _folders_suffice(by_folder: Stored, rows: list[Row]) -> bool:
-    """Whether the table covers few of the images, or only repeats what the folders say."""
-    assert isinstance(by_folder.images, ImageFiles)
-    folders = dict(zip(by_folder.images.names, by_folder.labels, strict=True))
-    labelled = [row for row in rows if row.file and row.label]
-    if 2 * len(labelled) < len(folders):
-        return True
-    pairs = {(folders.get(row.file or ""), row.label) for row in labelled}
-    one_to_one = len(pairs) == len(dict(pairs)) == len({label for _, label in pairs})
-    adds_splits = any(row.split != UNSPLIT for row in rows) and UNSPLIT in by_folder.splits
-    return one_to_one and None not in dict(pairs) and not adds_splits
+    images = filter(has_image_suffix, listing.top.all_files())
+    stored = from_rows(listing, rows, [file for file in images if file.rpartition("/")[0] in homes])
+    return replace(stored, notes=(*stored.notes, *tables.notes()))
