@@ -29,6 +29,11 @@ def printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def class_name(value: object) -> str:
     """A label from a table or an array, where 3, "3.0", "3e+00" and b"3" are all "3"."""
     text = (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()

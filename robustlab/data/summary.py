@@ -1,16 +1,15 @@
 """What was understood of a dataset, in the words that the window and the command line share."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from robustlab.data.classes import some_of
 from robustlab.data.dataset import Dataset, Skipped, Split
 from robustlab.images import Images, Shape
 
 _BALANCED_WITHIN = 1.5
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +104,7 @@ class Summary:
         if not self.blank:
             return ()
         subject = "1 image is" if len(self.blank) == 1 else f"{len(self.blank):,} images are"
-        return (f"{subject} blank, with one constant colour: {_some(self.blank)}.",)
+        return (f"{subject} blank, with one constant colour: {some_of(self.blank)}.",)
 
     @property
     def sentences(self) -> tuple[str, ...]:
@@ -166,9 +165,4 @@ def _blank(images: Images) -> list[int]:
 
 def _gap(place: str, classes: tuple[str, ...], counts: tuple[int, ...]) -> str:
     missing = [f'"{name}"' for name, count in zip(classes, counts, strict=True) if not count]
-    return f"{place} has no images of {_some(missing)}."
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return f"{place} has no images of {some_of(missing)}."

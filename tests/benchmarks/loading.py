@@ -1,6 +1,7 @@
-"""Loading folders of small images, against Keras's folder loader in the same run.
+"""Loading folders of small images, against Keras's folder loader in the same run, and the
+same 60,000 images as Parquet against their folders.
 
-    python tests/benchmarks/loading.py DATA [--scratch FOLDER] [--repeats N]
+    python tests/benchmarks/loading.py DATA [--scratch FOLDER] [--repeats N] [--only parquet]
 
 DATA holds `mnist/` (IDX files) and `cifar10-jpeg.tar.xz`. Every measurement is a fresh process,
 timed after its imports, with the files already in the system's cache. The best repeat counts.
@@ -19,6 +20,7 @@ from pathlib import Path
 
 
 def with_robustlab(folder, side, channels):
+    import arro3.io  # noqa: F401
     import cv2  # noqa: F401  (imports are left out of the time on both sides)
 
     from robustlab.data import DataRequest, open_dataset
@@ -126,15 +128,61 @@ def compare(folder, side, channels, home, repeats):
     )
 
 
+def as_parquet(folder):
+    """The same files' bytes, laid out and compressed as Hugging Face publishes them."""
+    from arro3.core import Array, DataType, Field, Table, struct_array
+    from arro3.io import write_parquet
+
+    target = folder.with_name(f"{folder.name}-parquet")
+    target.mkdir(exist_ok=True)
+    classes = sorted(path.name for path in (folder / "train").iterdir())
+    features = {"label": {"names": classes, "_type": "ClassLabel"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    fields = [Field("bytes", DataType.binary()), Field("path", DataType.string())]
+    for split in "train", "test":
+        files = sorted((folder / split).glob("*/*"))
+        cells = [file.read_bytes() for file in files], [file.name for file in files]
+        image = [Array(values, field.type) for values, field in zip(cells, fields, strict=True)]
+        label = Array([classes.index(file.parent.name) for file in files], DataType.int64())
+        columns = {"image": struct_array(image, fields=fields), "label": label}
+        write_parquet(
+            Table.from_pydict(columns, metadata=metadata),
+            target / f"{split}-00000-of-00001.parquet",
+            compression="snappy",
+            max_row_group_size=100,
+        )
+    return target
+
+
+def compare_parquet(folder, side, channels, home, repeats):
+    paths = [str(path) for path in (folder, as_parquet(folder)) for _ in range(2)]
+    rounds = []
+    for _ in range(repeats):
+        shutil.rmtree(home, ignore_errors=True)
+        rounds.append([measure(home, "robustlab", path, side, channels) for path in paths])
+    best = [min(results, key=lambda result: result["s"]) for results in zip(*rounds, strict=True)]
+    assert len({result["pixels"] for result in best}) == 1
+    print(f"{folder.name} as Parquet")
+    names = "folders", "  from the cache", "Parquet", "  from the cache"
+    for name, result in zip(names, best, strict=True):
+        print(
+            f"  {name:17}{result['s']:6.2f} s ({result['cpu']:.2f} s of CPU, {result['mb']:.0f} MB)"
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--scratch", type=Path, help="keeps the unpacked images between runs")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", choices=["keras", "parquet"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        for dataset in prepare(options.data, options.scratch or Path(temporary)):
+        datasets = prepare(options.data, options.scratch or Path(temporary))
+        for dataset in datasets if options.only != "parquet" else ():
             compare(*dataset, Path(temporary, "home"), options.repeats)
+        if options.only != "keras":
+            compare_parquet(*datasets[0], Path(temporary, "home"), options.repeats)
 
 
 if __name__ == "__main__":

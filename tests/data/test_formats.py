@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 from robustlab.data import DataRequest, Split, open_dataset, read_unlabelled
 from robustlab.data.readers.files.registry import READERS, reader_for
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
-from tests.data.making import encoded, idx, labels_of, opened, put
+from tests.data.making import arrow_table, encoded, idx, labels_of, opened, put
 
 _digits = opened("digits")
 X = np.pad(_digits.images[:50, ..., 0], ((0, 0), (2, 2), (2, 2)))
@@ -146,6 +147,46 @@ def as_cifar_binary(root):
 
 def as_course_pickle(root):
     return put(root / "d.pkl.gz", gzip.compress(pickle.dumps(tuple(PARTS.values()))))
+
+
+def as_svhn(root):
+    for name, (x, y) in PARTS.items():
+        images = np.moveaxis(x[..., None].repeat(3, axis=3), 0, -1)
+        labels = np.where(y, y, 10)[:, None]
+        savemat(root / f"{name}_32x32.mat", {"X": images, "y": labels}, do_compression=True)
+    return root / "train_32x32.mat"
+
+
+def as_hdf5_from_matlab(root):
+    with h5py.File(root / "d.mat", "w", userblock_size=512) as file:
+        for name, (x, y) in PARTS.items():
+            file[f"x_{name}"] = x.swapaxes(1, 2).reshape(len(x), -1).T / 255
+            file[f"y_{name}"] = y[None].astype(float)
+    with (root / "d.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file, Platform: GLNXA64")
+    return root / "d.mat"
+
+
+SHARDS = ("train", 0, 2, slice(10)), ("train", 1, 2, slice(10, 30)), ("test", 0, 1, slice(30, 50))
+
+
+def shards(root, pattern):
+    for *name, rows in SHARDS:
+        columns = {"img": list(map(encoded, X[rows])), "label": (9 - Y[rows]).tolist()}
+        file = arrow_table(root / pattern.format(*name), {"label": [*"9876543210"]}, **columns)
+    return file
+
+
+def as_parquet(root):
+    return shards(root, "data/{}-{:05}-of-{:05}-9f3c.parquet")
+
+
+def as_parquet_in_a_folder_for_each_split(root):
+    return shards(root, "default/{}/{:04}.parquet")
+
+
+def as_arrow(root):
+    return shards(root, "{}/data-{:05}-of-{:05}.arrow")
 
 
 def as_class_folders(root):

@@ -2,6 +2,10 @@
 
 import hashlib
 import io
+import shutil
+import ssl
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -99,6 +103,27 @@ def test_a_stalled_download_can_be_cancelled(server, home, fault):
     with pytest.raises(Cancelled):
         open_dataset(REQUEST, progress)
     assert not files_in(home)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("openssl"), reason="needs OpenSSL")
+def test_the_systems_certificates_decide_and_a_failure_says_so(server, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    accept = server.get_request
+    server.get_request = lambda: (context.wrap_socket((pair := accept())[0], True), pair[1])
+    plain = NAMED_DATASETS["fashion-mnist"]
+    secure = replace(plain.downloads[0], url=plain.downloads[0].url.replace("http:", "https:"))
+    monkeypatch.setitem(NAMED_DATASETS, "fashion-mnist", replace(plain, downloads=(secure,)))
+
+    with pytest.raises(RobustLabError, match="certificate is not trusted"):
+        opened("fashion-mnist")
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))  # the system's store, unknown to requests
+    assert len(opened("fashion-mnist")) == 400
 
 
 def test_own_data_wins_over_a_name_only_where_it_is_typed(tmp_path, monkeypatch):

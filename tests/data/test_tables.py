@@ -21,6 +21,8 @@ def text(rows, delimiter=",", end="\n"):
 
 SPREADSHEETS = {
     "semicolons and BOM": lambda rows: "\ufeff" + text(rows, ";", "\r\n"),
+    "Excel on Windows": lambda rows: text(rows, ";", "\r\n").encode("cp1252"),
+    "Unicode text": lambda rows: text(rows, "\t", "\r\n").encode("utf-16"),
     "tabs": lambda rows: text(rows, "\t"),
     "old Mac line ends": lambda rows: text(rows, end="\r"),
     "spaces after commas": lambda rows: text(rows, ", "),
@@ -83,6 +85,15 @@ def test_file_names_as_typed(flat, spell, clean):
     assert opened(flat).fingerprint == clean
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("names", [("café", "5€"), ("maçã", "½"), ("Æble", "œuf")])
+def test_accents_in_a_short_table(flat, names, encoding):
+    put(flat / "l.csv", text(zip(NAMES, names * 6, strict=True)).encode(encoding))
+    dataset = opened(flat)
+    assert set(dataset.classes) == set(names)
+    assert any("read as cp1252" in note for note in dataset.notes) == (encoding == "cp1252")
+
+
 def test_labels_as_typed_are_one_class(flat, clean):
     put(flat / "l.csv", text([["000.png", " Cat "], *LABEL_ROWS[2:], LABEL_ROWS[3]]))
     assert opened(flat).fingerprint == clean
@@ -142,8 +153,6 @@ def test_class_folders_keep_their_names_beside_a_table(tmp_path, header):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (text(LABEL_ROWS).encode("cp1252"), "CSV UTF-8"),
-        (text(LABEL_ROWS).encode("utf-16"), "CSV UTF-8"),
         (text([*LABEL_ROWS, ["000.png", "dog"]]), r'both "cat" \(l.csv, line 2\) and "dog"'),
         (text([*LABEL_ROWS[:-1], ["011.png", "cat", " wild"]]), "line 13 has more values"),
         (text([*LABEL_ROWS[:5], ["004.png", '"dog'], *LABEL_ROWS[6:]]), "unclosed quote"),

@@ -38,9 +38,12 @@ def decode_dicom(data: bytes) -> tuple[Numbers, bool]:
     if file.get("BurnedInAnnotation") == "YES":
         raise RobustLabError("its header says that patient details are burned into the image")
     syntax = file.file_meta.TransferSyntaxUID
-    if not pixels.get_decoder(syntax).is_available:
-        raise RobustLabError(f"RobustLab cannot decode {syntax.name}; save it uncompressed")
-    frame = pixels.pixel_array(file, index=0)
+    try:
+        frame = pixels.pixel_array(file, index=0)
+    except RuntimeError as error:
+        raise RobustLabError(
+            f"its {syntax.name} data cannot be decoded; save it uncompressed"
+        ) from error
     if file.PhotometricInterpretation == "PALETTE COLOR":
         frame = pixels.apply_color_lut(frame, file)
     elif frame.ndim == 2:
@@ -58,6 +61,8 @@ def _open(data: bytes) -> "Dataset":
         is_implicit, _ = file.original_encoding
         syntax = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
         file.file_meta.TransferSyntaxUID = syntax
+    file.setdefault("BitsStored", 32)  # floats have none, but a window needs some
+    file.setdefault("PixelRepresentation", 0)
     # Enhanced files keep their rescale and window with the frames.
     for frames in filter(None, map(file.get, _FRAME_GROUPS)):
         for group in filter(None, map(frames[0].get, _DISPLAY_GROUPS)):

@@ -11,12 +11,12 @@ from robustlab.data.readers.files.registry import (
     read_set,
     reader_for,
 )
-from robustlab.data.readers.folders.class_folders import UNLABELLED_FOLDERS, photo_files
+from robustlab.data.readers.folders.class_folders import UNLABELLED_FOLDERS
 from robustlab.data.readers.folders.file_names import read_file_names
 from robustlab.data.readers.folders.image_folders import read_image_folder, read_label_file
 from robustlab.data.readers.folders.label_files import LabelFiles
 from robustlab.data.readers.folders.table_formats import TABLE_SUFFIXES
-from robustlab.data.readers.listing import has_image_suffix, is_image, list_folder
+from robustlab.data.readers.listing import check_fetched, has_image_suffix, is_image, list_folder
 from robustlab.data.readers.stored import UNSPLIT, NoClasses, Stored, split_named
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
@@ -26,7 +26,6 @@ _EXPECTED = (
     "IDX, .npz, .npy, HDF5, .mat, LIBSVM and CIFAR batches."
 )
 _MOST_TRIED = 20
-_LFS_POINTER = b"version https://git-lfs"
 _ADVICE = {
     ".numbers": 'save it as "CSV UTF-8"',
     **dict.fromkeys([".7z", ".rar"], "unpack it and open the folder"),
@@ -49,8 +48,7 @@ def read_path(path: Path, progress: Progress, *, combined: bool = False) -> Stor
         raise RobustLabError(f"{path} is empty.")
     if reader := reader_for(path):
         return read_set(path, reader, progress)
-    if head.startswith(_LFS_POINTER):
-        raise RobustLabError(f"{path.name} only points to its data. Fetch that with git lfs pull.")
+    check_fetched(path)
     if path.name.lower().endswith(TABLE_SUFFIXES):
         return read_label_file(path, progress)
     if advice := _advice([path.name]):
@@ -90,9 +88,7 @@ def _read_folder(
         return _read_folder(unpack(archives, progress), name, progress, combined, False)
     if tables.faults:
         raise tables.faults[0]
-    if found := read_file_names(listing, photo_files(listing)) or (
-        stored if is_one_class else None
-    ):
+    if found := read_file_names(listing) or (stored if is_one_class else None):
         return finished(found)
     if listing.top.has_images:
         remedy = "add a CSV file with a column of file names and a column of labels"
@@ -109,8 +105,7 @@ def _read_folder(
         first = listing.unreadable[0]
         raise RobustLabError(f"There are no images in {name}. {first.path}: {first.reason}.")
     for file in files[:_MOST_TRIED]:
-        if head_of(folder / file).startswith(_LFS_POINTER):
-            raise RobustLabError(f"{file} only points to its data. Fetch that with git lfs pull.")
+        check_fetched(folder / file)
     cause = (_advice(files) or _EXPECTED) if files else "It is empty."
     raise RobustLabError(f"There are no images in {name}. {cause}")
 

@@ -11,7 +11,7 @@ from robustlab.images import Keys
 _COPY_MARK = re.compile(
     r"(_[a-z]{3,4})?\.rf\.[0-9a-z]+$"  # Roboflow
     r"|\.[a-z]{3,4}_[0-9a-f-]{36}$"  # Augmentor
-    r"|([ _-]+(aug(mented)?|[hv]?flip(ped|lr|tb|ud)?|rot(ated?)?|mirror(ed)?|copy)[ _-]?\d*)+$"
+    r"|([ _-]+(aug(mented)?|[hv]?flip(ped|lr|tb|ud)?|rot(ated?)?|mirror(ed)?|copy)([ _-]?\d+)?)+$"
 )
 _MARK_HINTS = (".rf.", "_original_", "aug", "flip", "rot", "mirror", "copy")
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ _CLUTTER = re.compile(
     re.IGNORECASE,
 )
 _DEEPEST = 64
+_LFS_POINTER = b"version https://git-lfs"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +87,15 @@ def is_image(path: Path) -> bool:
             return looks_like_image(file.read(SIGNATURE_BYTES))
     except OSError:
         return False
+
+
+def check_fetched(path: Path) -> None:
+    """A clone made without Git LFS has a few lines of text in place of each large file."""
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            raise RobustLabError(
+                f"{path.name} only points to its data. Fetch that with git lfs pull."
+            )
 
 
 def list_folder(root: Path, progress: Progress) -> Listing:

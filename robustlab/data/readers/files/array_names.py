@@ -16,8 +16,19 @@ from robustlab.data.readers.files.siblings import file_split
 from robustlab.data.readers.stored import SPLIT_WORD, SPLIT_WORDS, UNSPLIT, in_words, split_named
 from robustlab.errors import RobustLabError
 
-_IMAGE_WORDS = {"x", "images", "image", "imgs", "img", "data", "dataset", "features", "pixels"}
-_LABEL_WORDS = {"y", "labels", "label", "target", "targets", "ans"}
+_IMAGE_WORDS = {
+    "x",
+    "images",
+    "image",
+    "imgs",
+    "img",
+    "data",
+    "dataset",
+    "features",
+    "pixels",
+    "fea",
+}
+_LABEL_WORDS = {"y", "labels", "label", "target", "targets", "ans", "gnd"}
 _CLASS_KEYS = ("classes", "class_names", "label_names", "target_names", "list_classes")
 _JOINED = re.compile(rf"(?<![a-z])(x|y)?({'|'.join(SPLIT_WORDS)})(x|y|labels)?(?![a-z])")
 _MOST_LABEL_BYTES = 1 << 30

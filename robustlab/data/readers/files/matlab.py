@@ -1,8 +1,8 @@
 """MATLAB's .mat files, such as SVHN's."""
 
 import math
+import re
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,14 @@ import numpy as np
 from robustlab.data import limits
 from robustlab.data.images.depth import Numbers
 from robustlab.data.readers.files.array_names import LABEL_HINT, in_memory, named_parts, role_of
-from robustlab.data.readers.files.parts import Part, Reader, reading
+from robustlab.data.readers.files.parts import Part, Reader, reading, square_shape
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _Shapes = dict[str, tuple[int, ...]]
 
 _HEADER = 128
+_SCIPY = re.compile(rb"Platform: (posix|nt)")
 _VALUE_BYTES = {"double": 8, "single": 4, "logical": 1} | {
     f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
@@ -83,26 +84,30 @@ def _images_first(images: Numbers, counts: set[int]) -> Numbers:
 def _read(path: Path, progress: Progress) -> list[Part]:
     with reading(path.name, Exception):
         values = _values(path)
+        with path.open("rb") as file:
+            is_from_python = _SCIPY.search(file.read(_HEADER)) is not None
     labels = [array for key, array in values.items() if role_of(key) == "labels"]
     counts = {max(array.shape, default=0) for array in labels}
-    arrays = {
-        key: in_memory(_images_first(array, counts) if _is_stack(key, array.shape) else array)
-        for key, array in values.items()
-    }
-    return list(map(partial(_with_notes, set(values) == {"X", "y"}), named_parts(path, arrays)))
+    notes: tuple[str, ...] = ()
+    for key in [key for key, array in values.items() if _is_stack(key, array.shape)]:
+        images = values[key] = _images_first(values[key], counts)
+        if images.ndim == 2 and (shape := square_shape(images.shape[1])):
+            order = (
+                "row by row, as in Python" if is_from_python else "column by column, as in MATLAB"
+            )
+            notes = (f"The pixels are taken to be listed {order}; if not, images are transposed.",)
+            if not is_from_python:
+                values[key] = images.reshape(-1, *shape[::-1]).transpose(0, 3, 2, 1)
+    parts = named_parts(path, {key: in_memory(array) for key, array in values.items()})
+    if set(values) == {"X", "y"} and _is_svhn(parts[0]) and not notes:
+        digits = ["0" if label == "10" else label for label in parts[0].labels or ()]
+        note = "As in SVHN, the label 10 is read as the digit 0."
+        return [replace(parts[0], labels=digits, notes=(note,))]
+    return [replace(part, notes=notes) for part in parts]
 
 
-def _with_notes(is_named_as_svhn: bool, part: Part) -> Part:
-    if len(part.shape) == 2:
-        note = "A .mat file does not say how a row of pixels is folded; it is read line by line."
-        return replace(part, notes=(note,))
-    labels = part.labels or ()
-    if not (is_named_as_svhn and part.shape[1:] == _SVHN_SHAPE and {*labels} <= _SVHN_LABELS):
-        return part
-    if "10" not in labels:
-        return part
-    digits = ["0" if label == "10" else label for label in labels]
-    return replace(part, labels=digits, notes=("As in SVHN, the label 10 is read as the digit 0.",))
+def _is_svhn(part: Part) -> bool:
+    return part.shape[1:] == _SVHN_SHAPE and {"10"} <= {*(part.labels or ())} <= _SVHN_LABELS
 
 
 def _is_stack(key: str, shape: tuple[int, ...]) -> bool:

@@ -31,6 +31,9 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _QUOTED_DECIMAL_COMMA = re.compile(r'"([-+]?\d+),(\d+)"')
 _NOT_LABELS = re.compile(r"|unnamed\d+|(image|row)?(id|index|no|number)|(file|image)(name|path)?")
+_NOT_TEXT_ROWS = re.compile(
+    r"[\xef\xbb\xbf\xff\xfe\s]*(\[\s*[\[{]|\{|<)|\xd0\xcf"
+)  # JSON, XML, .xls
 _FEWEST_COLUMNS = 9
 _SAMPLE_LINES = 40
 _HINT = 'It needs a column headed "label", or one more column than pixels, first or last.'
@@ -52,6 +55,8 @@ class _Layout:
 
 def _accepts(path: Path, head: bytes) -> bool:
     text = head.replace(b"\0", b"").decode("latin-1")  # enough to see digits in any encoding
+    if _NOT_TEXT_ROWS.match(text):
+        return False
     lines = text.splitlines()[:_SAMPLE_LINES]
     cells = max((re.split(r'[\s,;|"]+', line) for line in lines), key=_count_numbers, default=[])
     lists_files = len(cells) < 64 and any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in cells)

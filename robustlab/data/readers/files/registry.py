@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from robustlab.data.classes import some_of
 from robustlab.data.dataset import Skipped, Split
 from robustlab.data.readers.archives import is_archive
 from robustlab.data.readers.arrow import is_arrow
@@ -178,7 +179,7 @@ def find_set(
 def _which(root: Path, name: str, sets: list[Path], reader: Reader) -> RobustLabError:
     by_folder = reader is NPY and all(path.name == "test_images.npy" for path in sets)
     names = [(path.parent if by_folder else path).relative_to(root).as_posix() for path in sets]
-    listed = ", ".join(names[:_MOST_NAMED]) + " and more" * (len(names) > _MOST_NAMED)
+    listed = some_of(names, _MOST_NAMED)
     if by_folder or all(map(shared_labels_of, sets)):
         return RobustLabError(f"{name} holds several corruptions: {listed}. Open one of them.")
     return RobustLabError(f"{name} holds several datasets: {listed}. Open one of them.")
@@ -198,6 +199,6 @@ def read_folder_of_files(
     stored = read_set(path, reader, progress)
     if not others:
         return stored
-    names = ", ".join(other.name for other in others[:_MOST_NAMED])
+    names = some_of([other.name for other in others])
     note = f"The {reader.name} data of {path.name} was read. Left out, to open alone: {names}."
     return replace(stored, notes=(note, *stored.notes))

@@ -9,7 +9,8 @@ import numpy as np
 from robustlab.data.classes import common_spellings
 from robustlab.data.dataset import Skipped
 from robustlab.data.readers.copies import without_copy_mark
-from robustlab.data.readers.listing import Listing
+from robustlab.data.readers.folders.class_folders import photo_files
+from robustlab.data.readers.listing import Listing, has_image_suffix
 from robustlab.data.readers.stored import SPLIT_WORDS, UNSPLIT, Stored, folder_split
 
 _WORD = re.compile(r"[^\W_]+")
@@ -23,9 +24,9 @@ _LEAST_NAMED = 0.8
 _LEAST_A_CLASS = 3
 
 
-def read_file_names(listing: Listing, files: list[str]) -> Stored | None:
+def read_file_names(listing: Listing) -> Stored | None:
     """None unless nearly all the names in some folder fall into a few classes."""
-    words = {file: _words(file) for file in files}
+    words = {file: _words(file) for file in photo_files(listing)}
     for label_of in _without_numbers, _without_the_last_number:
         if stored := _labelled(listing, words, label_of):
             return stored
@@ -77,7 +78,11 @@ def _labelled(
     splits = [_split_in(kept[file]) if has_splits else folder_split(file) for file in labels]
     example, label = next(iter(labels.items()))
     note = f'The classes are taken from the file names: {example} is "{label}".'
-    skipped = (Skipped(file, "its name gives no class") for file in words if file not in labels)
+    skipped = (
+        Skipped(file, "its name gives no class" if file in words else "it is in a folder of masks")
+        for file in filter(has_image_suffix, listing.top.all_files())
+        if file not in labels
+    )
     return Stored(
         listing.select(list(labels)),
         list(labels.values()),

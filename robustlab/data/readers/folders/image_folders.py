@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from robustlab.data.classes import common_spellings
+from robustlab.data.classes import common_spellings, some_of
 from robustlab.data.dataset import Split
 from robustlab.data.readers.files.siblings import file_split, set_name
 from robustlab.data.readers.folders.class_folders import read_class_folders
-from robustlab.data.readers.folders.label_files import LabelFiles, find_labels
+from robustlab.data.readers.folders.label_files import OPEN_IT, LabelFiles, find_labels
 from robustlab.data.readers.folders.label_table import Row, from_rows
 from robustlab.data.readers.listing import Listing, has_image_suffix, list_folder
 from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
@@ -19,7 +19,6 @@ from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _BATCH = re.compile(r"(batch|shard|chunk|folder|images?|imgs?)[ _-]?\d+", re.IGNORECASE)
-_OPEN_IT = "Open it itself to use it instead."
 
 
 def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | None, LabelFiles]:
@@ -39,7 +38,7 @@ def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | No
     if by_folder and classes and (stored := _mostly_by_folder(listing, by_folder, tables)):
         return stored, tables
     stored = from_rows(listing, tables.all_rows(), list(filter(has_image_suffix, files)))
-    note = f"The labels are from {next(iter(tables.rows))}, not from the names of the folders."
+    note = f"The labels are from {some_of([*tables.rows], 3)}, not from the names of the folders."
     return replace(stored, notes=(note, *stored.notes)) if classes else stored, tables
 
 
@@ -67,14 +66,14 @@ def _mostly_by_folder(listing: Listing, by_folder: Stored, tables: LabelFiles) -
     elif not extends and 2 * len(headed) >= len(folders) and Split.TRAIN not in by_folder.splits:
         return None
 
-    tables.keep(set(outside if extends else ()), lambda own: _why(own, folders, classes))
+    tables.keep(set(outside if extends else ()), lambda own: _why(own, folders))
     if not extends:
         return by_folder
     kept = by_folder.only([at for at, label in enumerate(by_folder.labels) if label in classes])
     added = [replace(row, label=spellings[row.label]) for row in tables.all_rows()]
     added = [row for row in added if row.file not in folders]
     lost = [file for file in by_folder.images.names if file not in folders]
-    return _joined(kept, from_rows(listing, added, lost), ", ".join(tables.rows))
+    return _joined(kept, from_rows(listing, added, lost), some_of([*tables.rows], 3))
 
 
 def _containers(folders: dict[str, str], rows: list[Row], spellings: dict[str, str]) -> set[str]:
@@ -102,16 +101,16 @@ def _only_repeat(by_folder: Stored, folders: dict[str, str], rows: list[Row]) ->
     return len(labels) == 1 or (one_to_one and None not in dict(pairs) and not adds_splits)
 
 
-def _why(rows: list[Row], folders: dict[str, str], classes: set[str]) -> str:
+def _why(rows: list[Row], folders: dict[str, str]) -> str:
     """The reason for which the folders are used and a table with these rows is not."""
     inside = [row for row in rows if row.file in folders and row.label]
     if not inside:
         return "Its labels are not the classes that the folders name."
     if not inside[0].is_headed:
-        return f'It has no column headed "label", so the folders name the classes. {_OPEN_IT}'
-    if len({(folders[row.file or ""], row.label) for row in inside}) > len(classes):
-        return f"It labels under half of the images, so the folders name the classes. {_OPEN_IT}"
-    return f"The folders already give its images their classes. {_OPEN_IT}"
+        return f'It has no column headed "label", so the folders name the classes. {OPEN_IT}'
+    if 2 * len(inside) < len(folders):
+        return f"It labels under half of the images, so the folders name the classes. {OPEN_IT}"
+    return f"The folders already give its images their classes. {OPEN_IT}"
 
 
 def _joined(first: Stored, second: Stored, tables: str) -> Stored:

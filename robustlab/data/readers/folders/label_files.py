@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from robustlab.data import limits
+from robustlab.data.classes import some_of
 from robustlab.data.readers.folders.file_index import FileIndex
 from robustlab.data.readers.folders.label_table import Row, Table, tables_in
 from robustlab.data.readers.folders.table_formats import TABLE_SUFFIXES, TEXT_SUFFIXES
-from robustlab.data.readers.listing import Listing, has_image_suffix
+from robustlab.data.readers.listing import Listing, check_fetched, has_image_suffix
 from robustlab.data.readers.stored import UNSPLIT, split_named
 from robustlab.data.readers.tables import encoding_of
 from robustlab.errors import RobustLabError
@@ -22,8 +23,8 @@ _ANY_CONTENT = (".txt", ".json", ".xml")
 _UNREAD_SUFFIXES = (".mat", ".npy", ".pkl", ".pickle", ".yaml", ".yml", ".numbers", ".cls", ".db")
 # A fault in these stops the reading even where something else gives labels.
 _NEVER_PASSED_OVER = re.compile(r".*\.[ct]sv|metadata\.(jsonl|parquet)")
+OPEN_IT = "Open it itself to use it instead."
 _FEWEST_SIDECARS = 4
-_MOST_NAMED = 3
 
 
 @dataclass(slots=True)
@@ -56,8 +57,7 @@ class LabelFiles:
                 name
             )
         for reason, names in alike.items():
-            more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-            yield f"Not used for labels: {', '.join(names[:_MOST_NAMED])}{more}. {reason}"
+            yield f"Not used for labels: {some_of(names, 3)}. {reason}"
 
 
 def find_labels(
@@ -74,33 +74,36 @@ def find_labels(
     tables: list[tuple[str, Table]] = []
     for name in candidates:
         progress.check()
+        is_fetched = False
         try:
+            check_fetched(listing.root / name)
+            is_fetched = True
             own = tables_in(listing.root / name, index)
         except RobustLabError as error:
             if name == opened:
                 raise
             if _looks_like_labels(name):
-                _fail(found, name, error)
+                _fail(found, name, error, may_stop=is_fetched)
             continue
         tables += [(name, table) for table in own]
         if not own and _looks_like_labels(name):
             found.unused[name] = "It has no column of these images' names beside one of labels."
-    known, owners = set(classes), dict[str | None, str]()
+    known, guessed, owners = set(classes), set[str](), dict[str | None, str]()
     for name, table in sorted(tables, key=lambda pair: not pair[1].is_headed):
         try:
-            rows = table.labelled(index, known, progress)
+            rows = table.labelled(index, known or guessed, progress)
         except RobustLabError as error:
             is_guess = bool(known) and not table.is_headed
             if name == opened and not is_guess:
                 raise
-            _fail(found, name, error, is_guess=is_guess)
+            _fail(found, name, error, may_stop=not is_guess)
             continue
         if reason := _objection(name, rows, known, owners):
             found.unused[name] = reason
             continue
         found.rows.setdefault(name, []).extend(rows)
         owners |= {row.file: name for row in rows if row.file and row.label}
-        known |= {row.label for row in rows if row.label and table.is_headed}
+        (known if table.is_headed else guessed).update(row.label for row in rows if row.label)
     found.rows = {name: found.rows[name] for name in candidates if name in found.rows}
     return found
 
@@ -138,9 +141,8 @@ def _looks_like_labels(name: str) -> bool:
     return is_split or _is_named_as_labels(name) or not name.lower().endswith(_ANY_CONTENT)
 
 
-def _fail(found: LabelFiles, name: str, error: RobustLabError, *, is_guess: bool = False) -> None:
-    """`is_guess` is for a table that heads no labels, where something else does give some."""
-    if not is_guess and _NEVER_PASSED_OVER.fullmatch(PurePosixPath(name).name.lower()):
+def _fail(found: LabelFiles, name: str, error: RobustLabError, *, may_stop: bool) -> None:
+    if may_stop and _NEVER_PASSED_OVER.fullmatch(PurePosixPath(name).name.lower()):
         raise error
     found.unused[name] = str(error)
     if _is_named_as_labels(name) or not name.lower().endswith(".txt"):
@@ -150,7 +152,7 @@ def _fail(found: LabelFiles, name: str, error: RobustLabError, *, is_guess: bool
 def _objection(name: str, rows: list[Row], known: set[str], owners: dict[str | None, str]) -> str:
     # So the widths in an unlabelled test.csv are not taken for classes.
     if known and not any(row.is_headed or row.label in known for row in rows):
-        return 'It has no column headed "label", and none that holds the known classes.'
+        return f'It has no column headed "label", and none of the known classes. {OPEN_IT}'
     if not name.lower().endswith(TEXT_SUFFIXES):
         others = {owners.get(row.file, name) for row in rows}
         if rivals := [other for other in others if Path(other).suffix != Path(name).suffix]:

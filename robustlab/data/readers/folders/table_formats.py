@@ -65,7 +65,7 @@ def _workbook(path: Path, names_file: NamesFile) -> Sheets:
     sheets = {}
     with CalamineWorkbook.from_path(path) as book:
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             limits.check_table(8 * sheet.height * sheet.width, path.name)
             rows = ([_cell(value) for value in row] for row in sheet.to_python())
             first = 1 + (sheet.start or (0, 0))[0]
