@@ -234,12 +234,12 @@ def same_test_images(first: Run, second: Run) -> bool:
 
 def _unpaired(runs: Sequence[Run]) -> set[tuple[Run, Condition]]:
     """Where a run used another revision of a corruption than the first to test it did."""
-    first: dict[Condition, list[int]] = {}
+    first: dict[Condition, object] = {}
     return {
         (run, condition)
         for run in runs
         for condition in run.study.tests
-        if first.setdefault(condition, own := run.manifest.revisions.of(condition)) != own
+        if first.setdefault(condition, own := run.way_of_making(condition)) != own
     }
 
 

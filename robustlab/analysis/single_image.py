@@ -10,12 +10,13 @@ from robustlab.analysis.results import Results
 from robustlab.analysis.robustness import NOISE, ROTATE
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import Condition, Step, corrupt
-from robustlab.data import ImageSpec
+from robustlab.data import match_spec
+from robustlab.data.photos import reduced
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
 from robustlab.models.model import Model
 from robustlab.progress import Progress
-from robustlab.study import open_model
+from robustlab.study import Run, open_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +73,10 @@ def _predict(model: Model, image: Image, progress: Progress) -> ImagePrediction:
     )
 
 
-def rotated_and_noisy(image: Image, spec: ImageSpec, angle: float, sigma: float) -> Image:
-    """`image` matches the spec. The noise is the same for any image, so it does not flicker."""
+def rotated_and_noisy(image: Image, run: Run, angle: float, sigma: float) -> Image:
+    """As the run would test it. The noise is the same for any image, so it does not flicker."""
+    spec, side = run.dataset.spec, run.manifest.revisions.photo_side
+    image = reduced(image, side, spec.shape[2]) if side else match_spec(image, spec)
     condition = Condition((Step(ROTATE, level=angle), Step(NOISE, level=sigma)))
     keys = np.zeros(1, np.uint64)
     shown: Image = corrupt(image[None], condition, seed=0, background=spec.background, keys=keys)[0]

@@ -79,11 +79,14 @@ def open_sections(
 def _test_images(run: "Run", paths: list[str] | None, progress: Progress) -> "Photos | None":
     """A report starts no download, and does without images that the user has not pointed to."""
     from robustlab.data import needs_download, open_dataset
+    from robustlab.study.benchmark import stored_sets
 
     request = run.study.changed(data=options.data_changes(paths, None, None)).data
     try:
         if not paths and needs_download(request):
             raise RobustLabError("The data has not been downloaded.")
+        if run.study.benchmark:
+            stored_sets(run.study.benchmark)
         dataset = open_dataset(request, progress)
         return run.test_photos(dataset)
     except RobustLabError as error:

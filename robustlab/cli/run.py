@@ -23,6 +23,7 @@ def run(
     out: study_options.Out = None,
     models: study_options.Models = None,
     tests: study_options.Tests = None,
+    benchmark: study_options.Benchmark = None,
     effort: Annotated[
         Literal["quick", "standard", "thorough"] | None,
         typer.Option(help="How long to train. [default: standard]"),
@@ -59,7 +60,7 @@ def run(
         *(scaling, channels, resize, classes),
         data=options.data_changes(data, size, colour),
         training=options.given(effort=effort, network=network, method=method, backbone=backbone),
-        **options.given(baseline=baseline),
+        **options.given(baseline=baseline, benchmark=benchmark),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
     dataset = study_options.open_data(chosen.data)

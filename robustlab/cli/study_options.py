@@ -51,6 +51,10 @@ Tests = Annotated[
         "noise-by-angle. Repeat it for more.",
     ),
 ]
+Benchmark = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="Test on the arrays of CIFAR-10-C, MNIST-C or their like."),
+]
 Network = Annotated[
     Literal["compact", "deep", "original", "equivariant", "pretrained"] | None,
     typer.Option(help="The network that all models share. [default: compact]"),

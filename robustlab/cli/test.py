@@ -36,6 +36,7 @@ def test(
         list[str], typer.Option(metavar="PATH", help="Labelled images, or a dataset's name.")
     ],
     tests: study_options.Tests = None,
+    benchmark: study_options.Benchmark = None,
     out: study_options.Out = None,
     scaling: study_options.Scaling = None,
     channels: study_options.Channels = None,
@@ -79,7 +80,7 @@ def test(
     # Whatever the user's code prints must not spoil the results on stdout.
     with redirect_stdout(sys.stderr):
         recipes = [_recipe(*pair, dataset) for pair in zip(models, each, strict=True)]
-        study = study_of(recipes, request, conditions)
+        study = study_of(recipes, request, conditions, benchmark)
         study = study.extended(tests=[rule.condition for rule in rules if rule.condition])
         with study_options.run_folder(out, study, dataset) as folder:
             run = carry_out(lambda progress: run_study(study, dataset, folder, progress), dataset)

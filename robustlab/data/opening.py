@@ -14,6 +14,7 @@ from robustlab.data.combining import combine
 from robustlab.data.dataset import Dataset, Skipped, Split
 from robustlab.data.named import NAMED_DATASETS, NamedDataset, is_name
 from robustlab.data.readers import read_path
+from robustlab.data.readers.copies import split_keys
 from robustlab.data.readers.files.siblings import home_of, set_name
 from robustlab.data.readers.listing import existing_path
 from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
@@ -62,6 +63,7 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
         (*notes, *size_notes),
         tuple(source.origins(spec.shape) for source in sources),
         request,
+        tuple(map(printable, sources[0].stored.class_order)) if len(sources) == 1 else (),
     )
     vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
     if request.train and (splits == Split.TEST).all():
@@ -88,7 +90,10 @@ def _read_each_once(places: list[NamedDataset | Path], progress: Progress) -> di
     """By source name. train.csv and test.csv each bring the other, and so are one source."""
     found: dict[Hashable, tuple[str, Stored]] = {}
     for place in places:
-        stored = read_path(place, progress) if isinstance(place, Path) else place.read(progress)
+        if isinstance(place, Path):
+            stored = read_path(place, progress, combined=len(places) > 1)
+        else:
+            stored = place.read(progress)
         identity = _files_read(place, stored) if len(places) > 1 else None
         found.setdefault(identity, (_stem(place), stored))
     names, sets = zip(*found.values(), strict=True)
@@ -188,8 +193,9 @@ def _split(
             splits, drawn = without_training(splits)
             said += drawn
         elif not source.stored.saved:
-            splits, drawn = complete_splits(splits, source.pixels.keys, own_labels, request)
-            said += drawn
+            keys, versions = split_keys(source.stored, source.pixels.keys)
+            splits, drawn = complete_splits(splits, keys, own_labels, request)
+            said += drawn + versions if drawn else []
         parts.append(splits)
         notes += [f"{source.name}: {note}" for note in said] if len(sources) > 1 else said
         start += len(splits)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ class _Reread(Sequence[Image]):
 
 
 def is_resized(dataset: Dataset) -> bool:
-    """Whether the working size lost the photos' own. Digits that are centred on a canvas keep it."""
+    """Whether the working size differs from the photos' own, other than by a margin."""
     spec, request = dataset.spec, dataset.request
     if request is None or spec.margins or all(map(is_name, request.paths)):
         return False
@@ -61,8 +61,8 @@ def take(photos: Photos, rows: NDArray[np.intp]) -> Photos:
     return photos[rows] if isinstance(photos, np.ndarray) else [photos[row] for row in rows]
 
 
-def by_shape(photos: Photos, work: Callable[[Images, NDArray[np.intp]], np.ndarray]) -> Photos:
-    """`work` is given each stack of one shape, with its rows. The results are in the first order."""
+def by_shape(photos: Photos, work: Callable[[Images, NDArray[np.intp]], NDArray[Any]]) -> Any:
+    """`work` is given each stack of one shape, with its rows. Results keep the order."""
     if isinstance(photos, np.ndarray):
         return work(photos, np.arange(len(photos)))
     photos, groups = list(photos), dict[tuple[int, ...], list[int]]()

@@ -1,6 +1,6 @@
 """Reading images that have no labels: to describe them, or to predict their classes."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,35 +14,57 @@ from robustlab.data.images.matching import fit, match_spec
 from robustlab.data.images.pixels import decode_files
 from robustlab.data.images.sizing import describe_sizes
 from robustlab.data.images.spec import ImageSpec
+from robustlab.data.photos import reduced
 from robustlab.data.readers.archives import is_archive, unpack
-from robustlab.data.readers.files.parts import Part, join_images
-from robustlab.data.readers.files.registry import find_set, head_of, read_parts, reader_for
-from robustlab.data.readers.listing import Listing, existing_path, is_image, list_folder
+from robustlab.data.readers.files.parts import Part, Reader, join_images
+from robustlab.data.readers.files.registry import (
+    EMBEDDED,
+    find_set,
+    head_of,
+    read_image_files,
+    read_parts,
+    reader_for,
+)
+from robustlab.data.readers.listing import existing_path, is_image, list_folder
 from robustlab.data.readers.stored import ImageFiles
 from robustlab.data.request import DataRequest
 from robustlab.data.saving import SAVED_MARK
 from robustlab.errors import RobustLabError
-from robustlab.images import Image, Images
+from robustlab.images import Image, Images, Photos, Shape
 from robustlab.progress import Progress
 
-Unlabelled = tuple[list[str], Images, tuple[Skipped, ...]]
+Unlabelled = tuple[list[str], Photos, tuple[Skipped, ...]]
 
 
-def read_unlabelled(path: str | Path, spec: ImageSpec, progress: Progress) -> Unlabelled:
+@dataclass(frozen=True, slots=True)
+class _Target:
+    spec: ImageSpec
+    side: int | None
+
+    @property
+    def shape(self) -> Shape:
+        return (self.side, self.side, self.spec.shape[2]) if self.side else self.spec.shape
+
+
+def read_unlabelled(
+    path: str | Path, spec: ImageSpec, progress: Progress, side: int | None = None
+) -> Unlabelled:
     """Names, images matched to `spec`, and skipped files, in input order.
 
-    A dataset file is read without its siblings.
+    A dataset file is read without its siblings. With `side`, photos keep their own shapes instead,
+    with a shorter side of at most that.
     """
+    target = _Target(spec, side)
     path = existing_path(path)
     if path.is_dir():
-        return _from_folder(path, str(path), spec, progress)
+        return _from_folder(path, str(path), target, progress)
     if not is_image(path):
         if reader := reader_for(path):
-            return _from_parts(read_parts(path, reader, progress, alone=True), spec, progress)
+            return _from_dataset_file(path, reader, target, progress, alone=True)
         if is_archive(head_of(path)):
-            return _from_folder(unpack([path], progress), str(path), spec, progress)
+            return _from_folder(unpack([path], progress), str(path), target, progress)
     try:
-        return [printable(path.name)], _matched(file_bytes(str(path)), spec)[None], ()
+        return [printable(path.name)], _matched(file_bytes(str(path)), target)[None], ()
     except RobustLabError as error:
         raise RobustLabError(f"Cannot read {path}: {error}.") from error
 
@@ -63,49 +85,68 @@ def describe_unlabelled(
     ), skipped
 
 
-def _from_folder(folder: Path, name: str, spec: ImageSpec, progress: Progress) -> Unlabelled:
+def _from_folder(folder: Path, name: str, target: _Target, progress: Progress) -> Unlabelled:
     listing = list_folder(folder, progress)
     if listing.top.has_images:
-        return _from_image_files(listing, spec, progress)
+        files = listing.select(listing.top.all_files())
+        return _from_image_files(files, target, progress, listing.unreadable)
     if found := find_set(folder, name, listing.top.all_files(), progress):
         path, reader, _ = found
-        return _from_parts(read_parts(path, reader, progress, alone=False), spec, progress)
+        return _from_dataset_file(path, reader, target, progress, alone=False)
     raise RobustLabError(f"There are no images in {name}.")
 
 
-def _from_image_files(listing: Listing, spec: ImageSpec, progress: Progress) -> Unlabelled:
-    files = listing.top.all_files()
-    images = _room_for(len(files), spec)
+def _from_dataset_file(
+    path: Path, reader: Reader, target: _Target, progress: Progress, *, alone: bool
+) -> Unlabelled:
+    if reader is not EMBEDDED:
+        return _from_parts(read_parts(path, reader, progress, alone=alone), target, progress)
+    files = read_image_files(path, progress, alone=alone).images
+    assert isinstance(files, ImageFiles)
+    return _from_image_files(files, target, progress)
+
+
+def _from_image_files(
+    files: ImageFiles, target: _Target, progress: Progress, unreadable: tuple[Skipped, ...] = ()
+) -> Unlabelled:
+    limits.check_memory((len(files.names), *target.shape), "The input", resizable=False)
+    images: list[Image] = []
     names: list[str] = []
-    skipped = list(listing.unreadable)
-    for index, name in enumerate(files):
+    skipped = list(unreadable)
+    for index, name in enumerate(files.names):
         if not index % 16:
-            progress.update("Reading images", index, len(files))
+            progress.update("Reading images", index, len(files.names))
         progress.check()
         try:
-            images[len(names)] = _matched(file_bytes(f"{listing.root}/{name}"), spec)
+            images.append(_matched(files.read(name), target))
             names.append(printable(name))
         except RobustLabError as error:
             skipped.append(Skipped(printable(name), str(error)))
     if not names:
         raise RobustLabError(
-            f"No file in {listing.root} can be read as an image. "
+            f"No file in {files.root} can be read as an image. "
             f"The first is {skipped[0].path}: {skipped[0].reason}."
         )
-    return names, images[: len(names)], tuple(skipped)
+    return names, images if target.side else np.array(images), tuple(skipped)
 
 
-def _matched(data: bytes, spec: ImageSpec) -> Image:
+def _matched(data: bytes, target: _Target) -> Image:
+    spec = target.spec
     image = least_channels(decode(data, spec.white)[0])
+    if target.side:
+        return reduced(image, target.side, spec.shape[2])
     if image.shape[:2] == spec.shape[:2] and SAVED_MARK in data[:128]:
         return fit(image, spec)
     return match_spec(image, spec)
 
 
-def _from_parts(parts: list[Part], spec: ImageSpec, progress: Progress) -> Unlabelled:
+def _from_parts(parts: list[Part], target: _Target, progress: Progress) -> Unlabelled:
+    spec = target.spec
     array, _ = join_images([_as_stack(part, spec) for part in parts], progress)
     stored = array.pixels
     names = [array.names[index] for index in range(len(stored))]
+    if target.side:
+        return names, [reduced(image, target.side, spec.shape[2]) for image in stored], ()
     if stored.shape[1:] == spec.shape:
         return names, stored, ()
     match = fit if stored.shape[1:3] == spec.shape[:2] else match_spec

@@ -49,6 +49,11 @@ class Examples:
         return len(self.keys)
 
     @property
+    def places(self) -> NDArray[np.intp]:
+        """Each image's place among these, in the order in which they are stored."""
+        return self._positions.argsort().argsort()
+
+    @property
     def class_order(self) -> tuple[str, ...]:
         return self._dataset.class_order
 

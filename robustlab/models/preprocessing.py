@@ -31,9 +31,9 @@ def centre_and_spread(scaling: str) -> Floats:
         return np.array(SCALINGS[scaling], np.float32)
     try:
         means, deviations = ([*map(float, part.split(","))] for part in scaling.split("/"))
-        both = 255 * np.array(np.broadcast_arrays(means, deviations))
+        both: Floats = (255 * np.array(np.broadcast_arrays(means, deviations))).astype(np.float32)
         if both.shape[1] in (1, 3) and np.isfinite(both).all() and both[1].min() > 0:
-            return both.astype(np.float32)
+            return both
     except ValueError:
         pass
     raise ValueError(

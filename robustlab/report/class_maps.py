@@ -51,7 +51,8 @@ def confusion_map(
     def tooltip(row: int, column: int) -> str:
         rate = proportion_text(Proportion.of(counts[row, column], sizes[row]))
         images = counted(counts[row, column], "image")
-        return f"True class: {classes[row]}\nPredicted: {results.predictable[column]}\n{images}\n{rate}"
+        predicted = results.predictable[column]
+        return f"True class: {classes[row]}\nPredicted: {predicted}\n{images}\n{rate}"
 
     right, n = np.trace(counts), sizes.sum()
     return HeatMap(
@@ -156,7 +157,9 @@ def _values(results: Results, model: str, condition: Condition, in_percent: bool
 
 
 def _most_errors(values: Numbers) -> float:
-    return float(np.nan_to_num(values[~np.eye(*values.shape, dtype=bool)]).max(initial=0))
+    return float(
+        np.nan_to_num(values[~np.eye(len(values), values.shape[1], dtype=bool)]).max(initial=0)
+    )
 
 
 def _error_shades(values: Numbers, top: float) -> Numbers:

@@ -30,7 +30,7 @@ _LISTING = ".drawn"
 def write_outputs(run: Run, dataset: Dataset | None, progress: Progress) -> None:
     """results.csv, verdict.json, and the main charts in figures/."""
     write_results(run)
-    images = None if dataset is None else dataset.images[run.locate_test(dataset)]
+    images = None if dataset is None else run.test_photos(dataset)
     charts = by_stem(key_charts(Results(run), images))
     _replace_listing(run.folder, [f"{stem}.png" for stem in charts])
     for done, (stem, chart) in enumerate(charts.items()):

@@ -60,6 +60,8 @@ class Study(Settings):
     tests: Annotated[tuple[Condition, ...], Field(min_length=1, max_length=2000)] = Field(
         default_factory=default_tests
     )
+    benchmark: str | None = None
+    """A folder laid out as CIFAR-10-C or MNIST-C, whose images stand for conditions of their names."""
     about: About = About()
     data: DataRequest = DataRequest()
     training: Training = Training()

@@ -19,6 +19,7 @@ from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Notice, Progress
 from robustlab.study.advice import open_data_for
+from robustlab.study.benchmark import with_benchmark_tests
 from robustlab.study.definition import Study
 from robustlab.study.runs import resuming, run_folder
 from robustlab.study.runs.library import own_copy
@@ -54,6 +55,7 @@ def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) 
     if is_resumed := manifest_file.exists():
         manifest = run_folder.read_manifest(folder)
         dataset = _as_in_run(manifest, dataset, progress)
+        study = with_benchmark_tests(study, dataset, progress)
         resuming.refuse_other_study(folder, manifest, study, dataset)
         study = _settled(study, dataset, study.baseline or manifest.study.baseline)
         manifest = manifest.model_copy(
@@ -61,6 +63,7 @@ def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) 
         )
     else:
         dataset = open_data_for(study, progress, dataset)
+        study = with_benchmark_tests(study, dataset, progress)
         manifest = _new_manifest(_settled(study, dataset, study.baseline_name), dataset)
     brought = _bring(study, dataset, folder, progress)
     with run_folder.locked(folder):

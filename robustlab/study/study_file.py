@@ -83,6 +83,7 @@ def _with_paths(study: Study, change: Callable[[str], str], folder: Path) -> Stu
     return study.changed(
         data={"paths": [change(path) for path in study.data.paths]},
         training={"backbone": backbone if is_hub_name(backbone, folder) else change(backbone)},
+        benchmark=study.benchmark and change(study.benchmark),
         models=[recipe.with_paths(change) for recipe in study.models],
     )
 

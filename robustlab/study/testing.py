@@ -35,7 +35,10 @@ def object_recipe(model: Any, name: str, options: ModelOptions, dataset: Dataset
 
 
 def study_of(
-    models: Sequence[Recipe], request: DataRequest, tests: Iterable[Condition | str] = ()
+    models: Sequence[Recipe],
+    request: DataRequest,
+    tests: Iterable[Condition | str] = (),
+    benchmark: str | None = None,
 ) -> Study:
     """The first model is the baseline. With no `tests`, the models get the whole profile."""
     models = named_apart(models)
@@ -47,7 +50,8 @@ def study_of(
             "data": request,
             "models": models,
             "baseline": models[0].name,
-            "tests": [CLEAN, *(list(tests) or ["profile"])],
+            "tests": [CLEAN, *(list(tests) or ["profile"] * (not benchmark))],
+            "benchmark": benchmark and str(Path(benchmark).expanduser().absolute()),
         }
     )
 

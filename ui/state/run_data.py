@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from robustlab.data import NAMED_DATASETS, DataRequest, Dataset, needs_download, open_dataset
 from robustlab.data.named import NamedDataset, is_name
 from robustlab.errors import RobustLabError
-from robustlab.images import Images
+from robustlab.images import Photos
 from robustlab.progress import Progress
 from robustlab.study import Run, relocate_data
 
@@ -43,7 +43,8 @@ class Unavailable(RobustLabError):
 class _Found:
     dataset: Dataset
     places: NDArray[np.intp]
-    images: Images
+    images: Photos
+    side: int | None
 
 
 class RunData(QObject):
@@ -71,7 +72,7 @@ class RunData(QObject):
         return self._found.dataset if self._found else None
 
     @property
-    def test_images(self) -> Images | None:
+    def test_images(self) -> Photos | None:
         """Uncorrupted, in the order of the run's predictions."""
         return self._found.images if self._found else None
 
@@ -131,7 +132,9 @@ class RunData(QObject):
                 with suppress(RobustLabError):
                     relocate_data(run, request, dataset)
             dataset.fingerprint  # noqa: B018 (cached now, so that the GUI thread never waits)
-            return _Found(dataset, places, dataset.images[places])
+            return _Found(
+                dataset, places, run.test_photos(dataset), run.manifest.revisions.photo_side
+            )
 
         def accept(found: _Found) -> None:
             self._set(DataStatus.READY, found=found)
@@ -165,6 +168,8 @@ class RunData(QObject):
     def _retry_for_other_run(self) -> None:
         # Two runs on the same images may remember different places for them.
         run = self._runs.current
+        if run and self._found and self._found.side != run.manifest.revisions.photo_side:
+            self.retry()
         if run and not self._found and self._recorded not in (None, run.study.data):
             self._forget()
 

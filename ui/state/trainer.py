@@ -117,8 +117,6 @@ class Trainer(QObject):
 
         def work(progress: Progress) -> Run:
             target.study.extended(recipes, conditions)  # Refuses bad additions before any copy.
-            for recipe in recipes:
-                recipe.check(target.dataset.task)
             dataset = known or open_for_run(request, progress, may_download=False)
             # Only this thread makes copies, so additions queued together share one.
             copy = self._copies.get(target.folder)

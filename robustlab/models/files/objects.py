@@ -84,7 +84,7 @@ def load_function(spelling: str) -> Callable[..., Any]:
 def wrapped(
     model: Any, name: str, options: ModelOptions, classes: Sequence[str], probe: NDArray[np.uint8]
 ) -> tuple[ModelObject, ModelOptions]:
-    """`probe` is a batch of the data, on which a function shows whether it gives scores or labels."""
+    """`probe` is a batch of the data, which shows whether a function gives scores or labels."""
     try:
         if hasattr(model, "predict_on_batch"):
             return _keras_model(model, name), options
@@ -131,7 +131,7 @@ def _estimator(estimator: Any, name: str) -> ModelObject:
 def _labelling(
     function: ModelObject, options: ModelOptions, classes: Sequence[str], *, are_numbers: bool
 ) -> tuple[ModelObject, ModelOptions]:
-    """Labels become certain scores. Numbers are places in a list, unless the classes are numbers."""
+    """Labels become scores. Numbers are places in a list, unless the classes are numbers."""
     names: Sequence[str] = (*classes, _OTHER)
     if by_name := not are_numbers or (not options.classes and all(map(str.isdecimal, classes))):
         options = options.model_copy(update={"classes": names, "class_order": None})

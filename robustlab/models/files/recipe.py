@@ -84,7 +84,7 @@ class FileRecipe(ForeignRecipe):
         with suppress(RobustLabError):
             file, _ = self.opened()
             stated = file.metadata.size
-            return file.signature.size or self.file.size or (stated and stated.value)
+            return file.signature.size or self.file.size or (stated.value if stated else None)
         return None
 
     def photo_side(self) -> int:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, get_args
 
 from robustlab.models.files.metadata import (
-    Interpolation,
     Metadata,
     class_names_in,
     if_it_fits,
@@ -18,6 +17,7 @@ from robustlab.models.files.metadata import (
 )
 from robustlab.models.files.neighbours import neighbour
 from robustlab.models.files.signature import Signature
+from robustlab.models.preprocessing import Interpolation
 
 _CONFIG, _PROCESSOR = "config.json", "preprocessor_config.json"
 _LABEL_LISTS = r"""

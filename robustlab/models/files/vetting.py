@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +77,24 @@ class VettedFile:
         except Exception as error:
             cause = " ".join(str(error).split())[:300]
             raise RobustLabError(f"{self.name} is damaged or cannot run here: {cause}") from error
+
+
+def is_model(path: Path) -> bool:
+    """Whether something that the user dropped is meant as a model rather than as data."""
+    with suppress(OSError):
+        if path.is_dir():
+            entries = list(islice(path.iterdir(), 50))
+            has_folders = any(each.is_dir() and each.name[0] != "." for each in entries)
+            is_saved_model = (path / "saved_model.pb").exists()
+            return is_saved_model or (not has_folders and any(map(is_model, entries)))
+        if path.suffix.lower() in (".h5", ".hdf5"):
+            import h5py
+
+            with h5py.File(path) as file:
+                return not {"model_config", "layer_names"}.isdisjoint(file.attrs)
+        # A pickle is more often a dataset, and its reader runs no code.
+        return path.suffix.lower() in set(MODEL_SUFFIXES) - {".pkl", ".pickle"}
+    return False
 
 
 def check_model_file(path: Path | str) -> VettedFile:

@@ -1,12 +1,14 @@
 """The methods section: what was done, in sentences made from the run's own record."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from robustlab.analysis import ALL, Results
 from robustlab.analysis.robustness import profile
 from robustlab.analysis.wording import counted, listed
 from robustlab.models.files.recipe import LEAST_EVIDENCE, ForeignRecipe
 from robustlab.report.charts.labelling import seed_note, sentences
+from robustlab.study.benchmark import ONLY_SEVERITY
 from robustlab.study.runs.run import Run
 
 
@@ -32,7 +34,7 @@ def _data(results: Results) -> str:
         f"The data is {data.name}: {counted(len(data.classes), 'class', 'classes')}, with "
         f"{splits.replace('train', 'training')} images in {colour}",
         f"Each photo was corrupted in its own shape, typically {width} × {height} pixels, and then "
-        f"resized by each model. Any with a shorter side over {side} pixels was first reduced to that"
+        f"resized by each model. A shorter side of over {side} pixels was first reduced to that"
         if side
         else f"They were corrupted at {width} × {height} pixels",
         f"This report covers the {results.n:,} test images from {results.subset}"
@@ -87,7 +89,10 @@ def _testing(results: Results) -> str:
         f"{'all' if same else 'within each run'} on the same corrupted images",
         "Corners that a rotation uncovers are "
         + ("filled with the background" if plain else "filled by reflection"),
-        "Severities 1 to 5 are CIFAR-10-C-style, from RobustLab's own implementations, so they "
+        f"Conditions that {Path(benchmark).name} holds were tested on its own images; if it has one "
+        f"severity, that is listed as {ONLY_SEVERITY}. Any others are RobustLab's"
+        if (benchmark := results.run.study.benchmark)
+        else "Severities 1 to 5 are CIFAR-10-C-style, from RobustLab's own implementations, so they "
         "do not compare with figures from that benchmark"
         if profile(results)
         else "",

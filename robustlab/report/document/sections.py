@@ -9,7 +9,7 @@ from robustlab.analysis.comparison import best_model, differences
 from robustlab.analysis.denoisers import variance_sweeps
 from robustlab.analysis.robustness import landmarks, noise_by_angle, profile
 from robustlab.corruptions import Condition
-from robustlab.images import Images
+from robustlab.images import Photos
 from robustlab.papers.findings import study_findings
 from robustlab.papers.string_scores import string_readers
 from robustlab.report import class_maps
@@ -66,7 +66,7 @@ class Section:
         return tuple(chart for chart in self.build() if chart)
 
 
-def report_sections(results: Results, images: Images | None = None) -> list[Section]:
+def report_sections(results: Results, images: Photos | None = None) -> list[Section]:
     """Those that the results can fill. Without the test images there are no grids of them."""
     found = study_findings(results)
     sections = [Section("findings", "Findings", headline=found.headline, bullets=found.sentences)]
@@ -95,7 +95,7 @@ def report_sections(results: Results, images: Images | None = None) -> list[Sect
     ]
 
 
-def key_charts(results: Results, images: Images | None = None) -> Iterator[Chart]:
+def key_charts(results: Results, images: Photos | None = None) -> Iterator[Chart]:
     """The few that tell the story, for a run's own folder."""
     if not results.models:
         return
@@ -133,7 +133,7 @@ def _clear_gain(results: Results, condition: Condition) -> float:
     return found.gain if found and found.is_clear_gain else 0
 
 
-def _chart_sections(results: Results, images: Images | None) -> Iterator[Section]:
+def _chart_sections(results: Results, images: Photos | None) -> Iterator[Section]:
     models, curves = _featured(results), curve_corruptions(results)
     conditions = _single_landmarks(results)
     if published := papers.published_table(results):
@@ -206,7 +206,7 @@ def _accuracy(results: Results, curves: list[str]) -> Iterator[Chart]:
     yield score_tables.accuracy_table(results)
 
 
-def _strings(results: Results, images: Images | None) -> Iterator[Chart]:
+def _strings(results: Results, images: Photos | None) -> Iterator[Chart]:
     for part in results.by_source():
         for model in string_readers(part):
             yield papers.string_curves(part, model)
@@ -238,7 +238,7 @@ def _classes(results: Results, models: list[str], conditions: list[Condition]) -
         yield class_scores.confused_pairs_table(results, model, focus)
 
 
-def _mistakes(results: Results, images: Images, conditions: list[Condition]) -> Iterator[Chart]:
+def _mistakes(results: Results, images: Photos, conditions: list[Condition]) -> Iterator[Chart]:
     for condition in conditions:
         for model in _rivals(results, condition):
             yield image_grids.image_grid(

@@ -44,7 +44,7 @@ def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: 
     )
     differing = [
         name
-        for name in ("seed", "repeats", "tests", "training", "models")
+        for name in ("seed", "repeats", "tests", "training", "models", "benchmark")
         if getattr(new, name) != getattr(old, name)
     ]
     if differing:

@@ -12,7 +12,8 @@ from pydantic import Field, field_validator
 
 from robustlab.arrays import Arrays
 from robustlab.corruptions import Condition, corrupt
-from robustlab.data import Dataset, Split
+from robustlab.data import CorruptedSet, Dataset, Split
+from robustlab.data.images.colour import with_channels
 from robustlab.data.images.spec import ImageSpec
 from robustlab.data.photos import by_shape, photos_at
 from robustlab.errors import RobustLabError
@@ -23,6 +24,7 @@ from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.progress import Progress
 from robustlab.settings import Settings
+from robustlab.study.benchmark import stored_sets
 from robustlab.study.definition import Study
 
 FORMAT_VERSION = 2
@@ -118,6 +120,8 @@ class ScoredImages:
     sources: NDArray[np.uint8]
     leaked: NDArray[np.bool_] | None = None
     """Which have a copy among the training or validation images. Format 1 did not keep it."""
+    positions: NDArray[np.intp] | None = None
+    """Each one's place in the test set as it is stored, which a benchmark's arrays follow."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -209,6 +213,15 @@ class Run:
             )
         return found
 
+    def way_of_making(self, condition: Condition) -> object:
+        """Equal for two runs only if their images under that condition may be paired."""
+        benchmark = Path(self.study.benchmark or "").name if condition.steps else ""
+        return benchmark, self.manifest.revisions.of(condition)
+
+    def _stored_set(self, condition: Condition) -> CorruptedSet | None:
+        folder = self.study.benchmark
+        return stored_sets(folder).get(condition) if folder and condition.steps else None
+
     def test_photos(self, dataset: Dataset) -> Photos:
         """Uncorrupted, in the order of the predictions."""
         return photos_at(dataset, self.locate_test(dataset), self.manifest.revisions.photo_side)
@@ -217,6 +230,9 @@ class Run:
         self, photos: Photos, condition: Condition, rows: Rows, progress: Progress | None = None
     ) -> Photos:
         """The test photos at `rows`, corrupted exactly as every model of this run saw them."""
+        if (stored := self._stored_set(condition)) and self.test.positions is not None:
+            images: Images = stored.load()[0][self.test.positions[rows]]
+            return with_channels(images, self.dataset.spec.shape[2])
         background, keys = self.dataset.spec.background, self.test.keys[rows]
 
         def corrupted(images: Images, at: NDArray[np.intp]) -> Images:

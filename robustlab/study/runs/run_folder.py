@@ -136,7 +136,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 def write_test(folder: Path, dataset: Dataset) -> None:
     test = Examples.of(dataset, Split.TEST)
     leaked = np.isin(test.keys, dataset.keys[dataset.splits != Split.TEST])
-    scored = ScoredImages(test.keys, test.labels, test.sources, leaked)
+    scored = ScoredImages(test.keys, test.labels, test.sources, leaked, test.places)
     write_arrays(folder / _TEST, asdict(scored), compress=True)
 
 
@@ -205,6 +205,8 @@ def _read_test(path: Path, dataset: DatasetRecord) -> ScoredImages:
             shape = (max(dataset.counts["test"], len(test)),)
             check_indices(test.keys, shape, 2**64)
             check_indices(test.labels, shape, len(dataset.classes))
+            if test.positions is not None:
+                check_indices(test.positions, shape, len(test))
             check_indices(test.sources, shape, len(dataset.sources))
     except RobustLabError as error:
         raise RobustLabError(f"{error} 'robustlab extend' restores it from the data.") from error

@@ -123,8 +123,8 @@ class CloserLook(QFrame):
             self.hide()
             return
         self.original.show_image(images[index])
-        run = results.model(model).run
-        self.tested.show_image(run.as_tested(images[index : index + 1], condition)[0])
+        run, rows = results.model(model).run, slice(index, index + 1)
+        self.tested.show_image(run.as_tested(images[rows], condition, rows)[0])
         self.origin.setText(dataset.origin(places[index]))
         lines = predictions_for(results, condition, index)
         self.predictions.setText(" · ".join(map(_unbroken, lines)))

@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QMenu
 
 from robustlab.analysis.wording import counted
-from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.recipe import Recipe
 from robustlab.study import SUITES, ListedRun, Run, open_run
 
@@ -18,7 +17,6 @@ from ...state import AppState
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import Card, Page
 from ...widgets.layout import STRETCH, row
-from ...widgets.reading_dialog import ReadingDialog
 from ...widgets.text import ElidedLabel, Label, literal
 from ...widgets.text_table import TextTable
 from .tests import suite_title
@@ -136,13 +134,6 @@ class RunsTab(Page):
             action.setEnabled(not set(suite()) <= set(run.study.tests))
         tests.addAction("Another condition…", self._ask_for_test)
         menu.addAction("Add a model file…", partial(add_model_file, self, self._state, run))
-        for recipe in run.study.models:
-            if isinstance(recipe, FileRecipe):
-                change = partial(self._ask_for_reading, run, recipe)
-                menu.addAction(literal(f"Read {recipe.name} differently…"), change)
-
-    def _ask_for_reading(self, run: Run, recipe: FileRecipe) -> None:
-        ReadingDialog(self, self._state, run, recipe).open()
 
     def _ask_for_test(self) -> None:
         label = "Condition, such as fog@3 or rotate=45+gaussian-noise=50"

@@ -6,7 +6,6 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QResizeEven
 
 from robustlab.analysis import Results
 from robustlab.analysis.single_image import ImagePrediction, ModelCache, rotated_and_noisy
-from robustlab.data import match_spec
 from robustlab.images import Image
 from robustlab.report.charts.labelling import style_of
 from robustlab.report.charts.previews import probability_bars
@@ -44,7 +43,9 @@ class PredictionCard(ModelCard):
     ) -> None:
         self.prediction, style = prediction, style_of(results, model)
         probabilities = prediction.probabilities if prediction else None
-        bars = probability_bars(model, style, results.classes, probabilities)
+        bars = probability_bars(
+            model, style, prediction.classes if prediction else results.classes, probabilities
+        )
         said = elided(prediction.label if prediction else "", self.font(), 11 * GAP)
         self.show_model(model, style, bars, said, prediction.confidence if prediction else "")
         self.denoised.show_image(prediction.denoised if prediction else None)
@@ -99,10 +100,9 @@ class TryPage(ResultsPage):
             if results:
                 self._show_predictions(results, {})
             return
-        spec = results.run.dataset.spec
         angle, sigma = self.input.rotation.value(), self.input.noise.value()
         self.state.previews.submit(
-            lambda _: rotated_and_noisy(match_spec(image, spec), spec, angle, sigma),
+            lambda _: rotated_and_noisy(image, results.run, angle, sigma),
             partial(self._predict, results),
             key=self,
             live=True,

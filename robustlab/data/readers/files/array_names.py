@@ -16,8 +16,19 @@ from robustlab.data.readers.files.siblings import file_split
 from robustlab.data.readers.stored import SPLIT_WORD, SPLIT_WORDS, UNSPLIT, in_words, split_named
 from robustlab.errors import RobustLabError
 
-_IMAGE_WORDS = {"x", "images", "image", "imgs", "img", "data", "dataset", "features", "pixels"}
-_LABEL_WORDS = {"y", "labels", "label", "target", "targets", "ans"}
+_IMAGE_WORDS = {
+    "x",
+    "images",
+    "image",
+    "imgs",
+    "img",
+    "data",
+    "dataset",
+    "features",
+    "pixels",
+    "fea",
+}
+_LABEL_WORDS = {"y", "labels", "label", "target", "targets", "ans", "gnd"}
 _CLASS_KEYS = ("classes", "class_names", "label_names", "target_names", "list_classes")
 _JOINED = re.compile(rf"(?<![a-z])(x|y)?({'|'.join(SPLIT_WORDS)})(x|y|labels)?(?![a-z])")
 _MOST_LABEL_BYTES = 1 << 30
@@ -36,6 +47,13 @@ class Array:
             raise RobustLabError(f"{name} has shape {self.shape}, which cannot be labels.")
         limits.check_count(self.shape[0], name)
         return np.concatenate([np.empty((0, *self.shape[1:]), self.dtype), *self.chunks()])
+
+
+def in_memory(values: Numbers) -> Array:
+    def chunks() -> Iterator[Numbers]:
+        return (values[start : start + 256] for start in range(0, len(values), 256))
+
+    return Array(values.shape, values.dtype, chunks)
 
 
 def _spaced(key: str) -> str:
@@ -90,7 +108,9 @@ def named_parts(path: Path, arrays: dict[str, Array]) -> list[Part]:
             is_row = values.shape == (1, arrays[key].shape[0])
             labels = label_names(values[0] if is_row else values, name, classes)
         split = file_split(path) if split == UNSPLIT else split
-        parts.append(Part(name, arrays[key].shape, arrays[key].chunks, labels, split))
+        parts.append(
+            Part(name, arrays[key].shape, arrays[key].chunks, labels, split, class_order=classes)
+        )
     if not parts:
         raise RobustLabError(
             f"{path.name} has no images under a known name. Expected x and y, x_train and y_train, "
