@@ -7,10 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from robustlab.analysis.families import family_weights
-from robustlab.analysis.metric import Weights, image_weights, weighted_score
+from robustlab.analysis.metric import Weights, weighted_score
 from robustlab.analysis.results import Results, remembered
 from robustlab.analysis.statistics import SIGNIFICANCE, holm, mid_p_mcnemar, paired_p, welch_p
 from robustlab.corruptions import Condition
+from robustlab.study.balance import image_weights
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,7 @@ def weighted_difference(
         if not shared.any():
             return None
         a, b = (results.right(name, condition).mean(axis=0) for name in (model, other))
-        parts += weight * image_weights(results, shared) * (a - b)
+        parts += weight * image_weights(results.labels, shared) * (a - b)
     is_repeated = len(ours.per_seed) + len(theirs.per_seed) > 2
     seeds_p = welch_p(ours.per_seed, theirs.per_seed) if is_repeated else None
     return Difference(round(float(parts.sum()), 12), paired_p(parts), seeds_p)

@@ -9,13 +9,11 @@ from numpy.typing import NDArray
 from robustlab.analysis.results import Results, Score, remembered
 from robustlab.analysis.statistics import Floats
 from robustlab.corruptions import Condition
+from robustlab.study.balance import image_weights, is_unbalanced
 
 Metric = Literal["accuracy", "balanced accuracy"]
 Weights = Mapping[Condition, float]
 """Each condition's part in a mean. They add up to 1."""
-
-# Classes are unbalanced once the largest has this many times the images of the smallest.
-_IMBALANCE = 3
 
 
 def class_counts(results: Results) -> NDArray[np.intp]:
@@ -26,23 +24,13 @@ def class_counts(results: Results) -> NDArray[np.intp]:
 
 @remembered
 def metric(results: Results) -> Metric:
-    counts = class_counts(results)
-    return "balanced accuracy" if counts.max() >= _IMBALANCE * counts.min() else "accuracy"
+    return "balanced accuracy" if is_unbalanced(results.labels) else "accuracy"
 
 
 def chance(results: Results) -> float:
     """The best score to be had without looking at the images."""
     counts = class_counts(results)
     return float(counts.max() / counts.sum()) if metric(results) == "accuracy" else 1 / len(counts)
-
-
-def image_weights(results: Results, images: NDArray[np.bool_]) -> Floats:
-    """(images,): each one's part in the metric over the chosen `images`."""
-    weights = images.astype(np.float64)
-    if metric(results) == "balanced accuracy":
-        weights /= np.bincount(results.labels, weights).clip(min=1)[results.labels]
-    weights /= weights.sum()
-    return weights
 
 
 def effective_size(weights: Floats) -> int:
@@ -58,7 +46,7 @@ def score_on(
         return None
     if not (images := images & results.covered(model, condition)).any():
         return None
-    weights = image_weights(results, images)
+    weights = image_weights(results.labels, images)
     n = effective_size(weights)
     # Rounded, so that a model that gets every image right scores exactly 1.
     counts = (n * (results.right(model, condition) * weights).sum(axis=1)).round(7)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robustlab.analysis.results import Results, Score, remembered
+from robustlab.analysis.families import corruption_names
+from robustlab.analysis.metric import metric_score
+from robustlab.analysis.results import ALL, Results, Score, remembered
 from robustlab.analysis.statistics import Proportion
 from robustlab.corruptions import (
     CLEAN,
@@ -16,10 +18,9 @@ from robustlab.corruptions import (
     Step,
     trained_levels,
 )
+from robustlab.study.breaking_points import added_levels, brackets, offset
 
 NOISE, ROTATE = "gaussian-noise", "rotate"
-# A model has broken once it has lost this fraction of its clean accuracy.
-BREAKING_LOSS = 0.1
 _READABLE_ROWS = 24
 _LANDMARKS = 4
 
@@ -49,6 +50,8 @@ class BreakingPoint:
     """Interpolated between tested levels; if not reached, the strongest level tested."""
     between: tuple[float, float] | None
     """The tested levels on either side; None if it was not reached."""
+    is_close: bool = False
+    """Whether those lie near enough for `level` to be quoted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,28 +90,29 @@ def sweeps(results: Results) -> dict[str, Sweep]:
 
 
 def breaking_point(results: Results, model: str, sweep: Sweep) -> BreakingPoint | None:
-    """None without a clean score to start from. A rotation counts by its size, either way round."""
-    clean = results.score(model, CLEAN)
-    neutral, period = sweep.corruption.neutral, sweep.corruption.period
-    points = [
-        (abs((level + period / 2) % period - period / 2) if period else level, score.value)
-        for level, condition in sweep.conditions.items()
-        if level != neutral and (score := results.score(model, condition))
-    ]
-    if not clean or not clean.value or not points:
+    """Of the first repeat. A rotation counts by its size, either way round."""
+    corruption, clean = sweep.corruption, metric_score(results, model, CLEAN)
+    if not clean or not (start := clean.per_seed[0]):
         return None
-    points.sort(key=lambda point: (abs(point[0] - neutral), point[1]))
-    limit = (1 - BREAKING_LOSS) * clean.value
-    held, held_accuracy = neutral, clean.value
-    for level, accuracy in points:
-        if accuracy <= limit:
-            if (held - neutral) * (level - neutral) < 0:
-                held, held_accuracy = neutral, clean.value
-            crossing = float(np.interp(limit, (accuracy, held_accuracy), (level, held)))
-            return BreakingPoint(crossing, (held, level))
-        if level != held:
-            held, held_accuracy = level, accuracy
-    return BreakingPoint(held, None)
+    curve = {
+        away: score.per_seed[0] / start
+        for level, condition in sweep.conditions.items()
+        if (away := offset(corruption, level))
+        and (score := metric_score(results, model, condition))
+    }
+    if not curve:
+        return None
+    if results.subset == ALL:
+        curve = added_levels(results.scored(model, CLEAN)[0].extras, corruption) | curve
+
+    def level(away: float) -> float:
+        return abs(away) if corruption.period else round(corruption.neutral + away, 9)
+
+    if not (found := brackets(curve)):
+        return BreakingPoint(level(max(curve, key=abs)), None)
+    first = found[0]
+    between = level(first.held), level(first.broken)
+    return BreakingPoint(level(first.crossing), between, first.is_close)
 
 
 @remembered
@@ -164,7 +168,7 @@ def noise_by_angle(results: Results) -> NoiseByAngle | None:
     """If at least two angles were each tested with at least two levels of noise."""
     cells: dict[tuple[float, float], Condition] = {}
     for condition in results.conditions:
-        names = _names(condition)
+        names = corruption_names(condition)
         levels = {step.name: step.level for step in condition.steps}
         noise, angle = levels.get(NOISE, 0.0), levels.get(ROTATE, 0.0)
         if (
@@ -186,7 +190,7 @@ def weakest_conditions(results: Results, model: str) -> list[Condition]:
     }
     weakest: dict[tuple[str, ...], Condition] = {}
     for condition in sorted(scores, key=scores.__getitem__):
-        weakest.setdefault(_names(condition), condition)
+        weakest.setdefault(corruption_names(condition), condition)
     return list(weakest.values())
 
 
@@ -231,12 +235,12 @@ def landmarks(results: Results) -> tuple[Condition, ...]:
     if len(results.conditions) <= _LANDMARKS or results.baseline is None:
         return results.conditions
     main = main_conditions(results)
-    ranges = {_names(each): each for each in main if any(step.level_range for step in each.steps)}
+    ranges = {
+        corruption_names(each): each
+        for each in main
+        if any(step.level_range for step in each.steps)
+    }
     weakest = weakest_conditions(results, results.baseline)
-    telling = [ranges.get(_names(each), each) for each in weakest]
+    telling = [ranges.get(corruption_names(each), each) for each in weakest]
     chosen = {CLEAN, *sorted(telling, key=lambda each: each not in main)[: _LANDMARKS - 1]}
     return tuple(condition for condition in results.conditions if condition in chosen)
-
-
-def _names(condition: Condition) -> tuple[str, ...]:
-    return tuple(step.name for step in condition.steps)

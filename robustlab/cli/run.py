@@ -40,6 +40,10 @@ def run(
         str | None,
         typer.Option(metavar="NAME", help="The model that the others are measured against."),
     ] = None,
+    matters: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONDITION", help="Rank the models by this test. Repeat it for more."),
+    ] = None,
     seed: study_options.Seed = None,
     repeats: Annotated[int | None, typer.Option(help="Train each model this many times.")] = None,
     size: options.Size = None,
@@ -47,6 +51,7 @@ def run(
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
     from robustlab.models.examples import Task
+    from robustlab.models.networks.recipe import NetworkRecipe
     from robustlab.study import is_run, new_run_folder, run_study, unfinished_folder
     from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
@@ -58,6 +63,7 @@ def run(
         **options.given(baseline=baseline),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
+    chosen = chosen.ranked_by(study_options.conditions(matters) or chosen.matters)
     dataset = study_options.open_data(chosen.data)
     if out is None and (out := unfinished_folder(chosen, dataset)):
         say(f"Resuming the unfinished run in {out}")
@@ -65,7 +71,8 @@ def run(
     for recipe in chosen.models:
         if not (out and is_run(out)):
             recipe.check(Task(dataset.classes, dataset.spec))
-    if not uses_pretrained(chosen) and recommends_pretrained(dataset):
+    trains = any(isinstance(recipe, NetworkRecipe) for recipe in chosen.models)
+    if trains and not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
     folder = out or new_run_folder(chosen.name)
     carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset)

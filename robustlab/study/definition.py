@@ -110,6 +110,11 @@ class Study(Settings):
         added = [recipe for recipe in models if recipe not in self.models]
         return self.changed(models=[*self.models, *added], tests=[*self.tests, *tests])
 
+    def ranked_by(self, tests: Iterable[Condition | str]) -> Self:
+        """With these as the tests that matter, and added to its tests if they are new."""
+        matters = list(tests)
+        return self.changed(matters=matters, tests=[*self.tests, *matters])
+
     @field_validator("data", mode="before")
     @classmethod
     def _list_one_path(cls, data: Any) -> Any:

@@ -16,6 +16,7 @@ from robustlab.models.model import Model, load_model, train_model
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Progress
+from robustlab.study import breaking_points
 from robustlab.study.advice import open_data_for
 from robustlab.study.definition import Study
 from robustlab.study.runs import resuming, run_folder
@@ -132,7 +133,15 @@ def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
                 model = _load_or_train(run, recipe, seed, dataset, progress)
                 scores = scorer.score(model, missing, progress)
                 extras = recipe.extra_results(model, test, study.seed, progress)
-                run_folder.write_predictions(folder, {**known, **scores}, extras)
+                every = {**known, **scores}
+                if seed == study.seed:
+                    added = breaking_points.measure(model, test, seed, every, scores, progress)
+                    extras = {
+                        **(run.model(recipe.name, seed).extras if known else {}),
+                        **extras,
+                        **added,
+                    }
+                run_folder.write_predictions(folder, every, extras)
             except RobustLabError as error:
                 failures[recipe.name] = error
             else:

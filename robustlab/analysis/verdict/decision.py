@@ -13,15 +13,15 @@ from robustlab.analysis.metric import (
     Weights,
     chance,
     effective_size,
-    image_weights,
     metric_score,
     weighted_score,
 )
 from robustlab.analysis.results import Results, Score, remembered
-from robustlab.analysis.robustness import BREAKING_LOSS
 from robustlab.analysis.statistics import SIGNIFICANCE, above_chance_p, holm
 from robustlab.analysis.verdict.value import MEAN, Regression, Standing, WeakSpot
 from robustlab.corruptions import CLEAN, Condition
+from robustlab.study.balance import image_weights
+from robustlab.study.breaking_points import BREAKING_LOSS
 
 # With fewer images a 95% interval is up to 35 points wide, and no model is recommended.
 FEWEST_IMAGES = 30
@@ -51,7 +51,7 @@ def leaked(results: Results) -> NDArray[np.bool_]:
 def evidence(results: Results, images: NDArray[np.bool_] | None = None) -> int:
     """The effective number of test images, or of those chosen."""
     images = np.ones(results.n, bool) if images is None else images
-    return effective_size(image_weights(results, images)) if images.any() else 0
+    return effective_size(image_weights(results.labels, images)) if images.any() else 0
 
 
 def has_evidence(results: Results) -> bool:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robustlab.analysis import Results, sweeps
+from robustlab.analysis import Results, sweeps, verdict
 from robustlab.analysis.robustness import (
-    BREAKING_LOSS,
     NOISE,
     ROTATE,
     Sweep,
@@ -27,12 +26,14 @@ from robustlab.report.charts.labelling import (
     model_cell,
     proportion_cell,
     score_tooltip,
+    seed_note,
     seen_mark,
     sentences,
 )
 from robustlab.report.charts.table_shapes import upright
 from robustlab.report.class_maps import percent_key
 from robustlab.report.themes import Scale
+from robustlab.study.breaking_points import BREAKING_LOSS
 
 
 def profile_map(results: Results, model: str) -> HeatMap | None:
@@ -95,21 +96,26 @@ def corruption_error_table(results: Results) -> Table | None:
 def breaking_point_table(results: Results) -> Table | None:
     """For the corruptions that were tested at two levels or more, besides clean."""
     graded = [sweep for sweep in sweeps(results).values() if len(sweep.conditions) > 2]
-    if not graded or CLEAN not in results.conditions:
+    found = verdict(results)
+    # A model that only guesses would seem to hold under anything.
+    models = [m for m in results.models if m in {s.model for s in found.ranking if s.beats_chance}]
+    if not graded or CLEAN not in results.conditions or not found.recommended:
         return None
     table = Table(
         title="Breaking points",
         note=sentences(
-            f"The level at which a model has lost {BREAKING_LOSS:.0%} of its clean accuracy, "
-            "interpolated between two tested levels",
+            f"The level at which a model has lost {BREAKING_LOSS:.0%} of its clean {found.metric}, "
+            "with the tested levels on either side",
+            "Where those are far apart, only they are given",
+            seed_note(results),
             "“Holds”: not reached at the strongest level tested",
             images_note(results),
         ),
-        header=(Cell("Corruption (unit)"), *(model_cell(results, m) for m in results.models)),
+        header=(Cell("Corruption (unit)"), *(model_cell(results, m) for m in models)),
         rows=tuple(
             (
                 Cell(level_title(sweep.corruption)),
-                *(_breaking_cell(results, model, sweep) for model in results.models),
+                *(_breaking_cell(results, model, sweep) for model in models),
             )
             for sweep in graded
         ),
@@ -123,6 +129,8 @@ def _breaking_cell(results: Results, model: str, sweep: Sweep) -> Cell:
     scored = [level for level, each in sweep.conditions.items() if results.scored(model, each)]
     nearest = sweep.conditions[min(scored, key=lambda level: abs(level - point.level))]
     selection = Selection(model, nearest)
+    if point.between and not point.is_close:
+        return Cell("{:.3g} to {:.3g}".format(*point.between), shade=0.6, selection=selection)
     if point.between:
         tested = "between {:.3g} and {:.3g}".format(*point.between)
         return Cell(
