@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from robustlab.files import file_name
 from robustlab.models.export.keras_file import export_model
-from robustlab.study import Run, find_recipe, open_model
+from robustlab.study import Run, open_model
 from robustlab.study.advice import backbone_download
 
 from . import dialogs
-from .opening import show_folder
+from .opening import open_sheet, show_folder
 from .state import AppState
 
 _KERAS_FILE = {".keras": "Keras model"}
@@ -41,8 +41,9 @@ def choose_backbone(parent: QWidget, state: AppState) -> bool:
 
 
 def add_model_file(parent: QWidget, state: AppState, run: Run | None = None) -> None:
-    if path := dialogs.open_file(parent, "Add a model", "Models (*.keras *.onnx);;All files (*)"):
-        state.extend(models=[find_recipe(str(path))], run=run)
+    """To `run`, by default the current one, whose images it is then tested on."""
+    if run := run or state.runs.current:
+        open_sheet(parent, state, (), run)
 
 
 def save_model(parent: QWidget, state: AppState, run: Run, name: str) -> None:

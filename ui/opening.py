@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 from robustlab.data import IMAGE_SUFFIXES, DataRequest, absolute, needs_download, read_image
 from robustlab.data.named import as_typed
 from robustlab.errors import RobustLabError
-from robustlab.models.files.vetting import MODEL_SUFFIXES
-from robustlab.study import Study, find_recipe, is_run, load_study, presets
+from robustlab.models.files.vetting import is_model
+from robustlab.study import Run, Study, is_run, load_study, presets
 
 from . import dialogs
 from .preferences import Preferences
@@ -20,21 +20,29 @@ from .state import AppState
 from .state.run_data import downloads_of
 from .widgets.text import literal
 
-# An HDF5 file is far more often data, and the reader says so when it is a model.
-_MODEL_SUFFIXES = set(MODEL_SUFFIXES) - {".h5", ".hdf5"}
-
 
 def open_paths(parent: QWidget, state: AppState, paths: Sequence[Path]) -> None:
     state.messages.clear()
     try:
-        if all(path.suffix.lower() in _MODEL_SUFFIXES for path in paths):
-            state.extend(models=[find_recipe(str(path.absolute())) for path in paths])
+        if any(map(is_model, paths)):
+            open_sheet(parent, state, paths)
         else:
             _open(parent, state, paths[0] if len(paths) == 1 else _whole_folder(paths))
     except RobustLabError as error:
         state.messages.error(error)
     except OSError as error:
         state.messages.error(f"Cannot open {error.filename}: {error.strerror}.")
+
+
+def open_sheet(
+    parent: QWidget, state: AppState, paths: Sequence[Path] = (), run: Run | None = None
+) -> None:
+    """Test my model, with whatever models and data are among `paths`."""
+    from .model_sheet.sheet import ModelSheet
+
+    sheet = ModelSheet(parent, state, run)
+    sheet.take(paths)
+    sheet.open()
 
 
 def choose_file(parent: QWidget, state: AppState) -> None:

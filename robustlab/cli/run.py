@@ -41,6 +41,10 @@ def run(
         str | None,
         typer.Option(metavar="NAME", help="The model that the others are measured against."),
     ] = None,
+    matters: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONDITION", help="Rank the models by this test. Repeat it for more."),
+    ] = None,
     seed: study_options.Seed = None,
     repeats: Annotated[int | None, typer.Option(help="Train each model this many times.")] = None,
     size: options.Size = None,
@@ -51,6 +55,7 @@ def run(
     classes: study_options.Classes = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
+    from robustlab.models.networks.recipe import NetworkRecipe
     from robustlab.study import run_study
     from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
@@ -63,8 +68,9 @@ def run(
         **options.given(baseline=baseline, benchmark=benchmark),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
+    chosen = chosen.ranked_by(study_options.conditions(matters) or chosen.matters)
     dataset = study_options.open_data(chosen.data)
-    is_trained = any(recipe.needs_training_images for recipe in chosen.models)
+    is_trained = any(isinstance(recipe, NetworkRecipe) for recipe in chosen.models)
     if is_trained and not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
     with study_options.run_folder(out, chosen, dataset) as folder:

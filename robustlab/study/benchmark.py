@@ -1,4 +1,4 @@
-"""A published folder of corrupted test sets, such as CIFAR-10-C, in place of our own corruptions."""
+"""A published folder of corrupted test sets, such as CIFAR-10-C, as a run's tests."""
 
 from functools import lru_cache
 from pathlib import Path

@@ -61,7 +61,7 @@ class Study(Settings):
         default_factory=default_tests
     )
     benchmark: str | None = None
-    """A folder laid out as CIFAR-10-C or MNIST-C, whose images stand for conditions of their names."""
+    """A folder laid out as CIFAR-10-C or MNIST-C, whose images stand for like-named conditions."""
     about: About = About()
     data: DataRequest = DataRequest()
     training: Training = Training()
@@ -111,6 +111,11 @@ class Study(Settings):
     ) -> Self:
         added = [recipe for recipe in models if recipe not in self.models]
         return self.changed(models=[*self.models, *added], tests=[*self.tests, *tests])
+
+    def ranked_by(self, tests: Iterable[Condition | str]) -> Self:
+        """With these as the tests that matter, and added to its tests if they are new."""
+        matters = list(tests)
+        return self.changed(matters=matters, tests=[*self.tests, *matters])
 
     @field_validator("data", mode="before")
     @classmethod

@@ -18,6 +18,7 @@ from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Notice, Progress
+from robustlab.study import breaking_points
 from robustlab.study.advice import open_data_for
 from robustlab.study.benchmark import with_benchmark_tests
 from robustlab.study.definition import Study
@@ -180,7 +181,13 @@ def _complete(run: Run, dataset: Dataset, brought: dict[str, Made], progress: Pr
                 model = _load_or_train(run, recipe, seed, dataset, brought, progress)
                 scores = scorer.score(model, missing, progress)
                 extras = recipe.extra_results(model, test, study.seed, progress)
-                run_folder.write_predictions(folder, {**known, **scores}, extras)
+                every = {**known, **scores}
+                # A benchmark's own images come at its own levels alone.
+                if seed == study.seed and not study.benchmark:
+                    earlier = run.model(recipe.name, seed).extras if known else {}
+                    added = breaking_points.measure(model, scorer, every, scores, progress)
+                    extras = {**earlier, **extras, **added}
+                run_folder.write_predictions(folder, every, extras)
             except RobustLabError as error:
                 failures[recipe.name] = error
             else:

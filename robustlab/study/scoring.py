@@ -32,7 +32,7 @@ class Scorer:
     """Makes each test's images once for all models, as far as a memory budget allows."""
 
     def __init__(self, run: Run, examples: Examples) -> None:
-        self._run, self._examples = run, examples
+        self.run, self.examples = run, examples
         self._side = run.manifest.revisions.photo_side
         self._kept: dict[tuple[Test, int], Photos] = {}
         self._kept_bytes = 0
@@ -40,21 +40,21 @@ class Scorer:
     def score(
         self, model: Model, tests: Sequence[Test], progress: Progress
     ) -> dict[Condition, Predictions]:
-        count, stage = len(self._examples), f"Testing {model.recipe.name}"
+        count, stage = len(self.examples), f"Testing {model.recipe.name}"
         scores = {test.condition: _unscored(count) for test in tests}
         # Photos are read from their files, a block at a time, and all tests are made from that.
-        size = _BLOCK_BYTES // prod(self._run.tested_shape) if self._side else count
+        size = _BLOCK_BYTES // prod(self.run.tested_shape) if self._side else count
         blocks = list(slices(count, max(1, size)))
         for number, block in enumerate(blocks):
             progress.update(stage, number * len(tests), len(blocks) * len(tests))
-            photos = self._examples.photos(block, self._side)[:]
+            photos = self.examples.photos(block, self._side)[:]
             for done, test in enumerate(tests, number * len(tests)):
                 progress.update(stage, done, len(blocks) * len(tests), str(test.condition))
                 rows = test.rows[(block.start <= test.rows) & (test.rows < block.stop)]
                 if len(rows):
                     changed = self._changed(test, take(photos, rows - block.start), rows, progress)
                     probabilities = model.probabilities(changed, progress)
-                    _enter(scores[test.condition], rows, probabilities, self._examples.labels[rows])
+                    _enter(scores[test.condition], rows, probabilities, self.examples.labels[rows])
         return scores
 
     def _changed(
@@ -62,8 +62,8 @@ class Scorer:
     ) -> Photos:
         if (key := (test, int(rows[0]))) in self._kept:
             return self._kept[key]
-        changed = self._run.as_tested(photos, test.condition, rows, progress)
-        if (total := self._kept_bytes + len(rows) * prod(self._run.tested_shape)) <= _KEPT_BYTES:
+        changed = self.run.as_tested(photos, test.condition, rows, progress)
+        if (total := self._kept_bytes + len(rows) * prod(self.run.tested_shape)) <= _KEPT_BYTES:
             self._kept[key], self._kept_bytes = changed, total
         return changed
 

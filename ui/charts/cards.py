@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from robustlab.images import Images
+from robustlab.images import Photos
 from robustlab.report.charts import Chart, ImageGrid
 from robustlab.report.themes import Style
 
@@ -96,7 +96,7 @@ class ImagesCard(ChartCard):
     def __init__(self, comparison: Comparison, view: ChartView, *, links: bool = True) -> None:
         super().__init__(comparison if links else None, view)
         self._state = comparison.state
-        self._build: Callable[[Images, int], ImageGrid] | None = None
+        self._build: Callable[[Photos, int], ImageGrid] | None = None
         self._limit, self._grows, self._is_due = 0, False, False
         self.missing = MissingImages(self._state)
         self.missing.setMinimumHeight(14 * GAP)
@@ -111,7 +111,7 @@ class ImagesCard(ChartCard):
 
     def show_grid(
         self,
-        build: Callable[[Images, int], ImageGrid],
+        build: Callable[[Photos, int], ImageGrid],
         *,
         first: int = FIRST_IMAGES,
         grows: bool = True,

@@ -22,7 +22,6 @@ from ..state import AppState, Message, PageName
 from ..theme import theme
 from ..widgets.layout import column, panel, row
 from ..widgets.message import InlineMessage
-from ..widgets.reading_dialog import ReadingDialog
 from .focus import FocusRing, move_focus
 from .menus import Menus
 from .progress_strip import ProgressStrip
@@ -118,13 +117,9 @@ class MainWindow(QMainWindow):
 
     def _announce(self, run: Run, recipes: Sequence[Recipe]) -> None:
         state = self.state
-        if file_recipe := next((each for each in recipes if isinstance(each, FileRecipe)), None):
-            text = " ".join(
-                (f"Added {file_recipe.name}.", *run.model(file_recipe.name).record.notes)
-            )
-            state.messages.info(
-                text, "Change…", lambda: ReadingDialog(self, state, run, file_recipe).open()
-            )
+        is_test = all(isinstance(each, FileRecipe) for each in run.study.models)
+        if is_test and self.page is self.pages.get("start"):
+            state.runs.open(run.folder, partial(state.go_to, "compare"))
         elif not (state.runs.is_current(run.folder) and self.page is self.pages.get("compare")):
             compare = partial(state.runs.open, run.folder, partial(state.go_to, "compare"))
             state.messages.info(f"“{run.title}” is ready.", "Compare the models", compare)

@@ -4,7 +4,7 @@ from functools import partial
 
 from robustlab.analysis import Results
 from robustlab.analysis.classes import only_right_in
-from robustlab.images import Images
+from robustlab.images import Photos
 from robustlab.report.charts import ImageGrid
 from robustlab.report.charts.highlights import telling_pair
 from robustlab.report.charts.image_grids import disagreement_grid
@@ -43,7 +43,7 @@ class HeadToHead(ResultsPanel):
         models, pair = results.models_under(condition), telling_pair(results, condition)
         first, second = self.first.follow(models, pair[0]), self.second.follow(models, pair[1])
 
-        def only_right(model: str, other: str, images: Images, limit: int) -> ImageGrid:
+        def only_right(model: str, other: str, images: Photos, limit: int) -> ImageGrid:
             return disagreement_grid(results, images, model, other, condition, limit)
 
         difference = confusion_difference(results, first, second, condition)

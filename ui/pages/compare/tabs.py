@@ -5,7 +5,7 @@ from functools import partial
 from robustlab.analysis import Results, main_conditions, sweeps
 from robustlab.analysis.denoisers import variance_sweeps
 from robustlab.analysis.wording import counted
-from robustlab.images import Images
+from robustlab.images import Photos
 from robustlab.papers.published import replications
 from robustlab.papers.string_scores import string_readers
 from robustlab.report.charts import ImageGrid, papers, profiles, score_tables, studies
@@ -186,7 +186,7 @@ class StudyTab(_Column):
             ]
         )
 
-        def examples(model: str, images: Images, _: int) -> ImageGrid:
+        def examples(model: str, images: Photos, _: int) -> ImageGrid:
             return papers.string_examples(results, images, model)
 
         for card, model in zip(self.strings.hold(len(readers)), readers, strict=True):

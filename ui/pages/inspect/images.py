@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from robustlab.analysis import Results
-from robustlab.images import Images
+from robustlab.images import Photos
 from robustlab.report.charts import ImageGrid, Selection
 from robustlab.report.charts.highlights import cell_of, predictions_for
 from robustlab.report.charts.image_grids import image_grid
@@ -47,7 +47,7 @@ class PickedImages(ImagesCard):
         if picked.image is not None:
             picked = cell_of(results, model, condition, picked.image)
 
-        def build(images: Images, limit: int) -> ImageGrid:
+        def build(images: Photos, limit: int) -> ImageGrid:
             return image_grid(
                 results,
                 images,
