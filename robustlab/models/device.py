@@ -9,9 +9,6 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from robustlab.errors import RobustLabError
 from robustlab.progress import Event, Progress
 
@@ -55,13 +52,13 @@ def start_keras(progress: Progress) -> Device:
     return device
 
 
-def predict(model: Any, batch: NDArray[Any]) -> NDArray[Any]:
+def predict(model: Any, batch: Any) -> Any:
     """A Keras model's only output for a batch. Every prediction by Keras goes through here."""
     import keras
 
     # For one image, oneDNN on AVX2 falls back to a convolution that is hundreds of times slower.
     padded = batch.repeat(2, axis=0) if len(batch) == 1 else batch
-    return np.asarray(keras.tree.flatten(model.predict_on_batch(padded))[0])[: len(batch)]
+    return keras.tree.flatten(model.predict_on_batch(padded))[0][: len(batch)]
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -1,5 +1,6 @@
 """Runs made up in memory, with predictions that get worse under what a recipe never trained on."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -80,6 +81,12 @@ def made_run(
         study=study,
     )
     return Run(folder, manifest, test, tuple(models))
+
+
+def run_on(study, dataset):
+    """A made run whose manifest is that of `study` on `dataset`."""
+    run, update = made_run(), {"study": study, "dataset": DatasetRecord.of(dataset)}
+    return replace(run, manifest=run.manifest.model_copy(update=update))
 
 
 def run_with_everything(**changes):

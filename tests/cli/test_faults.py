@@ -207,7 +207,7 @@ def test_damaged_weights_keep_their_scores_and_the_remedy_works(robustlab, resul
     [
         ("}", "", "manifest.json is damaged"),
         ('"train"', '"trajn"', "manifest.json is damaged: dataset.counts"),
-        ('"format": 1', '"format": 2', "newer RobustLab"),
+        ('"format": 2', '"format": 3', "newer RobustLab"),
     ],
 )
 def test_a_manifest_that_cannot_be_read_is_left_as_it_is(robustlab, results, old, new, cause):

@@ -89,7 +89,7 @@ def test_an_exported_file_imports_again(digits, models, tmp_path):
     images, _ = split_of(digits)
     ours = models["compact"].probabilities(images, Progress())
     assert again.probabilities(images, Progress()) == pytest.approx(ours, abs=1e-4)
-    with pytest.raises(RobustLabError, match=r"came from a model file, again\.keras"):
+    with pytest.raises(RobustLabError, match="not a network that was trained here"):
         export_model(again, tmp_path / "twice.keras")
 
 
@@ -135,7 +135,7 @@ def test_the_command(digits, tmp_path):
     for model, out, message in [
         ("clean", "m.keras", "already exists"),
         ("clean", "m.h5", "end in .keras"),
-        ("naive-bayes", "n.keras", "not a Keras network"),
+        ("naive-bayes", "n.keras", "not a network"),
     ]:
         with pytest.raises(RobustLabError, match=message):
             command(model, out)

@@ -26,9 +26,9 @@ def backbone(tmp_path_factory):
 
 
 def stripes(folder, **how):
-    return open_dataset(
-        DataRequest(paths=(str(save_stripes(folder / "s.npz", **how)),)), Progress()
-    )
+    path = save_stripes(folder / "s.npz", **how)
+    size = open_dataset(DataRequest(paths=(str(path),)), Progress()).shape[:2]
+    return open_dataset(DataRequest(paths=(str(path),), size=size), Progress())
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 from typer.testing import CliRunner
 
 from robustlab.analysis import Results
-from robustlab.cli import report
+from robustlab.cli import figures, report
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
@@ -34,7 +34,7 @@ from tests.report.every_chart import RUNS, charts_of, results_of
 def command(*arguments):
     app = typer.Typer()
     app.command()(report.report)
-    app.command()(report.figures)
+    app.command()(figures.figures)
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 

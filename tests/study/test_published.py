@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -8,8 +7,7 @@ from robustlab.data import open_dataset
 from robustlab.papers.published import published_for, replications
 from robustlab.progress import Progress
 from robustlab.study import load_study, run_study
-from robustlab.study.runs.run import DatasetRecord
-from tests.analysis.made_runs import made_run
+from tests.analysis.made_runs import run_on
 from tests.data.making import fill, opened
 from tests.shapes import make_shapes
 
@@ -17,9 +15,7 @@ STUDY = load_study("noise-and-rotation")
 
 
 def subsets(*paths):
-    run, study = made_run(), STUDY.changed(data={"paths": list(map(str, paths))})
-    update = {"study": study, "dataset": DatasetRecord.of(opened(*paths))}
-    run = replace(run, manifest=run.manifest.model_copy(update=update))
+    run = run_on(STUDY.changed(data={"paths": list(map(str, paths))}), opened(*paths))
     return {each.subset for each in published_for(run)}
 
 

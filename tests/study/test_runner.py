@@ -177,7 +177,7 @@ def test_a_damaged_file_is_named(copy, name):
 
 
 def test_a_run_from_a_newer_version_says_so(copy):
-    (copy / "manifest.json").write_text(json.dumps({"format": 2, "all": "different"}))
+    (copy / "manifest.json").write_text(json.dumps({"format": 3, "all": "different"}))
     with pytest.raises(RobustLabError, match="newer RobustLab"):
         open_run(copy)
 
@@ -200,7 +200,8 @@ def test_a_run_cannot_write_outside_its_folder(copy, tmp_path):
     (copy / "models" / "mlp-seed0").symlink_to(outside)
     climber = ClassicalRecipe(name="../../outside/x", classifier="naive-bayes")
     with pytest.raises(RobustLabError, match="leads out"):
-        extend_run(open_run(copy), DATASET, Progress(), models=[climber, find_recipe("mlp")])
+        extend_run(open_run(copy), DATASET, Progress(), models=[find_recipe("mlp")])
+    extend_run(open_run(copy), DATASET, Progress(), models=[climber])
     assert open_run(copy).model(climber.name).folder.parent == copy / "models"
     assert not list(outside.iterdir())
 

@@ -61,7 +61,7 @@ def test_a_stopped_search_resumes_where_it_was(finished, tmp_path):
     search = run_search(STUDY, make_shapes(), tmp_path, Progress(events.append))
     assert min(event.number for event in events if isinstance(event, Trial)) == 3
     assert outcomes(search) == outcomes(finished)
-    with pytest.raises(RobustLabError, match="another model, condition or seed"):
+    with pytest.raises(RobustLabError, match="another model, condition, seed"):
         run_search(STUDY.changed(seed=1), make_shapes(), tmp_path, Progress())
 
 
@@ -80,5 +80,5 @@ def test_descent_finds_the_peak():
     assert search_on(score) == Schedule(epochs=15, batch_size=32, learning_rate=1e-4)
 
 
-def test_a_slower_setting_does_not_win_within_noise():
+def test_a_slower_setting_does_not_win_by_chance():
     assert search_on(lambda s: 0.99 + s.epochs * 1e-5).epochs == 5

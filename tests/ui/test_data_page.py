@@ -11,8 +11,9 @@ from PySide6.QtTest import QTest
 
 from robustlab.data import NAMED_DATASETS, DataRequest, Split
 from robustlab.data.downloads import Download
-from robustlab.papers.published import with_published_for
+from robustlab.papers.published import published_for
 from robustlab.study import Study
+from tests.analysis.made_runs import run_on
 from tests.ui.driving import choose, click, click_thumbnail, drop, pick, visit, write_class_folders
 from ui import dialogs
 from ui.widgets.text import Label
@@ -164,4 +165,4 @@ def test_published_figures_leave_with_their_data_and_come_back(state, shapes, se
     for request, count in ((DataRequest(paths=("digits-8x8",)), 0), (own, 1)):
         state.draft.open_data(request)
         settle()
-        assert len(with_published_for(state.draft.study, state.draft.dataset).published) == count
+        assert len(published_for(run_on(state.draft.study, state.draft.dataset))) == count

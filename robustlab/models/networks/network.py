@@ -98,7 +98,7 @@ class SharedNetwork:
 
     def logits(self, images: Pixels) -> NDArray[np.float32]:
         with self.device.in_use():
-            return predict(self.model, images.astype(np.float32, copy=False))
+            return np.asarray(predict(self.model, images.astype(np.float32, copy=False)))
 
 
 @lru_cache(maxsize=8)

@@ -72,6 +72,7 @@ def _download(name: str, progress: Progress) -> Path:
         def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
             super().__init__(disable=True)
             self._done, self._total = initial, total or 0
+            self.update(0)
 
         def update(self, n: int = 1) -> None:
             self._done += n
