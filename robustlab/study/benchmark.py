@@ -43,8 +43,8 @@ def with_benchmark_tests(study: Study, dataset: Dataset, progress: Progress) -> 
     labels = dataset.labels[dataset.indices(Split.TEST)]
     for each in sets.values():
         theirs = each.load()[1]
-        pairs = np.unique(labels * len(labels) + theirs) if len(theirs) == len(labels) else []
-        if not len(pairs) == len(np.unique(labels)) == len(np.unique(theirs)):
+        pairs = set(zip(labels.tolist(), theirs.tolist(), strict=False))
+        if len(theirs) != len(labels) or not len(pairs) == len({*labels}) == len({*theirs}):
             raise RobustLabError(
                 f"The {len(theirs):,} images of {each.corruption} in {name} do not follow the "
                 f"{len(labels):,} test images of {dataset.name}. The data must be the clean set "

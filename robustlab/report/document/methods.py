@@ -89,11 +89,11 @@ def _testing(results: Results) -> str:
         f"{'all' if same else 'within each run'} on the same corrupted images",
         "Corners that a rotation uncovers are "
         + ("filled with the background" if plain else "filled by reflection"),
-        f"Conditions that {Path(benchmark).name} holds were tested on its own images; if it has one "
+        f"Conditions that {Path(benchmark).name} holds used its own images; if it has one "
         f"severity, that is listed as {ONLY_SEVERITY}. Any others are RobustLab's"
         if (benchmark := results.run.study.benchmark)
-        else "Severities 1 to 5 are CIFAR-10-C-style, from RobustLab's own implementations, so they "
-        "do not compare with figures from that benchmark"
+        else "Severities 1 to 5 are CIFAR-10-C-style, from RobustLab's own implementations, so "
+        "they do not compare with figures from that benchmark"
         if profile(results)
         else "",
     )

@@ -245,4 +245,5 @@ class Run:
                 progress=progress,
             )
 
-        return by_shape(photos, corrupted)
+        changed: Photos = by_shape(photos, corrupted)
+        return changed
