@@ -1,5 +1,6 @@
 """Starting work that may need a question first: training, and bringing or taking a model."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from robustlab.study import Run, find_recipe, open_model
 from robustlab.study.advice import backbone_download
 
 from . import dialogs
-from .opening import show_folder
+from .opening import open_paths, show_folder
 from .state import AppState
 
 _KERAS_FILE = {".keras": "Keras model"}
@@ -43,6 +44,11 @@ def choose_backbone(parent: QWidget, state: AppState) -> bool:
 def add_model_file(parent: QWidget, state: AppState, run: Run | None = None) -> None:
     if path := dialogs.open_file(parent, "Add a model", "Models (*.keras *.onnx);;All files (*)"):
         state.extend(models=[find_recipe(str(path))], run=run)
+
+
+def test_models(parent: QWidget, state: AppState, paths: Sequence[Path] = ()) -> None:
+    """`paths` are whatever was dropped with at least one model."""
+    open_paths(parent, state, paths) if paths else add_model_file(parent, state)
 
 
 def save_model(parent: QWidget, state: AppState, run: Run, name: str) -> None:

@@ -27,7 +27,7 @@ _MODEL_SUFFIXES = set(MODEL_SUFFIXES) - {".h5"}
 def open_paths(parent: QWidget, state: AppState, paths: Sequence[Path]) -> None:
     state.messages.clear()
     try:
-        if all(path.suffix.lower() in _MODEL_SUFFIXES for path in paths):
+        if all(map(is_model_file, paths)):
             state.extend(models=[find_recipe(str(path.absolute())) for path in paths])
         else:
             _open(parent, state, paths[0] if len(paths) == 1 else _whole_folder(paths))
@@ -35,6 +35,10 @@ def open_paths(parent: QWidget, state: AppState, paths: Sequence[Path]) -> None:
         state.messages.error(error)
     except OSError as error:
         state.messages.error(f"Cannot open {error.filename}: {error.strerror}.")
+
+
+def is_model_file(path: Path) -> bool:
+    return path.suffix.lower() in _MODEL_SUFFIXES
 
 
 def choose_file(parent: QWidget, state: AppState) -> None:

@@ -64,16 +64,17 @@
 
 #let picture(item) = image(bytes(item.svg), format: "svg", alt: item.title)
 
-#text(9pt, accent, tracking: 1pt, upper("Robustness report"))
-#block(above: 0.9em, below: 1.1em, text(21pt, weight: "bold", breakable(report.title)))
-#text(muted, report.facts)
-#v(-0.4em)
-#line(length: 100%, stroke: 0.8pt + accent)
+#let kicker(words) = text(9pt, accent, tracking: 1pt, upper(words))
 
-#for section in report.sections {
-  heading(section.title)
+#let contents(section) = {
   if section.headline != "" {
-    block(fill: rgb("#EEF4FA"), inset: 10pt, width: 100%, radius: 3pt, text(12.5pt, breakable(section.headline)))
+    block(fill: rgb("#EEF4FA"), inset: 10pt, width: 100%, radius: 3pt, text(13pt, weight: "bold", breakable(section.headline)))
+  }
+  for doubt in section.doubts {
+    block(
+      fill: rgb("#FDF4E3"), stroke: (left: 2.5pt + rgb("#B86E00")), inset: (x: 10pt, y: 6pt), width: 100%, above: 0.6em,
+      [*Take care.* #breakable(doubt)],
+    )
   }
   if section.bullets.len() > 0 { list(..section.bullets.map(breakable)) }
   for paragraph in section.paragraphs { par(justify: true, breakable(paragraph)) }
@@ -93,4 +94,37 @@
   if section.code != "" {
     block(fill: luma(246), inset: 9pt, width: 100%, radius: 3pt, text(9pt, raw(section.code, lang: "toml", block: true)))
   }
+}
+
+#let masthead = {
+  kicker("Robustness report")
+  block(above: 0.9em, below: 1.1em, text(21pt, weight: "bold", breakable(report.title)))
+  text(muted, report.facts)
+  v(-0.4em)
+  line(length: 100%, stroke: 0.8pt + accent)
+}
+
+// A long verdict is set smaller rather than run on to a second page.
+#let on-one-page(body) = layout(room => {
+  let fits(factor) = measure(block(width: room.width / factor, body)).height * factor <= room.height
+  let factor = (1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7).find(fits)
+  if factor == none { body } else {
+    scale(factor * 100%, reflow: true, origin: top + left, block(width: room.width / factor, body))
+  }
+})
+
+#let verdicts = report.sections.filter(section => section.key == "findings")
+#let appendix = report.sections.filter(section => section.key != "findings")
+
+#if verdicts.len() > 0 {
+  on-one-page(masthead + contents(verdicts.first()))
+  if appendix.len() > 0 {
+    pagebreak(weak: true)
+    kicker("Appendix")
+  }
+} else { masthead }
+
+#for section in appendix {
+  heading(section.title)
+  contents(section)
 }

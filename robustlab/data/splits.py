@@ -83,6 +83,8 @@ def reunite_copies(splits: Splits, given: Splits, keys: Keys) -> int:
     best = np.full(group.max() + 1, 255, np.uint8)
     np.minimum.at(best, group, splits + np.uint8(len(Split)) * drawn)
     wanted = best[group] % len(Split)
-    moved = drawn & (wanted != splits)
+    # A test set that the data brings gains none of its training images.
+    is_barred = (given == Split.TRAIN) & (best[group] == Split.TEST)
+    moved = drawn & (wanted != splits) & ~is_barred
     splits[moved] = wanted[moved]
     return int(moved.sum())

@@ -5,17 +5,22 @@ import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from robustlab.analysis import Results, verdict
+from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.statistics import Proportion
+from robustlab.analysis.wording import counted
 from robustlab.data import Dataset
 from robustlab.files import write_text
 from robustlab.papers.findings import study_findings
 from robustlab.progress import Progress
-from robustlab.report.charts import Chart
+from robustlab.report.charts import Chart, Table
+from robustlab.report.charts.labelling import sentences
 from robustlab.report.charts.papers import published_table
 from robustlab.report.charts.score_tables import overview_table
+from robustlab.report.charts.scorecards import scorecard
 from robustlab.report.document.sections import key_charts
 from robustlab.report.render.chart_data import Row, csv_text
 from robustlab.report.render.export import chart_stem, save_chart
@@ -47,19 +52,30 @@ def write_results(run: Run) -> None:
 
 
 def summary_table(run: Run) -> str:
-    """The main scores and the findings, as plain text."""
+    """The main scores and the verdict, as plain text."""
     results = Results(run)
     width = min(shutil.get_terminal_size((120, 24)).columns, 120)
     found = study_findings(results)
-    tables = (overview_table(results), published_table(results))
-    bullets = (
-        textwrap.fill(
-            sentence, width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
+    tables = (_overview(results), published_table(results), scorecard(results))
+
+    def wrapped(sentence: str, sign: str) -> str:
+        return textwrap.fill(
+            sentence, width, initial_indent=sign, subsequent_indent="  ", break_on_hyphens=False
         )
-        for sentence in found.sentences
-    )
-    said = "\n".join([textwrap.fill(found.headline, width), *bullets])
+
+    doubts = (wrapped(doubt.text, "! ") for doubt in found.doubts)
+    bullets = (wrapped(sentence, "- ") for sentence in (*found.reasons, *found.remarks))
+    said = "\n".join([textwrap.fill(found.headline, width), *doubts, *bullets])
     return "\n\n".join([*(plain_text(table, width) for table in tables if table), said]) + "\n"
+
+
+def _overview(results: Results) -> Table | None:
+    """Among unbalanced classes, plain accuracy would point at the wrong model."""
+    if verdict(results).metric != "accuracy":
+        return None
+    table, left_out = overview_table(results), len(results.conditions) - len(landmarks(results))
+    rest = f"Not listed: {counted(left_out, 'more condition')}, which results.csv has"
+    return replace(table, note=sentences(table.note, rest if left_out else ""))
 
 
 def by_stem(charts: Iterable[Chart]) -> dict[str, Chart]:

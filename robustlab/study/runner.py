@@ -33,6 +33,8 @@ class ModelStarted(Event):
 
     name: str
     seed: int
+    later: int = 0
+    """How many more models will follow it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,13 +122,14 @@ def _complete(run: Run, dataset: Dataset, progress: Progress) -> Run:
     tests = [Test(every_image, condition) for condition in study.tests]
     finished = {(model.name, model.seed): model.predictions for model in run.models}
     failures: dict[str, RobustLabError] = {}
+    due = len(study.models) * study.repeats - sum(len(p) == len(tests) for p in finished.values())
     for seed in study.seeds:
         for recipe in study.models:
             known = finished.get((recipe.name, seed), {})
             missing = [each for each in tests if each.condition not in known]
             if not missing or recipe.name in failures:
                 continue
-            progress.emit(ModelStarted(recipe.name, seed))
+            progress.emit(ModelStarted(recipe.name, seed, due := due - 1))
             try:
                 folder = run_folder.model_folder(run.folder, recipe.name, seed)
                 remove_partial_files(folder)

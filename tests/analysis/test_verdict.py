@@ -110,7 +110,7 @@ def test_rare_classes_are_judged_by_balanced_accuracy():
     assert found.ranking[0].clean.value == pytest.approx(
         balanced_accuracy_score(labels, given["mixed"])
     )
-    assert codes(found) == ["chance", "unbalanced"] and not found.regressions
+    assert codes(found) == ["unbalanced", "chance"] and not found.regressions
 
 
 def test_models_at_chance_get_no_recommendation_and_no_claims():

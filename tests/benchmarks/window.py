@@ -30,7 +30,7 @@ from ui.state import AppState  # noqa: E402
 
 IMAGES_TRAINED_ON = 15_000
 TESTS = ("clean", "gaussian-noise=50", "gaussian-noise=100", "rotate=90", "rotate=180")
-SET_UP, RESULTS = PAGES[:3], PAGES[3:]
+SET_UP, RESULTS = PAGES[:4], PAGES[4:]
 
 EMPTY_WINDOW = """
 import os, pyqtgraph

@@ -11,7 +11,7 @@ from pypdf import PdfReader
 from statsmodels.stats.proportion import proportion_confint
 from typer.testing import CliRunner
 
-from robustlab.analysis import Results
+from robustlab.analysis import Results, verdict
 from robustlab.cli import report
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
@@ -206,3 +206,28 @@ def test_the_figures_command_checks_every_file_before_it_writes_one(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["models.tex"]
     command(*arguments, "--force")
     assert "\\toprule" in (tmp_path / "accuracy.tex").read_text("utf-8")
+
+
+@pytest.mark.parametrize("kind", ["everything", "2 classes, 20 models", "absent classes"])
+def test_the_first_page_stands_alone(tmp_path, kind):
+    results = results_of(kind)
+    sections = report_sections(results, made_images(len(results.run.test)))
+    save_report(results, [sections[0], sections[-1]], tmp_path / "report.pdf", Progress())
+    first, second, *_ = (page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
+    assert all(words in first for words in ("Scorecard", "Guessing scores", "The hardest test"))
+    assert ("Take care" in first) == bool(verdict(results).doubts)
+    assert "The study" in second and "The study" not in first
+
+
+def test_the_terminal_says_what_it_leaves_out_and_a_title_counts_its_models():
+    assert "Not listed: 14 more conditions" in " ".join(summary_table(made_run()).split())
+    manifest = made_run(name="four-models", models=["clean", "mixed"]).manifest
+    titled = manifest.model_copy(update={"title": "Four models on cats"})
+    assert titled.recounted().title == "2 models on cats"
+
+
+def test_a_report_that_cannot_be_set_names_its_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    results = Results(made_run())
+    with pytest.raises(RobustLabError, match=r"Cannot write .*report\.pdf"):
+        save_report(results, report_sections(results)[-1:], tmp_path / "report.pdf", Progress())

@@ -38,7 +38,7 @@ def test_the_export_and_the_preview_hold_only_what_is_ticked(page, tmp_path, mon
     monkeypatch.setattr(dialogs, "save_file", lambda _, __, name, ___: tmp_path / "out" / name)
     click(page.tick_none)
     assert not page.pdf.isEnabled()
-    tick_only(page, "Findings", "Paired tests")
+    tick_only(page, "Verdict", "Paired tests")
     assert [p.section.key for p in page.preview.parts if p.isVisible()] == [
         "findings",
         "differences",

@@ -86,7 +86,7 @@ def test_shortcuts_reach_every_page(window, qtbot, settle):
     window.start()
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
-    for number, page in enumerate(PAGES, 1):
+    for number, page in enumerate(PAGES):
         QTest.keySequence(window, QKeySequence(f"Ctrl+{number}"))
         assert window.page is window.pages[page.name]
     settle()

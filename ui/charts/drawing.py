@@ -28,6 +28,7 @@ class Drawing(ABC):
     """How many rows and columns the arrow keys go through."""
     cursor_radius = 2.0
     pixel_ratio = 1.0
+    lines_above = 0
 
     def __init__(self, font: QFont, size: QSizeF, x: Axis, y: Axis, aspect: float = 0) -> None:
         """With `aspect`, the plotting area is from once to that many times as wide as high."""
@@ -101,6 +102,7 @@ class Drawing(ABC):
         self._longest = self.widest(below)
         left = self._left + _TICK_GAP + (line + 6 if y.title else 0)
         top, right = (1, 1) if self._named_x and self._named_y and not is_crowded else (line / 2, 8)
+        top += self.lines_above * (line + 2)
         width = max(width - left - right, 1)
         reach = min(width, aspect * (height - 3 * line)) if aspect else width
         is_tight = reach / max(len(below), 1) < min(self._longest + 4, 3.5 * line)

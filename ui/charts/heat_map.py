@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsItem
 from robustlab.report.charts import HeatMap
 from robustlab.report.themes import ink_on
 
-from ..widgets.text import CENTRE
+from ..widgets.text import CENTRE, write
 from .axes import CategoryAxis
 from .drawing import Drawing
 from .marks import Place, Spot, pen, resized
@@ -22,12 +22,15 @@ _SMALLEST_TEXT = 0.75
 _NARROWEST_TEXT = 0.7
 # Spare width goes to the cells of a square map, up to this ratio, so that longer numbers fit.
 _WIDEST_SQUARE = 1.25
+# With more rows, the axis below may be out of view, so short column names stand above too.
+_MANY_ROWS = 12
 
 
 class MapDrawing(Drawing):
     def __init__(self, chart: HeatMap, font: QFont, size: QSizeF) -> None:
         columns = CategoryAxis.of(chart.column_title, chart.columns)
         rows = CategoryAxis.of(chart.row_title, chart.rows)
+        self.lines_above = int(len(chart.rows) > _MANY_ROWS and len(chart.columns) <= 5)
         super().__init__(font, size, columns, rows, _WIDEST_SQUARE * chart.square)
         self.chart = chart
         self.places = len(chart.rows), len(chart.columns)
@@ -39,6 +42,8 @@ class MapDrawing(Drawing):
 
     def annotate(self, painter: QPainter) -> None:
         cell = self._cell((0, 0))
+        if self.lines_above:
+            self._paint_headings(painter, cell)
         if min(cell.width(), cell.height()) >= 8:
             painter.setPen(pen(self.palette.background))
             rows, columns = self.places
@@ -47,6 +52,14 @@ class MapDrawing(Drawing):
             painter.drawLines([self.transform.map(gap).toLine() for gap in gaps])
         if cell.height() >= _SMALLEST_TEXT * self.line:
             self._paint_numbers(painter, cell)
+
+    def _paint_headings(self, painter: QPainter, cell: QRectF) -> None:
+        painter.setFont(self.font)
+        box = QRectF(cell.left(), cell.top() - self.line - 2, cell.width(), self.line)
+        for column, name in enumerate(self.chart.columns):
+            text = f"{self.chart.column_title} {name}" if len(name) == 1 else name
+            text = text if self.widest([text]) < cell.width() else name
+            write(painter, box.translated(column * cell.width(), 0), text, self.palette.muted)
 
     def _paint_numbers(self, painter: QPainter, cell: QRectF) -> None:
         texts = {at: text for at in np.ndindex(self.places) if (text := self.chart.text(*at))}

@@ -20,6 +20,7 @@ class PageEntry:
 
 
 PAGES = (
+    PageEntry("start", "Test a model, train on your images, or see an example"),
     PageEntry("data", "Open labelled images and see what was understood"),
     PageEntry("corrupt", "See what noise, blur or rotation does to them"),
     PageEntry("train", "Train models, and manage past runs"),

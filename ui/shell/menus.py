@@ -65,7 +65,7 @@ class Menus(QObject):
         self._add(menu, "Show the run's &folder", self._show_run)
 
     def _fill_view(self, menu: QMenu) -> None:
-        for number, page in enumerate(PAGES, 1):
+        for number, page in enumerate(PAGES):
             self._add(menu, page.title, partial(self._state.go_to, page.name), f"Ctrl+{number}")
         menu.addSeparator()
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from robustlab.progress import Event, Status
+from robustlab.study import ModelStarted
 
 from ..state import AppState
 from ..theme import GAP
@@ -15,6 +16,7 @@ from ..widgets.frames import restyle
 from ..widgets.layout import row
 from ..widgets.text import ElidedLabel, Label, tooltip
 from ..worker import Job
+from .pace import Pace, paced
 
 _STEPS = 1000
 
@@ -54,6 +56,7 @@ class ProgressStrip(QFrame):
         self.setProperty("role", "strip")
         self._state = state
         self._stages: dict[Job, Stage] = {}
+        self._paces: dict[Job, Pace] = {}
         self._shown: Job | None = None
         self.stage = ElidedLabel()
         self._bar = QProgressBar(textVisible=False)
@@ -80,6 +83,8 @@ class ProgressStrip(QFrame):
     def _on_reported(self, job: Job, event: Event) -> None:
         if isinstance(event, Status):
             self._stages[job] = advanced(self._stages.get(job), event, monotonic())
+        elif isinstance(event, ModelStarted):
+            self._paces[job] = paced(self._paces.get(job), event, monotonic())
         self._schedule()
 
     def _schedule(self) -> None:
@@ -90,6 +95,7 @@ class ProgressStrip(QFrame):
         # Loading comes first: it is brief, and it is what the user has just asked for.
         jobs = [job for w in (self._state.files, self._state.keras) for job in w.jobs if job.title]
         self._stages = {job: self._stages[job] for job in jobs if job in self._stages}
+        self._paces = {job: self._paces[job] for job in jobs if job in self._paces}
         self._shown = job = jobs[0] if jobs else None
         for widget in (self._bar, self.left, self.cancel):
             widget.setVisible(job is not None)
@@ -102,10 +108,14 @@ class ProgressStrip(QFrame):
         stage = self._stages.get(job)
         status = stage.status if stage else Status(job.title)
         seconds = stage.seconds_left() if stage else None
+        if pace := self._paces.get(job):
+            seconds = pace.seconds_left(seconds, monotonic())
         text = ", ".join(filter(None, (status.stage, status.detail)))
         self.stage.setText("Cancelling…" if job.progress.cancelled else text)
         self.cancel.setEnabled(not job.progress.cancelled)
-        self.left.setText("" if seconds is None else time_left(seconds))
+        # How long the jobs that wait will take is not known until they start.
+        bound = "over " if len(jobs) > 1 else ""
+        self.left.setText("" if seconds is None else bound + time_left(seconds))
         self._bar.setRange(0, _STEPS if status.total else 0)
         self._bar.setValue(_STEPS * status.done // max(1, status.total))
 

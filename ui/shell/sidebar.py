@@ -21,7 +21,7 @@ class Sidebar(QFrame):
         self.setAccessibleName("Pages")
         self.buttons: dict[PageName, QPushButton] = {}
         group = QButtonGroup(self)
-        for number, page in enumerate(PAGES, 1):
+        for number, page in enumerate(PAGES):
             go = partial(state.go_to, page.name)
             entry = button(f" {page.title}", go, role="page", tip=f"{page.purpose} (Ctrl+{number})")
             entry.setCheckable(True)

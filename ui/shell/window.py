@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.recipe import Recipe
-from robustlab.study import Run
+from robustlab.study import Run, example_folder
 from robustlab.study.preloading import prepare_corruptions
 
-from .. import dialogs
-from ..opening import open_paths
+from .. import dialogs, launching
+from ..opening import is_model_file, open_paths
 from ..overrides import guarded
 from ..pages import PAGES, page_class
 from ..preferences import Preferences
@@ -66,12 +66,13 @@ class MainWindow(QMainWindow):
         self._retitle()
 
     def start(self, path: Path | None = None) -> None:
-        """Open on `path` or else on the last run, which at first is the example."""
+        """Open on `path`, or on the last run, or on Start if that was only the example."""
+        is_newcomer = Preferences().last_run in (None, example_folder())
         self.state.runs.open_last()
         if path:
             open_paths(self, self.state, [path])
         if not self.pages:
-            self.state.go_to("compare")
+            self.state.go_to("start" if is_newcomer else "compare")
         self.show()
         self._stack.setFocus()
         self._build_ahead()
@@ -158,8 +159,10 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         paths = _paths(event.mimeData())
         event.acceptProposedAction()
+        is_for_test = self.sidebar.buttons["start"].isChecked() and any(map(is_model_file, paths))
+        take = launching.test_models if is_for_test else open_paths
         # A question asked during the drop would freeze the program that it came from.
-        QTimer.singleShot(0, self, lambda: open_paths(self, self.state, paths))
+        QTimer.singleShot(0, self, lambda: take(self, self.state, paths))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         question = (

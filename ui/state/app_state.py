@@ -19,7 +19,7 @@ from .runs import Runs
 from .searcher import Searcher
 from .trainer import Trainer
 
-PageName = Literal["data", "corrupt", "train", "inspect", "compare", "try", "report"]
+PageName = Literal["start", "data", "corrupt", "train", "inspect", "compare", "try", "report"]
 
 
 class AppState(QObject):

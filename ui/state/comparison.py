@@ -1,5 +1,6 @@
 """What the result pages share: the runs and the subset being compared."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,12 @@ from robustlab.analysis import ALL, Results, same_test_images
 from robustlab.corruptions import Condition
 from robustlab.images import Image
 from robustlab.papers.findings import study_findings
+from robustlab.progress import Progress
+from robustlab.report import write_results
 from robustlab.report.charts import Selection
 from robustlab.report.charts.highlights import is_weak
 from robustlab.study import Run, open_run, recipe_against
+from robustlab.study.runs.library import rank_run
 from robustlab.study.runs.run import Manifest
 
 if TYPE_CHECKING:
@@ -45,6 +49,24 @@ class Comparison(QObject):
     def remove_run(self, folder: Path) -> None:
         self.others = [run for run in self.others if run.folder != folder]
         self._rebuild()
+
+    def rank_by(self, tests: Sequence[Condition]) -> None:
+        """Make these the current run's tests that matter, or with none, all of them."""
+        runs = self.state.runs
+        if (current := runs.current) is None:
+            return
+
+        def store(_: Progress) -> Run:
+            run = rank_run(current, tests)
+            if not run.is_example:
+                write_results(run)
+            return run
+
+        def show(run: Run) -> None:
+            if runs.is_current(run.folder):
+                runs.show(run)
+
+        self.state.previews.submit(store, show)
 
     def joinable_runs(self) -> dict[Path, Manifest]:
         """The saved runs that may have been tested on the current run's images."""
@@ -86,7 +108,7 @@ class Comparison(QObject):
                 self._rebuild()
 
     def _rebuild(self) -> None:
-        """The paired tests behind the findings are worked out before any page asks for them."""
+        """The paired tests behind the verdict are worked out before any page asks for them."""
         run = self.state.runs.current
         self.others = [
             other

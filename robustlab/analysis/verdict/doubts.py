@@ -1,23 +1,26 @@
 """Reasons to trust a run's figures less, the gravest first."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from robustlab.analysis.metric import chance, class_counts, metric, score_on
 from robustlab.analysis.results import Results
 from robustlab.analysis.verdict import decision
-from robustlab.analysis.verdict.value import Doubt
+from robustlab.analysis.verdict.value import Doubt, Standing
 from robustlab.analysis.wording import called, capitalised, counted, percent, several, situation
 from robustlab.corruptions import CLEAN
 
 # The effective test images for a 95% interval within 10 points, and within 5, of any score.
 _ROUGH_IMAGES, _GOOD_IMAGES = 93, 381
+# A model is called no better than guessing only if its interval ends this near to it.
+_NEAR_CHANCE = 0.15
+_NO_BETTER = "no better than guessing"
 
 
 def doubts(results: Results) -> Iterator[Doubt]:
-    for check in (_few_images, _leak, _chance, _unbalanced, _unreadable, _incomplete):
+    for check in (_few_images, _leak, _unbalanced, _chance, _unreadable, _incomplete):
         yield from check(results)
 
 
@@ -78,15 +81,24 @@ def _chance(results: Results) -> Iterator[Doubt]:
     if not failed or decision.evidence(results) < decision.FEWEST_IMAGES:
         return
     best = max((each.clean or each.overall).value for each in failed)
+    standing = beside_guessing(results, failed)
     text = (
         f"{capitalised(several([each.model for each in failed]))} "
-        f"{'is' if len(failed) == 1 else 'are'} no better than guessing, as far as these images "
-        f"show: {'' if len(failed) == 1 else 'at best '}{percent(best)}, where guessing scores "
+        f"{'is' if len(failed) == 1 else 'are'} {standing}: "
+        f"{'' if len(failed) == 1 else 'at best '}{percent(best)}, where guessing scores "
         f"{percent(chance(results))}."
     )
     if len(failed) == len(standings):
-        text += " Scores this low say nothing about corruption. Check the labels and the images."
+        advice = "Check the labels" if standing == _NO_BETTER else "More images may settle it"
+        text += f" Such scores say nothing about corruption. {advice}."
     yield Doubt("chance", text)
+
+
+def beside_guessing(results: Results, failed: Sequence[Standing]) -> str:
+    """Failing to show that a model is better does not show that it is not."""
+    highest = max((each.clean or each.overall).high for each in failed)
+    is_shown = highest <= chance(results) + _NEAR_CHANCE
+    return _NO_BETTER if is_shown else "not clearly better than guessing"
 
 
 def _unbalanced(results: Results) -> Iterator[Doubt]:

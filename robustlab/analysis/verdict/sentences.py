@@ -7,6 +7,7 @@ from robustlab.analysis.families import by_family, family_weights
 from robustlab.analysis.metric import chance, metric, metric_score
 from robustlab.analysis.results import Results
 from robustlab.analysis.verdict import decision
+from robustlab.analysis.verdict.doubts import beside_guessing
 from robustlab.analysis.verdict.value import Regression, WeakSpot
 from robustlab.analysis.wording import (
     called,
@@ -59,10 +60,14 @@ def _why_none(results: Results) -> str:
             f"These scores cannot be trusted: {leaked:,} of the {results.n:,} test images leak "
             "from the training data."
         )
-    guess = f"no better than guessing, which scores {percent(chance(results))}"
+    unit = "" if metric(results) == "accuracy" else f" in {metric(results)}"
+    guess = (
+        f"{beside_guessing(results, decision.standings(results))}, which scores "
+        f"{percent(chance(results))}{unit}"
+    )
     if len(results.models) == 1:
         return capitalised(f"{called(results.models[0])} is {guess}.")
-    return f"Use none of these models: they are {guess}."
+    return f"No model can be recommended: they are {guess}."
 
 
 def reasons(results: Results) -> Iterator[str]:
@@ -107,6 +112,14 @@ def _on_choice(results: Results, model: str) -> Iterator[str]:
         )
 
 
+def cost(results: Results) -> str:
+    """What changing from the baseline to the recommended model costs, if the verdict advises it."""
+    model, base = decision.recommended(results), results.baseline
+    if not model or not base or model == base:
+        return ""
+    return f"Beside {called(base)}, its {_worst_loss(results, model, base)}."
+
+
 def _worst_loss(results: Results, model: str, other: str) -> str:
     """On any test, whether or not it matters. Fits after "its"."""
     scores = {
@@ -123,17 +136,20 @@ def _worst_loss(results: Results, model: str, other: str) -> str:
     )
 
 
-def _on_weak_spots(results: Results, model: str) -> Iterator[str]:
-    # A chain is nearly always worse than its parts, which say more about the cause.
+def telling_spots(results: Results, model: str) -> list[WeakSpot]:
+    """The worst few. A chain is nearly always worse than its parts, which say more of the cause."""
     spots = decision.weak_spots(results, model)
     alone = {each.condition.steps[0].name for each in spots if len(each.condition.steps) == 1}
-    telling = [
+    return [
         spot
         for spot in spots
         if len(steps := spot.condition.steps) == 1 or not alone & {step.name for step in steps}
     ][:_MOST_NAMED]
-    if telling:
-        rest = len(spots) - len(telling)
+
+
+def _on_weak_spots(results: Results, model: str) -> Iterator[str]:
+    if telling := telling_spots(results, model):
+        rest = len(decision.weak_spots(results, model)) - len(telling)
         more = f" It has {counted(rest, 'more weak spot')}." if rest else ""
         yield capitalised(f"{called(model)} falls to {listed([*map(_at, telling)])}.{more}")
         remedies = {_remedy(results, spot): spot.condition for spot in reversed(telling)}

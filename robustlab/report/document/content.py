@@ -57,8 +57,9 @@ def compose(results: Results, sections: Sequence[Section], progress: Progress) -
         parts.append({**words, "rows": rows})
     facts = (
         counted(len(results.models), "model"),
-        counted(len(results.conditions), "condition"),
-        images_note(results),
+        counted(len(results.conditions), "test"),
+        counted(len(results.classes), "class", "classes"),
+        images_note(results).removeprefix("n = "),
         f"{max(run.manifest.created for run in results.runs):%Y-%m-%d}",
     )
     return {
@@ -69,7 +70,7 @@ def compose(results: Results, sections: Sequence[Section], progress: Progress) -
     }
 
 
-_SECTION_TEXT = ("key", "title", "headline", "bullets", "paragraphs", "code")
+_SECTION_TEXT = ("key", "title", "headline", "doubts", "bullets", "paragraphs", "code")
 
 
 def _items(chart: Chart, numbering: _Numbering) -> Iterator[Values]:

@@ -31,9 +31,10 @@ def save_report(
 
     document = compose(results, sections, progress)
     progress.update("Setting the pages")
-    content = _html(document) if file_format == "html" else _pdf(document)
-    progress.check()
+    # Setting a PDF needs room on the disk too, and a failure there is one to write this file.
     with writing(path) as partial:
+        content = _html(document) if file_format == "html" else _pdf(document)
+        progress.check()
         partial.write_bytes(content)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from robustlab.analysis import Results
+from robustlab.analysis import Results, verdict
 from robustlab.analysis.comparison import best_model, differences
 from robustlab.analysis.denoisers import variance_sweeps
 from robustlab.analysis.robustness import landmarks, noise_by_angle, profile
@@ -20,6 +20,7 @@ from robustlab.report.charts import (
     papers,
     profiles,
     score_tables,
+    scorecards,
     studies,
 )
 from robustlab.report.charts.accuracy_curves import (
@@ -35,8 +36,13 @@ from robustlab.report.document.study_listing import study_listing
 # A report gives charts of single models to the baseline and the strongest few others.
 _MOST_FEATURED = 6
 _MOST_BARS = 60
+_FIRST_PAGE_MODELS = 5
 # With more classes than this a confusion matrix fills a page, so a report shows fewer.
 _MANY_CLASSES = 12
+_PLAIN_ACCURACY = (
+    "These figures and the paired tests count every image alike, so a model that ignores the rare "
+    "classes does well in them. Choose by the verdict, which uses balanced accuracy."
+)
 # How many charts of each section count as key charts.
 _KEY_SECTIONS = {
     "published": 1,
@@ -51,12 +57,13 @@ _KEY_SECTIONS = {
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """Shown as `headline`, `bullets`, `paragraphs`, `charts` (built on demand) and `code`."""
+    """Shown as `headline`, `doubts`, `bullets`, `paragraphs`, `charts` and `code`."""
 
     key: str
     title: str
     build: Callable[[], Iterable[Chart | None]] = tuple
     headline: str = ""
+    doubts: tuple[str, ...] = ()
     bullets: tuple[str, ...] = ()
     paragraphs: tuple[str, ...] = ()
     code: str = ""
@@ -68,8 +75,7 @@ class Section:
 
 def report_sections(results: Results, images: Images | None = None) -> list[Section]:
     """Those that the results can fill. Without the test images there are no grids of them."""
-    found = study_findings(results)
-    sections = [Section("findings", "Findings", headline=found.headline, bullets=found.sentences)]
+    sections = list(_verdict_sections(results, images))
     if results.models:
         sections += _chart_sections(results, images)
     return [
@@ -93,6 +99,28 @@ def report_sections(results: Results, images: Images | None = None) -> list[Sect
             for number, run in enumerate(results.runs, 1)
         ),
     ]
+
+
+def _verdict_sections(results: Results, images: Images | None) -> Iterator[Section]:
+    """The first stands alone, on a page of its own."""
+    found = study_findings(results)
+
+    def evidence() -> Iterator[Chart | None]:
+        if found.ranking:
+            yield scorecards.scorecard(results, _FIRST_PAGE_MODELS)
+        if images is not None:
+            yield scorecards.family_examples(results, images)
+
+    yield Section(
+        "findings",
+        "Verdict",
+        evidence,
+        headline=found.headline,
+        doubts=tuple(doubt.text for doubt in found.doubts),
+        bullets=found.reasons,
+    )
+    if notes := (*found.remarks, *results.run.dataset.notes):
+        yield Section("notes", "Notes", paragraphs=notes)
 
 
 def key_charts(results: Results, images: Images | None = None) -> Iterator[Chart]:
@@ -138,11 +166,14 @@ def _chart_sections(results: Results, images: Images | None) -> Iterator[Section
     conditions = _single_landmarks(results)
     if published := papers.published_table(results):
         yield Section("published", "Against the published figures", lambda: [published])
-    yield Section("accuracy", "Accuracy", lambda: _accuracy(results, curves))
+    caveat = () if verdict(results).metric == "accuracy" else (_PLAIN_ACCURACY,)
+    yield Section("accuracy", "Accuracy", lambda: _accuracy(results, curves), paragraphs=caveat)
     if len(results.models) > 1:
         yield Section(
             "differences", "Paired tests", lambda: [score_tables.difference_table(results)]
         )
+    if regressions := scorecards.regression_table(results):
+        yield Section("regressions", "Regressions", lambda: [regressions])
     if sources := score_tables.source_table(results):
         yield Section("sources", "Each source", lambda: [sources])
     if profile(results):

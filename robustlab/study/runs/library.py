@@ -1,11 +1,13 @@
 """The user's collection of runs, and the shipped examples."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from robustlab.corruptions import Condition
 from robustlab.data import Dataset
 from robustlab.data.request import DataRequest
 from robustlab.errors import RobustLabError
@@ -78,6 +80,14 @@ def rename_run(run: Run, title: str) -> Run:
     if not title.strip():
         raise RobustLabError("A run needs a name.")
     return _amend(own_copy(run).folder, title=title.strip())
+
+
+def rank_run(run: Run, tests: Iterable[Condition]) -> Run:
+    """With these as the tests that matter. For a read-only example they are not stored."""
+    if run.is_example:
+        study = run.study.changed(matters=tuple(tests))
+        return replace(run, manifest=run.manifest.model_copy(update={"study": study}))
+    return _amend(run.folder, study=read_manifest(run.folder).study.changed(matters=tuple(tests)))
 
 
 def relocate_data(run: Run, request: DataRequest, dataset: Dataset) -> Run:

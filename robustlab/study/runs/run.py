@@ -1,5 +1,6 @@
 """A run as it is read: a study and each finished model's predictions. Needs no TensorFlow."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -102,6 +103,15 @@ class Manifest(Settings):
     revisions: Revisions = Revisions()
     dataset: DatasetRecord
     study: Study
+
+    def recounted(self) -> Self:
+        """The default study's title counts its models, which options and extensions change."""
+        count = len(self.study.models)
+        words = {1: "One model", 4: "Four models"}.get(count, f"{count} models")
+        title = re.sub(r"^(One|Four|\d+) models?(?= on )", words, self.title)
+        return (
+            self.model_copy(update={"title": title}) if self.study.name == "four-models" else self
+        )
 
 
 @dataclass(frozen=True, eq=False)

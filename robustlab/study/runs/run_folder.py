@@ -100,7 +100,7 @@ def read_manifest(folder: Path) -> Manifest:
         if not path.is_file():
             cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
             raise RobustLabError(f"{folder} is not a run: {cause}.")
-    return read_versioned(path, Manifest)
+    return read_versioned(path, Manifest).recounted()
 
 
 def read_versioned(path: Path, kind: type[Stored]) -> Stored:

@@ -1,4 +1,4 @@
-"""The findings beside the curves: as many whole sentences as fit, or all on request."""
+"""The verdict's reasons beside the curves: as many whole sentences as fit, or all on request."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ class FindingsCard(Card):
 
     def __init__(self) -> None:
         self.text = Paragraphs()
-        super().__init__("Findings", self.text, grow=self.text)
+        super().__init__("Why", self.text, grow=self.text)
         self.body.setContentsMargins(*_MARGINS)
         self.body.setSpacing(GAP // 2)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

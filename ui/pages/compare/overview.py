@@ -1,4 +1,4 @@
-"""The first view: curves and findings, then each model under one condition."""
+"""The first view: curves and reasons, then each model under one condition."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from robustlab.analysis import Results
-from robustlab.analysis.robustness import landmarks
+from robustlab.analysis.metric import metric, metric_score
 from robustlab.analysis.wording import interval, percent
 from robustlab.papers.findings import study_findings
 from robustlab.papers.string_scores import string_readers
@@ -17,7 +17,8 @@ from robustlab.report.charts.highlights import small_confusion_maps
 from robustlab.report.charts.image_grids import predictions_grid
 from robustlab.report.charts.labelling import score_tooltip, seen_mark, style_of
 from robustlab.report.charts.papers import string_curves
-from robustlab.report.charts.score_tables import accuracy_bars, accuracy_table
+from robustlab.report.charts.score_tables import accuracy_bars
+from robustlab.report.charts.scorecards import scorecard
 from robustlab.report.charts.table_shapes import MOST_ABREAST
 
 from ...charts.cards import ChartCard, ChartGrid, ImagesCard, ModelCard
@@ -32,6 +33,7 @@ from ...widgets.layout import STRETCH, column, lay_out_now, row
 from ...widgets.result_pages import ResultsPanel, scrolled_in_gutter
 from ...widgets.text import Label, tooltip
 from .findings import FindingsCard
+from .verdict import MOST_DOUBTS
 
 _LEADING_CURVES = 2
 _MOST_BARS = 80
@@ -74,8 +76,10 @@ class Overview(ResultsPanel):
         curves: list[Chart] = [accuracy_curves(results, c) for c in curve_corruptions(results)]
         self._is_crowded = len(results.models) > MOST_ABREAST
         leading, rest = curves[:_LEADING_CURVES], curves[_LEADING_CURVES:]
-        if self._is_crowded:
-            leading, rest = [accuracy_table(results, landmarks(results))], curves
+        found = study_findings(results)
+        # Curves show plain accuracy, which among unbalanced classes favours the wrong model.
+        if self._is_crowded or found.metric != "accuracy":
+            leading, rest = [scorecard(results)], curves
         elif readers := string_readers(results):
             leading = [string_curves(results, readers[0], whole=whole) for whole in (False, True)]
             rest = curves
@@ -84,7 +88,8 @@ class Overview(ResultsPanel):
         for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):
             card.view.set_chart(chart)
         self.more_curves.show_charts(rest)
-        self.findings.show_sentences(study_findings(results).sentences)
+        self.findings.show_sentences(found.sentences[len(found.doubts[:MOST_DOUBTS]) :])
+        self.findings.setVisible(len(found.sentences) > len(found.doubts[:MOST_DOUBTS]))
         self._draw_models(results)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -100,10 +105,11 @@ class Overview(ResultsPanel):
         longest = max(map(self.fontMetrics().horizontalAdvance, maps))
         self.models.least_width = min(max(25 * GAP, longest * 6 // 5 + 8 * GAP), 44 * GAP)
         for card, (model, chart) in zip(self.models.hold(len(maps)), maps.items(), strict=True):
-            score = results.score(model, condition)
+            score = metric_score(results, model, condition)
             assert score
             figure = percent(score.value) + seen_mark(results, model, condition)
-            card.show_model(model, style_of(results, model), chart, figure, interval(score))
+            detail = interval(score) if metric(results) == "accuracy" else "balanced"
+            card.show_model(model, style_of(results, model), chart, figure, detail)
             for label in (card.figure, card.detail):
                 label.setToolTip(tooltip(score_tooltip(results, model, condition)))
             self._keys.set_entries(chart.keys)

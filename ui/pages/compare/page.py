@@ -6,20 +6,20 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
 from robustlab.analysis import Results, sweeps
-from robustlab.papers.findings import study_findings
 
 from ...state import AppState
 from ...theme import GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.layout import column, panel, row
 from ...widgets.result_pages import GUTTER, ResultsPage, ResultsPanel
-from ...widgets.text import RIGHT, ElidedLabel, Label, literal, tooltip
+from ...widgets.text import RIGHT, ElidedLabel, literal, tooltip
 from .overview import Overview
 from .pair import HeadToHead
 from .tabs import Angles, Confidence, Robustness, Scores, StudyTab, has_study
+from .verdict import VerdictCard
 
 _TABS: dict[str, tuple[Callable[[AppState], ResultsPanel], str]] = {
-    "Overview": (Overview, "Curves, findings and each model's mistakes"),
+    "Overview": (Overview, "Curves, the reasons for the verdict and each model's mistakes"),
     "Scores": (Scores, "Every model under every condition, with intervals and paired tests"),
     "Head to head": (HeadToHead, "Where two models differ"),
     "Robustness": (Robustness, "Every corruption at five severities, and breaking points"),
@@ -34,7 +34,8 @@ class ComparePage(ResultsPage):
         super().__init__(state, "Compare")
         self.panels: dict[str, ResultsPanel] = {}
         """The tabs that have been visited."""
-        self.headline = Label(role="lead", wrap=True)
+        self.verdict = VerdictCard(state)
+        self.headline = self.verdict.headline
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Views")
         for title, (_, purpose) in _TABS.items():
@@ -49,7 +50,8 @@ class ComparePage(ResultsPage):
         self._hint = ElidedLabel(role="caption", align=RIGHT)
         self._hint.setContentsMargins(0, 0, GUTTER, GAP)
         tabs = row(self.tabs, self._hint, grow=self._hint)
-        content = column(self.headline, tabs, self._panels, gap=GAP // 4, grow=self._panels)
+        top = row(self.verdict, margin=(0, 0, GUTTER, 0))
+        content = column(top, tabs, self._panels, gap=GAP // 4, grow=self._panels)
         self.set_content(panel(content), self.add_run, self.export)
         self.tabs.currentChanged.connect(self._show_current)
 
@@ -58,7 +60,7 @@ class ComparePage(ResultsPage):
         return self.panels[title]
 
     def draw(self, results: Results) -> None:
-        self.headline.setText(study_findings(results).headline)
+        self.verdict.show_verdict(results)
         filled = {
             "Head to head": len(results.models) > 1,
             "Confidence": bool(sweeps(results)),

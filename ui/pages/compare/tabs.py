@@ -8,7 +8,7 @@ from robustlab.analysis.wording import counted
 from robustlab.images import Images
 from robustlab.papers.published import replications
 from robustlab.papers.string_scores import string_readers
-from robustlab.report.charts import ImageGrid, papers, profiles, score_tables, studies
+from robustlab.report.charts import ImageGrid, papers, profiles, score_tables, scorecards, studies
 from robustlab.report.charts.accuracy_curves import confidence_curves, polar_curves
 from robustlab.report.charts.class_scores import swaps_table
 from robustlab.report.charts.highlights import unscored
@@ -74,14 +74,20 @@ class Scores(_Column):
         self.rows.chosen.connect(self.refresh)
         self.accuracy, self.tables = ChartCard(self.comparison), self.card_grid()
         self.accuracy.view.header.insertWidget(1, self.rows)
-        self.lay_out(self.accuracy, self.tables)
+        self.scorecard = ChartCard(self.comparison)
+        self.lay_out(self.scorecard, self.accuracy, self.tables)
 
     def draw(self, results: Results) -> None:
+        self.scorecard.view.set_chart(scorecards.scorecard(results))
         self.rows.setVisible(main_conditions(results) != results.conditions)
         shown = results.conditions if self.rows.value else None
         self.accuracy.view.set_chart(score_tables.accuracy_table(results, shown))
         self.tables.show_charts(
-            [score_tables.source_table(results), score_tables.difference_table(results)]
+            [
+                score_tables.source_table(results),
+                score_tables.difference_table(results),
+                scorecards.regression_table(results),
+            ]
         )
 
 

@@ -132,7 +132,7 @@ class CloserLook(QFrame):
         self.show()
 
     def _try(self) -> None:
-        if (image := self.original.image) is not None:
+        if (image := self.tested.image) is not None:
             self._comparison.try_image(image)
 
 

@@ -122,7 +122,7 @@ def _words(section: Section) -> Card:
     card, text = Card(), Paragraphs()
     if section.headline:
         card.body.addWidget(Label(section.headline, "lead", wrap=True))
-    text.set_paragraphs((*section.bullets, *section.paragraphs))
+    text.set_paragraphs((*section.doubts, *section.bullets, *section.paragraphs))
     card.body.addWidget(text)
     if section.code:
         code = Label(section.code.strip(), wrap=True)

@@ -19,6 +19,8 @@ class Canvas(QWidget):
     """The left button draws and the right one rubs out. Drawing replaces a given image."""
 
     changed = Signal()
+    replaced = Signal()
+    """By another image, or by none. `changed` follows."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,6 +61,7 @@ class Canvas(QWidget):
         self._given, self._is_drawn = image, False
         self._sheet.fill(self._paper)
         self.update()
+        self.replaced.emit()
         self.changed.emit()
 
     def minimumSizeHint(self) -> QSize:

@@ -69,6 +69,7 @@ class TryPage(ResultsPage):
         self.setAcceptDrops(True)
         QShortcut(QKeySequence.StandardKey.Paste, self, self.input.paste_image)
         self.input.changed.connect(self._prepare)
+        self.input.canvas.replaced.connect(self._forget_predictions)
         self.comparison.image_offered.connect(self.input.canvas.show_image)
         state.keras.jobs_changed.connect(self._explain_wait)
         state.runs.switched.connect(self.input.canvas.clear)
@@ -90,14 +91,17 @@ class TryPage(ResultsPage):
         if self.input.take(event.mimeData()):
             event.acceptProposedAction()
 
+    def _forget_predictions(self) -> None:
+        for worker in (self.state.previews, self.state.keras):
+            worker.cancel(self)
+        if results := self.results:
+            self._show_predictions(results, {})
+
     def _prepare(self) -> None:
         results, image = self.results, self.input.canvas.image
         if results is None or image is None:
-            for worker in (self.state.previews, self.state.keras):
-                worker.cancel(self)
+            self._forget_predictions()
             self.input.seen.show_image(None)
-            if results:
-                self._show_predictions(results, {})
             return
         spec = results.run.dataset.spec
         angle, sigma = self.input.rotation.value(), self.input.noise.value()

@@ -1,0 +1,75 @@
+"""The verdict, above every tab: the model to use, the doubts, and where it still breaks."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from robustlab.analysis import Results
+from robustlab.analysis.verdict import Doubt, WeakSpot
+from robustlab.analysis.verdict.sentences import cost, telling_spots
+from robustlab.analysis.wording import percent
+from robustlab.papers.findings import study_findings
+from robustlab.report.charts import Selection
+
+from ...state import AppState
+from ...theme import GAP
+from ...widgets.controls import button
+from ...widgets.frames import Card, Glyph
+from ...widgets.layout import clear, column, row
+from ...widgets.text import ElidedLabel, Label, elided
+from .matters import MattersDialog
+
+MOST_DOUBTS = 2
+"""Any others lead the Overview's sentences."""
+
+
+class VerdictCard(Card):
+    def __init__(self, state: AppState) -> None:
+        self._state = state
+        self.headline = Label(role="figure", wrap=True)
+        self.matters = button(
+            "", self._choose_tests, role="flat", tip="Choose the tests that decide the ranking."
+        )
+        self._lines = column(gap=GAP // 2)
+        super().__init__("", row(self.headline, self.matters, grow=self.headline), self._lines)
+        self.setAccessibleName("Verdict")
+        self.body.setContentsMargins(GAP * 3 // 2, GAP, GAP, GAP)
+        self.body.setSpacing(GAP // 2)
+        self.doubts: list[Label] = []
+        self.spots: list[QWidget] = []
+
+    def show_verdict(self, results: Results) -> None:
+        found = study_findings(results)
+        self.headline.setText(found.headline)
+        chosen, tested = len(found.tests), len(results.conditions)
+        self.matters.setText(f"Tests that matter: {'all' if chosen == tested else chosen}…")
+        self.matters.setVisible(tested > 1)
+        clear(self._lines)
+        self._show_doubts(found.doubts[:MOST_DOUBTS])
+        model = found.recommended
+        self._show_spots(telling_spots(results, model) if model else [], cost(results))
+
+    def _show_doubts(self, doubts: Sequence[Doubt]) -> None:
+        self.doubts = [Label(doubt.text, wrap=True) for doubt in doubts]
+        for label in self.doubts:
+            self._lines.addLayout(row(Glyph("warning", 16, "warning"), label, grow=label))
+
+    def _show_spots(self, spots: Sequence[WeakSpot], loss: str) -> None:
+        self.spots = [
+            button(
+                f"{elided(str(spot.condition), self.font(), 22 * GAP)}  {percent(spot.score, 0)}",
+                partial(self._state.inspect, Selection(spot.model, spot.condition)),
+                role="flat",
+                tip=f"Inspect the mistakes under {spot.condition}.",
+            )
+            for spot in spots
+        ]
+        if spots or loss:
+            heading = [Label("Still weak:", "muted")] if spots else []
+            rest = ElidedLabel(loss, "muted")
+            self._lines.addLayout(row(*heading, *self.spots, rest, grow=rest))
+
+    def _choose_tests(self) -> None:
+        if results := self._state.comparison.results:
+            MattersDialog(self, results, self._state.comparison.rank_by).open()
