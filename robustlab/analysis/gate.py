@@ -80,7 +80,7 @@ class Rule:
             if found:
                 side = "below" if found.gain < 0 else "above"
                 evidence = p_value(found.p) if found.is_significant else found.doubt
-                detail = f"is {points(found.gain)} {side} “{baseline}” {where} ({evidence})"
+                detail = f"is {points(found.gain)} {side} “{baseline}” ({evidence})"
                 passed = found.gain >= 0 or not found.is_significant
                 yield Check(model, f"{self.text} {where}", passed, detail)
 

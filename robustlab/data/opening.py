@@ -60,7 +60,7 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
         source_names,
         spec,
         skipped,
-        (*notes, *size_notes),
+        (*notes, *(size_notes if request.train or spec.margins else ())),
         tuple(source.origins(spec.shape) for source in sources),
         request,
         tuple(map(printable, sources[0].stored.class_order)) if len(sources) == 1 else (),

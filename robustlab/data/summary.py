@@ -32,6 +32,8 @@ class Summary:
     notes: tuple[str, ...]
     blank: tuple[str, ...] = ()
     """The images whose pixels are all one colour."""
+    trains: bool = True
+    """If not, the working size and the other splits do not matter."""
 
     @property
     def total(self) -> int:
@@ -108,6 +110,9 @@ class Summary:
 
     @property
     def sentences(self) -> tuple[str, ...]:
+        if not self.trains:
+            tested = f"{self.split_totals[Split.TEST]:,} test images"
+            return (f"{tested} in {len(self.classes):,} classes.", *self.notes, *self.warnings)
         return (self.headline, self.split_sentence, self.balance, *self.notes, *self.warnings)
 
     def as_json(self) -> dict[str, Any]:
@@ -154,6 +159,7 @@ def summarise(dataset: Dataset) -> Summary:
         skipped=dataset.skipped,
         notes=dataset.notes,
         blank=tuple(map(dataset.origin, _blank(dataset.images))),
+        trains=dataset.request is None or dataset.request.train,
     )
 
 

@@ -3,8 +3,6 @@
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from robustlab.corruptions import CLEAN, CORRUPTIONS, Condition, Step
 from robustlab.data import CorruptedSet, Dataset, Split, corrupted_sets
 from robustlab.errors import RobustLabError

@@ -9,7 +9,7 @@ from robustlab.analysis import Results, confusion, find_images, main_conditions
 from robustlab.analysis.comparison import differences
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
-from robustlab.models.files.classifier import ModelFile
+from robustlab.models.files.options import ModelFile
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.papers.strings import AngleRecipe

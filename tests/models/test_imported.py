@@ -7,14 +7,14 @@ from onnx import helper
 
 from robustlab.data import DataRequest, Split, open_dataset
 from robustlab.errors import RobustLabError
-from robustlab.models.files.classifier import ModelFile
+from robustlab.models.files.options import ModelFile, ModelOptions
 from robustlab.models.files.recipe import FileRecipe
-from robustlab.models.model import train_model
 from robustlab.progress import Progress
 from robustlab.study import Study, open_model, open_run, run_study
+from robustlab.study.runner import make_model
+from robustlab.study.testing import file_recipe
 from tests.models.outside_models import (
     import_keras,
-    job_for,
     save_graph,
     save_linear_onnx,
     split_of,
@@ -43,7 +43,7 @@ def tinted(digits):
 
 def imported(path, dataset, **given):
     recipe = FileRecipe(name="theirs", file=ModelFile(path=str(path), **given))
-    return train_model(job_for(dataset, recipe), Progress())
+    return make_model(recipe, Study(), dataset, 0, Progress())
 
 
 def own_scores(path, inputs):
@@ -81,19 +81,19 @@ def test_keras_and_onnx_models_score_what_they_score_in_their_own_runtime(digits
         return PREPARATIONS["-1..1"](images).transpose(0, 3, 1, 2)
 
     save_linear_onnx(files[1], first(train), labels)
-    study = Study().changed(models=list(map(str, files)), tests=["clean", "gaussian-noise=100"])
+    scalings = ("0..1", "-1..1")
+    models = [file_recipe(f, ModelOptions(scaling=s)) for f, s in zip(files, scalings, strict=True)]
+    study = Study().changed(models=models, tests=["clean", "gaussian-noise=100"])
     run = run_study(study, digits, tmp_path / "run", Progress())
 
     for condition in study.tests:
-        images = run.as_tested(test, condition)
+        images = run.as_tested(test, condition, slice(None))
         own = {
             "mine": network.predict(images / 255, verbose=0),
             "torch": own_scores(files[1], first(images)),
         }
         for name, scores in own.items():
             assert (run.model(name).predictions[condition].predicted == scores.argmax(axis=1)).all()
-    assert "scaling 0..1 (chosen automatically)" in run.model("mine").record.notes[0]
-    assert "channels first" in run.model("torch").record.notes[1]
     for file in files:
         file.unlink()
         reopened = open_model(open_run(run.folder), file.stem, None, Progress())
@@ -105,12 +105,11 @@ def test_keras_and_onnx_models_score_what_they_score_in_their_own_runtime(digits
 
 @pytest.mark.parametrize("ending", ["Identity", "Softmax", "LogSoftmax"])
 @pytest.mark.parametrize("scaling", PREPARATIONS)
-def test_the_scaling_is_found(tinted, tmp_path, scaling, ending):
+def test_any_ending_gives_the_models_own_probabilities(tinted, tmp_path, scaling, ending):
     train, labels = split_of(tinted, Split.TRAIN)
     inputs = PREPARATIONS[scaling](train)
     path = save_linear_onnx(tmp_path / "m.onnx", inputs, labels, ending=ending)
-    model, _ = imported(path, tinted)
-    assert model.classifier.feeding.scaling == scaling
+    model, _ = imported(path, tinted, scaling=scaling)
     own = own_scores(path, inputs[:50])
     own = own if ending == "Softmax" else np.exp(own) / np.exp(own).sum(axis=1, keepdims=True)
     assert model.probabilities(train[:50], Progress()) == pytest.approx(own, abs=1e-4)
@@ -193,7 +192,7 @@ def test_always_answering_the_commonest_class_is_chance(digits, tmp_path):
         imported(save_graph(tmp_path / "m.onnx", nodes, arrays, ["N", 784], 2), rare)
 
 
-def test_bad_files_are_named_and_the_other_models_carry_on(digits, tmp_path):
+def test_a_bad_file_is_refused_before_anything_is_trained_or_written(digits, tmp_path):
     keras = import_keras()
     for name, layer in [
         ("three", keras.layers.Conv2D(3, 28)),
@@ -202,14 +201,11 @@ def test_bad_files_are_named_and_the_other_models_carry_on(digits, tmp_path):
         network = keras.Sequential([keras.Input((28, 28, 1)), layer, keras.layers.Flatten()])
         network.save(tmp_path / f"{name}.keras")
     (tmp_path / "half.keras").write_bytes((tmp_path / "three.keras").read_bytes()[:900])
-    files = [str(tmp_path / f"{name}.keras") for name in ("three", "half", "code")]
-    study = Study().changed(models=[*files, "naive-bayes"], tests=["clean"])
-    with pytest.raises(RobustLabError) as caught:
-        run_study(study, digits, tmp_path / "run", Progress())
-    assert "three.keras tells 3 classes apart, but the data has 10" in str(caught.value)
-    assert "half.keras is damaged" in str(caught.value)
-    assert "code.keras holds a Lambda layer" in str(caught.value)
-    assert [model.name for model in open_run(tmp_path / "run").models] == ["naive-bayes"]
+    for name, cause in ("three", "3 classes"), ("half", "is damaged"), ("code", "Lambda layer"):
+        study = Study().changed(models=["naive-bayes", str(tmp_path / f"{name}.keras")])
+        with pytest.raises(RobustLabError, match=f"{name}.keras.*{cause}"):
+            run_study(study, digits, tmp_path / "run", Progress())
+    assert not (tmp_path / "run").exists()
 
 
 def test_the_copy_in_a_run_is_vetted_again(digits, tmp_path):

@@ -110,7 +110,7 @@ def test_confusion_maps_use_one_scale():
 
 def test_a_grid_shows_images_as_the_model_saw_them():
     run, noisy = made_run(), Condition.parse("gaussian-noise=50")
-    tested = run.as_tested(made_images(400), noisy)
+    tested = run.as_tested(made_images(400), noisy, slice(None))
     tiles = image_grid(Results(run), made_images(400), "clean", noisy, mistakes_only=True).tiles
     assert len(tiles) == 60
     for tile in tiles:

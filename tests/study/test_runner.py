@@ -10,7 +10,7 @@ import pytest
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.models.classical import ClassicalRecipe
-from robustlab.models.files.classifier import ModelFile
+from robustlab.models.files.options import ModelFile
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Progress
@@ -66,7 +66,7 @@ def test_a_run_shows_what_breaks_the_model(finished):
 
 def test_stored_answers_belong_to_the_images_that_the_run_shows(finished):
     condition = Condition.parse("gaussian-noise=100")
-    shown = finished.as_tested(DATASET.images[finished.locate_test(DATASET)], condition)
+    shown = finished.as_tested(finished.test_photos(DATASET), condition, slice(None))
     probabilities = open_model(finished, "clean", None, Progress()).probabilities(shown, Progress())
     stored = finished.model("clean").predictions[condition]
     np.testing.assert_array_equal(probabilities.argmax(axis=1), stored.predicted)

@@ -45,7 +45,7 @@ def assert_predictions_again(run, dataset):
         for condition, stored in list(trained.predictions.items())[
             :: 1 + len(run.study.tests) // 9
         ]:
-            fresh = model.probabilities(run.as_tested(images, condition), Progress())
+            fresh = model.probabilities(run.as_tested(images, condition, slice(300)), Progress())
             assert np.mean(fresh.argmax(axis=1) == stored.predicted[:300]) > 0.98, condition
 
 

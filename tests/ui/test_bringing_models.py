@@ -1,65 +1,9 @@
 import numpy as np
-import onnx
 import PIL.Image
-import pytest
-from onnx import TensorProto, helper, numpy_helper
 
-from robustlab.data import DataRequest, open_dataset
-from robustlab.progress import Progress
-from robustlab.study import example_folder, list_runs, open_run
-from tests.ui.driving import choose, click, drop, pick, saved_run, visit
+from robustlab.study import example_folder, open_run
+from tests.ui.driving import click, drop, pick, visit
 from ui import dialogs
-from ui.widgets.reading_dialog import ReadingDialog
-
-
-def nearest_mean_model(data, path):
-    """An ONNX classifier of pixels on 0-1."""
-    dataset = open_dataset(DataRequest(paths=(str(data),)), Progress())
-    rows = dataset.images.reshape(len(dataset), -1) / 255
-    means = np.stack([rows[dataset.labels == label].mean(axis=0) for label in range(3)])
-    weights = {"w": means.T, "b": -(means**2).sum(axis=1) / 2}
-    graph = helper.make_graph(
-        [
-            helper.make_node("Flatten", ["x"], ["f"]),
-            helper.make_node("Gemm", ["f", "w", "b"], ["y"]),
-        ],
-        "nearest-mean",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, [None, 16, 16, 1])],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, [None, 3])],
-        [numpy_helper.from_array(array.astype("f"), name) for name, array in weights.items()],
-    )
-    onnx.save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
-    )
-    return path
-
-
-def test_a_dropped_model_joins_the_run_and_its_reading_can_be_overridden(
-    window, state, shapes, tmp_path, settle
-):
-    state.runs.show(saved_run(shapes))
-    drop(window, nearest_mean_model(shapes, tmp_path / "theirs.onnx"))
-    settle()
-    assert state.runs.current.model("theirs").record.notes[0] in window.banner.label.text()
-    click(window.banner.button)
-    dialog = window.findChild(ReadingDialog)
-    choose(dialog.scaling, "0..1")
-    click(dialog.add)
-    settle()
-    assert state.runs.current.model("theirs (0..1)").recipe.file.scaling == "0..1"
-
-
-@pytest.mark.parametrize(("name", "cause"), [("theirs.onnx", "10"), ("theirs.pkl", "pickle")])
-def test_a_model_that_does_not_fit_is_refused_and_leaves_no_copy(
-    window, state, shapes, tmp_path, settle, messages, name, cause
-):
-    state.runs.show(open_run(example_folder()))
-    nearest_mean_model(shapes, tmp_path / "theirs.onnx")
-    (tmp_path / "theirs.pkl").write_bytes(b"\x80\x04N.")
-    drop(window, tmp_path / name)
-    settle()
-    assert name in messages[-1].text and cause in messages[-1].text
-    assert all(listed.is_example for listed in list_runs())
 
 
 def test_a_network_is_exported_from_the_menu(

@@ -9,7 +9,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from robustlab.analysis.wording import counted
-from robustlab.data import DataRequest, Dataset, Split, absolute, needs_download
+from robustlab.data import DataRequest, Dataset, absolute, needs_download, summarise
 from robustlab.data.named import as_typed
 from robustlab.errors import RobustLabError
 from robustlab.models.files.options import ModelOptions
@@ -119,13 +119,8 @@ class ModelSheet(Dialog):
         self.dataset = dataset
         self.problem.show_message(None)
         if dataset:
-            images = counted(len(dataset.indices(Split.TEST)), "test image")
-            classes = counted(len(dataset.classes), "class", "classes")
-            skipped = [f"Files skipped: {len(dataset.skipped):,}."] if dataset.skipped else []
-            notes = [note for note in dataset.notes if "resized to" not in note]
-            self.about.setText(
-                " ".join([f"{dataset.name}: {images} in {classes}.", *notes, *skipped])
-            )
+            first, *others = summarise(dataset).sentences
+            self.about.setText(" ".join([f"{dataset.name}: {first}", *others]))
         for card in self.cards:
             card.check_on(dataset)
         self._refresh()

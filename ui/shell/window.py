@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.recipe import Recipe
-from robustlab.study import Run
+from robustlab.study import Run, example_folder
 from robustlab.study.preloading import prepare_corruptions
 
 from .. import dialogs
@@ -65,12 +65,13 @@ class MainWindow(QMainWindow):
         self._retitle()
 
     def start(self, path: Path | None = None) -> None:
-        """Open on `path` or else on the last run, which at first is the example."""
+        """Open on `path`, or on the last run, or on Start if that was only the example."""
+        is_newcomer = Preferences().last_run in (None, example_folder())
         self.state.runs.open_last()
         if path:
             open_paths(self, self.state, [path])
         if not self.pages:
-            self.state.go_to("compare")
+            self.state.go_to("start" if is_newcomer else "compare")
         self.show()
         self._stack.setFocus()
         self._build_ahead()

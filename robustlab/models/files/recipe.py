@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -72,7 +73,9 @@ class FileRecipe(ForeignRecipe):
     def opened(self) -> tuple["VettedFile", ModelOptions]:
         from robustlab.models.files.vetting import check_model_file
 
-        return check_model_file(self.file.path), self.file
+        file = check_model_file(self.file.path)
+        # Messages must tell two files of one name apart, as the study does.
+        return replace(file, name=self.name) if "/" in self.name else file, self.file
 
     def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
         from robustlab.models.files.classifier import ImportedClassifier

@@ -5,7 +5,8 @@ import numpy as np
 from robustlab.analysis import Results
 from robustlab.analysis.robustness import profile
 from robustlab.analysis.statistics import Proportion
-from robustlab.corruptions import CORRUPTIONS, Condition
+from robustlab.corruptions import CLEAN, CORRUPTIONS, Condition
+from robustlab.models.files.recipe import ForeignRecipe
 from robustlab.report.charts import Cell, Selection, Table
 from robustlab.report.charts.labelling import (
     condition_title,
@@ -17,7 +18,17 @@ from robustlab.report.charts.labelling import (
 )
 
 
-def disagreement_table(results: Results, model: str, other: str) -> Table:
+def versions(results: Results) -> list[str]:
+    """The models from elsewhere that are compared with a baseline from elsewhere."""
+    brought = [m for m in results.models if isinstance(results.model(m).recipe, ForeignRecipe)]
+    return [m for m in brought if m != results.baseline and results.baseline in brought]
+
+
+def version_tables(results: Results, limit: int | None = None) -> list[Table]:
+    return [disagreement_table(results, m, results.baseline or m, limit) for m in versions(results)]
+
+
+def disagreement_table(results: Results, model: str, other: str, limit: int | None = None) -> Table:
     """A row for each condition, or for each corruption of the profile; the most different first."""
     ladders = {
         f"{CORRUPTIONS[name].title}, 1 to 5": each for name, each in profile(results).items()
@@ -37,15 +48,14 @@ def disagreement_table(results: Results, model: str, other: str) -> Table:
                 for rate, name in zip(rates.mean(axis=0), (model, model, other), strict=True)
             ]
             rows.append((Cell(title), *cells))
+    rows.sort(key=lambda row: (row[0].text != condition_title(CLEAN), -(row[1].value or 0)))
     return Table(
         title=f"Where {model} and {other} disagree (% of images)",
         note=sentences(images_note(results), "Ranges are 95% Wilson intervals", seed_note(results)),
         header=headings(
             "Condition", "Predictions differ", f"Only {other} is right", f"Only {model} is right"
         ),
-        rows=tuple(
-            sorted(rows, key=lambda row: (row[0].text != "clean images", -(row[1].value or 0)))
-        ),
+        rows=tuple(rows[:limit]),
     )
 
 

@@ -1,0 +1,89 @@
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QPushButton
+
+from robustlab.study import example_folder, list_runs, open_run
+from tests.testing.made import LABELS, save_model, save_photos, scores_in
+from tests.ui.driving import choose, click, drop, saved_run
+from ui.model_sheet.sheet import ModelSheet
+
+
+@pytest.fixture
+def photos(tmp_path):
+    return save_photos(tmp_path / "photos")
+
+
+@pytest.fixture
+def model(tmp_path):
+    return save_model(tmp_path / "mine.onnx")
+
+
+@pytest.fixture
+def sheet_after(window, settle):
+    def dropped(*paths, on=window):
+        drop(on, *paths)
+        settle()
+        return window.findChild(ModelSheet)
+
+    yield dropped
+    for sheet in window.findChildren(ModelSheet):
+        sheet.reject()
+
+
+def test_from_a_drop_to_the_verdict_that_the_command_line_gives(
+    window, state, settle, sheet_after, model, photos, robustlab, tmp_path
+):
+    window.start()
+    sheet = sheet_after(model, photos)
+    assert "90 test images" in sheet.about.text() and "uint8" in sheet.cards[0].notes.text()
+    choose(sheet.tests, "Noise and rotation (quicker)")
+    click(sheet.start)
+    settle()
+    assert window.page is window.pages["compare"]
+    robustlab("test", model, "--data", photos, "--test", "default", "--out", tmp_path / "run")
+    assert scores_in(state.runs.current.folder) == scores_in(tmp_path / "run")
+
+
+def test_a_model_is_tested_on_the_open_folder_and_never_on_the_example(
+    state, sheet_after, model, photos, settle
+):
+    state.runs.show(open_run(example_folder()))
+    sheet = sheet_after(model)
+    assert sheet.dataset is None and not sheet.start.isEnabled()
+    sheet.reject()
+    settle()
+    sheet_after(photos)
+    assert sheet_after(model).start.text() == "Test the model on photos"
+
+
+def test_an_open_question_is_answered_with_one_click(sheet_after, photos, tmp_path, settle):
+    sheet = sheet_after(save_model(tmp_path / "shuffled.onnx", (LABELS + 1) % 3))
+    (card,) = sheet_after(photos, on=sheet).cards
+    assert card.problem.isVisible() and not sheet.start.isEnabled()
+    click(next(each for each in card.findChildren(QPushButton) if each.text() == "Use this"))
+    settle()
+    assert sheet.start.isEnabled() and card.recipe.file.classes == ("ring", "across", "down")
+
+
+@pytest.mark.parametrize(("name", "cause"), [("cut.onnx", "damaged"), ("theirs.pt", "pickle")])
+def test_a_refused_model_says_why_and_leaves_nothing(sheet_after, model, photos, name, cause):
+    contents = {"cut.onnx": model.read_bytes()[:900], "theirs.pt": b"\x80\x04N."}
+    (bad := Path(model).with_name(name)).write_bytes(contents[name])
+    sheet = sheet_after(bad, photos)
+    assert cause in sheet.cards[0].problem.label.text() and not sheet.start.isEnabled()
+    assert all(listed.is_example for listed in list_runs())
+
+
+def test_a_model_joins_a_run_from_the_menu(window, state, sheet_after, model, photos, settle):
+    state.runs.show(saved_run(photos))
+    action = next(
+        a
+        for a in window.findChildren(type(window.menus.models.menuAction()))
+        if a.text().startswith("Add a model")
+    )
+    action.trigger()
+    sheet = sheet_after(model, on=window.findChild(ModelSheet))
+    click(sheet.start)
+    settle()
+    assert [each.name for each in state.runs.current.models] == ["naive-bayes", "mine"]
