@@ -28,6 +28,7 @@ PLACEHOLDERS = {
     "CONDITION": "fog@3",
     "run NAME": "run noise-and-rotation",
     "NAME": "mixed",
+    "MODEL": "theirs.onnx",
 }
 
 

@@ -156,7 +156,8 @@ def test_a_function_and_onnx_need_no_tensorflow_and_score_alike(desk):
     (desk / "script.py").write_text(SCRIPT)
     code = (
         "import sys, atexit; from robustlab import cli;"
-        "atexit.register(lambda: print({'keras', 'tensorflow'} & set(sys.modules), file=sys.stderr));"
+        "heavy = {'keras', 'tensorflow'};"
+        "atexit.register(lambda: print(heavy & set(sys.modules), file=sys.stderr));"
         "cli.main(None, sys.argv[1:])"
     )
     words = ["test", "mine.onnx", "script.py:predict", *ON_PHOTOS, "--json"]
