@@ -3,7 +3,7 @@
 from robustlab.corruptions.applying import augment, corrupt
 from robustlab.corruptions.augmentation import Augmentation
 from robustlab.corruptions.condition import CLEAN, Condition
-from robustlab.corruptions.corruption import SEVERITIES, Corruption, Slider
+from robustlab.corruptions.corruption import SEVERITIES, Corruption
 from robustlab.corruptions.coverage import FLIPS, covers, trained_levels
 from robustlab.corruptions.families.geometry import rotate
 from robustlab.corruptions.registry import CORRUPTIONS
@@ -17,7 +17,6 @@ __all__ = [
     "Augmentation",
     "Condition",
     "Corruption",
-    "Slider",
     "Step",
     "augment",
     "corrupt",

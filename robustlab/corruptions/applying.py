@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ from robustlab.images import Background, Images, Keys, image_keys
 from robustlab.progress import Progress
 
 
-@overload
 def corrupt(
     images: Images,
     condition: Condition,
@@ -24,60 +22,15 @@ def corrupt(
     seed: int,
     background: Background,
     keys: Keys | None = None,
-    clip: Literal[True] = True,
     progress: Progress | None = None,
-) -> Images: ...
-@overload
-def corrupt(
-    images: Images,
-    condition: Condition,
-    *,
-    seed: int,
-    background: Background,
-    keys: Keys | None = None,
-    clip: bool,
-    progress: Progress | None = None,
-) -> Images | Floats: ...
-def corrupt(
-    images: Images,
-    condition: Condition,
-    *,
-    seed: int,
-    background: Background,
-    keys: Keys | None = None,
-    clip: bool = True,
-    progress: Progress | None = None,
-) -> Images | Floats:
-    """A corrupted copy. An image's result depends only on the seed, the condition and its key.
-
-    Without `clip` the copy is float32, and additive noise that ends the chain may leave 0-255.
-    """
-    result = _copy(images, clip)
+) -> Images:
+    """A corrupted copy. An image's result depends only on the seed, the condition and its key."""
+    result = images.copy()
     keys = image_keys(images) if keys is None else keys
     _apply(result, np.arange(len(images)), keys, condition, str(seed), background, progress)
     return result
 
 
-@overload
-def augment(
-    images: Images,
-    augmentations: Sequence[Augmentation],
-    *,
-    seed: int,
-    background: Background,
-    keys: Keys,
-    clip: Literal[True] = True,
-) -> Images: ...
-@overload
-def augment(
-    images: Images,
-    augmentations: Sequence[Augmentation],
-    *,
-    seed: int,
-    background: Background,
-    keys: Keys,
-    clip: bool,
-) -> Images | Floats: ...
 def augment(
     images: Images,
     augmentations: Sequence[Augmentation],
@@ -87,8 +40,11 @@ def augment(
     keys: Keys,
     clip: bool = True,
 ) -> Images | Floats:
-    """A copy with each augmentation applied in turn. It shares no draw with `corrupt`."""
-    result = _copy(images, clip)
+    """A copy with each augmentation applied in turn. It shares no draw with `corrupt`.
+
+    Without `clip` the copy is float32, and additive noise that ends the chain may leave 0-255.
+    """
+    result = images.copy() if clip else images.astype(np.float32, order="C")
     for position, augmentation in enumerate(augmentations):
         purpose = f"{seed}/augmentation {position}"
         draws = Draws(keys, purpose)
@@ -98,10 +54,6 @@ def augment(
             rows = np.flatnonzero(affected & (choices == choice))
             _apply(result, rows, keys, condition, purpose, background)
     return result
-
-
-def _copy(images: Images, clip: bool) -> Images | Floats:
-    return images.copy() if clip else images.astype(np.float32, order="C")
 
 
 def _apply(

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,16 @@ class Batch:
     def on_light_background(self) -> bool:
         return self.background is not None and sum(self.background) > 127 * len(self.background)
 
+    def by_chance(self, changed: Images) -> Images:
+        """For what is all or nothing: the level is the chance that an image is changed."""
+        spared = self.draws.uniform() >= self.levels
+        result = changed.copy()
+        result[spared] = self.images[spared]
+        return result
+
+
+Apply = Callable[[Batch], Images | Floats]
+
 
 class Slider(NamedTuple):
     """From mild to strong, so `stop` is below `start` where less is worse. `step` is positive."""
@@ -59,9 +69,9 @@ class Corruption:
     family: str
     description: str
     unit: str
-    apply: Callable[[Batch], Images | Floats]
+    apply: Apply
     """Never given an image at the neutral level. Floats are rounded and clipped afterwards."""
-    limits: tuple[float, float]
+    limits: tuple[float, float] = (0, 1)
     neutral: float = 0
     small: Five | None = None
     """Levels of the five severities at 32 px and below; None if it is all or nothing."""
@@ -109,3 +119,21 @@ class Corruption:
 
     def _within_limits(self, level: float) -> float:
         return float(min(max(level, self.limits[0]), self.limits[1]))
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    title: str
+    members: list[Corruption] = field(default_factory=list)
+
+    def add(self, **fields: Any) -> Callable[[Apply], Apply]:
+        """Declares `_shot_noise` as shot-noise, titled "Shot noise", described by its docstring."""
+
+        def declare(apply: Apply) -> Apply:
+            words = apply.__name__.strip("_").split("_")
+            fields.setdefault("title", " ".join(words).capitalize())
+            fields.update(name="-".join(words), description=apply.__doc__ or "")
+            self.members.append(Corruption(family=self.title, apply=apply, **fields))
+            return apply
+
+        return declare

@@ -1,6 +1,5 @@
 """Every corruption, by name, in the order in which lists show them."""
 
-from robustlab.corruptions.corruption import Corruption
 from robustlab.corruptions.families.blur import BLUR
 from robustlab.corruptions.families.clutter import CLUTTER
 from robustlab.corruptions.families.colour import COLOUR
@@ -11,4 +10,4 @@ from robustlab.corruptions.families.weather import WEATHER
 
 _FAMILIES = (NOISE, GEOMETRY, BLUR, WEATHER, COLOUR, DIGITAL, CLUTTER)
 
-CORRUPTIONS: dict[str, Corruption] = {each.name: each for family in _FAMILIES for each in family}
+CORRUPTIONS = {each.name: each for family in _FAMILIES for each in family.members}

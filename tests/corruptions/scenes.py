@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from robustlab.corruptions import Condition, corrupt
+from robustlab.corruptions import Augmentation, Condition, augment, corrupt
 
 
 @cache
@@ -35,3 +35,9 @@ def numbered(images):
 
 def corrupted(images, spelling, *, seed=0, background=None, **options):
     return corrupt(images, Condition.parse(spelling), seed=seed, background=background, **options)
+
+
+def in_training(images, spelling, *, seed=0, clip=False):
+    """Only training can leave noise unclipped."""
+    always = [Augmentation(condition=spelling)]
+    return augment(images, always, seed=seed, background=None, keys=numbered(images), clip=clip)

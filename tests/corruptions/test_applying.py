@@ -6,7 +6,7 @@ import pytest
 from robustlab.corruptions import Augmentation, augment
 from robustlab.errors import Cancelled
 from robustlab.progress import Progress
-from tests.corruptions.scenes import corrupted, flat, numbered, photos
+from tests.corruptions.scenes import corrupted, flat, in_training, numbered, photos
 
 
 def augmented(images, *augmentations, seed=0, keys=None, **options):
@@ -31,7 +31,7 @@ def test_a_step_draws_the_same_whatever_else_is_in_the_chain():
 
 
 def test_the_level_scales_the_same_noise():
-    weak, strong = (corrupted(flat(0, 1), f"gaussian-noise={s}", clip=False) for s in (10, 40))
+    weak, strong = (in_training(flat(0, 1), f"gaussian-noise={s}") for s in (10, 40))
     assert strong == pytest.approx(4 * weak)
 
 
@@ -43,7 +43,7 @@ def test_a_repeated_step_draws_afresh():
 
 def test_a_range_is_drawn_uniformly_for_each_image():
     images = flat(0, 2000)
-    noisy = corrupted(images, "gaussian-noise=20..100", keys=numbered(images), clip=False)
+    noisy = in_training(images, "gaussian-noise=20..100")
     quartiles = np.percentile(noisy.std(axis=(1, 2, 3)), [25, 50, 75])
     assert quartiles == pytest.approx([40, 60, 80], abs=3)
 
@@ -51,9 +51,9 @@ def test_a_range_is_drawn_uniformly_for_each_image():
 def test_only_noise_at_the_end_is_left_unclipped():
     images = photos(3, (28, 28, 1))
     spelling = "gaussian-noise=100+contrast=3"
-    result = corrupted(images, spelling, clip=False)
+    result = in_training(images, spelling)
     assert result.dtype == np.float32
-    assert np.array_equal(result, corrupted(images, spelling))
+    assert np.array_equal(result, in_training(images, spelling, clip=True))
 
 
 def test_cancelling_stops_within_a_chunk():
@@ -102,8 +102,8 @@ def test_augment_depends_on_seed_and_key_alone():
 
 
 def test_training_noise_is_not_the_test_noise():
-    images = flat(0)
+    images = flat(128)
     training = augmented(images, {"condition": "gaussian-noise=50"}, clip=False)
-    testing = corrupted(images, "gaussian-noise=50", keys=numbered(images), clip=False)
+    testing = corrupted(images, "gaussian-noise=50", keys=numbered(images))
     assert training.std() == pytest.approx(50, rel=0.01)
     assert abs(np.corrcoef(training.ravel(), testing.ravel())[0, 1]) < 0.01

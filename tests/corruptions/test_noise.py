@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.corruptions.scenes import corrupted, flat, numbered
+from tests.corruptions.scenes import corrupted, flat, in_training, numbered
 
 
 def noise(spelling, value=128, **options):
@@ -12,22 +12,24 @@ def noise(spelling, value=128, **options):
 
 @pytest.mark.parametrize("sigma", [1, 25, 100, 159.4])
 def test_gaussian_noise_is_normal_with_the_sigma_asked(sigma):
-    values = noise(f"gaussian-noise={sigma}", clip=False).ravel()
+    values = in_training(flat(0), f"gaussian-noise={sigma}").astype(float).ravel()
     assert values.std() == pytest.approx(sigma, rel=0.01)
     assert stats.kstest(values / sigma, "norm").pvalue > 0.001
     assert np.abs(values).max() > 4 * sigma
 
 
 def test_clipped_noise_is_the_unclipped_noise_rounded():
-    unclipped = noise("gaussian-noise=100", clip=False) + 128
-    assert np.array_equal(noise("gaussian-noise=100") + 128, np.rint(unclipped).clip(0, 255))
+    unclipped, clipped = (
+        in_training(flat(128), "gaussian-noise=100", clip=clip) for clip in (False, True)
+    )
+    assert np.array_equal(clipped, np.rint(unclipped).clip(0, 255))
 
 
 def test_noise_is_independent_between_images_pixels_and_seeds():
-    values = noise("gaussian-noise=20", clip=False).reshape(200, -1)
+    values = noise("gaussian-noise=20").reshape(200, -1)
     assert np.abs(np.triu(np.corrcoef(values), 1)).max() < 5 / np.sqrt(784)
     assert np.abs(np.triu(np.corrcoef(values.T), 1)).max() < 5.5 / np.sqrt(200)
-    reseeded = noise("gaussian-noise=20", clip=False, seed=1)
+    reseeded = noise("gaussian-noise=20", seed=1)
     assert abs(np.corrcoef(values.ravel(), reseeded.ravel())[0, 1]) < 0.01
 
 

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.corruptions.corruption import Batch, Corruption, Floats, Levels
+from robustlab.corruptions.corruption import Batch, Family, Floats, Levels
 from robustlab.corruptions.pixels import Masks, paint, to_channels
+
+CLUTTER = Family("Clutter")
 
 _MOST_LINES = 20
 _PATCH = (128,)
@@ -21,7 +22,9 @@ _Values = NDArray[np.floating[Any]]
 _Wave = Callable[[_Values], _Values]
 
 
+@CLUTTER.add(unit="fraction of area", small=(0.04, 0.09, 0.16, 0.25, 0.36))
 def _occlusion(batch: Batch) -> Floats:
+    """Hides a random part of the image behind a grey patch."""
     sides = np.sqrt(batch.levels)
     tops, lefts = batch.draws.uniform(2).T * (1 - sides)
     height, width = batch.size
@@ -29,7 +32,9 @@ def _occlusion(batch: Batch) -> Floats:
     return paint(batch.images, rows[:, :, None] * columns[:, None], _PATCH)
 
 
+@CLUTTER.add(unit="fraction of width", small=(0.1, 0.2, 0.3, 0.4, 0.5))
 def _stripe(batch: Batch) -> Floats:
+    """Inverts a stripe down each side of the image."""
     inverted = 1 - _band(batch.size[1], batch.levels / 2, 1 - batch.levels)
     change = 255 - 2 * batch.images.astype(np.float32)
     return change * to_channels(inverted[:, None], batch.images) + batch.images
@@ -43,13 +48,17 @@ def _band(pixels: int, starts: Levels, lengths: Levels) -> Masks:
     return np.diff(edges).astype(np.float32)
 
 
+@CLUTTER.add(title="Dotted lines", unit="lines", limits=(0, _MOST_LINES), small=(1, 2, 3, 4, 5))
 def _dotted_line(batch: Batch) -> Floats:
+    """Draws dotted lines across the image, as on a printed form."""
     return _draw_lines(
         batch, np.zeros_like, lambda along: (2 * _triangle(along / 4) + 0.5).clip(0, 1)
     )
 
 
+@CLUTTER.add(title="Zigzags", unit="lines", limits=(0, _MOST_LINES), small=(0.5, 1, 2, 3, 4))
 def _zigzag(batch: Batch) -> Floats:
+    """Scribbles zigzag lines across the image."""
     return _draw_lines(batch, lambda along: 2 * _triangle(along / 8), np.ones_like)
 
 
@@ -76,45 +85,3 @@ def _draw_lines(batch: Batch, swerve: _Wave, ink: _Wave) -> Floats:
         cover = (0.6 * thickness + 0.5 - np.abs(ys - path)).clip(0, 1) * (ink(along) * drawn)
         np.maximum(masks, cover, out=masks)
     return paint(batch.images, masks, (0,) if batch.on_light_background else (255,))
-
-
-_clutter = partial(Corruption, family="Clutter")
-
-CLUTTER = (
-    _clutter(
-        name="occlusion",
-        title="Occlusion",
-        description="Hides a random part of the image behind a grey patch.",
-        unit="fraction of area",
-        apply=_occlusion,
-        limits=(0, 1),
-        small=(0.04, 0.09, 0.16, 0.25, 0.36),
-    ),
-    _clutter(
-        name="stripe",
-        title="Stripe",
-        description="Inverts a stripe down each side of the image.",
-        unit="fraction of width",
-        apply=_stripe,
-        limits=(0, 1),
-        small=(0.1, 0.2, 0.3, 0.4, 0.5),
-    ),
-    _clutter(
-        name="dotted-line",
-        title="Dotted lines",
-        description="Draws dotted lines across the image, as on a printed form.",
-        unit="lines",
-        apply=_dotted_line,
-        limits=(0, _MOST_LINES),
-        small=(1, 2, 3, 4, 5),
-    ),
-    _clutter(
-        name="zigzag",
-        title="Zigzags",
-        description="Scribbles zigzag lines across the image.",
-        unit="lines",
-        apply=_zigzag,
-        limits=(0, _MOST_LINES),
-        small=(0.5, 1, 2, 3, 4),
-    ),
-)

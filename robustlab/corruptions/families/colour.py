@@ -1,18 +1,27 @@
 """Light and colour: values change where they stand."""
 
-from functools import partial, reduce
+from functools import reduce
 
 import cv2
 import numpy as np
 
-from robustlab.corruptions.corruption import Batch, Corruption, Floats
-from robustlab.corruptions.families.switches import switch
+from robustlab.corruptions.corruption import Batch, Family, Floats
 from robustlab.corruptions.pixels import per_image, to_channels, to_grey
 from robustlab.images import Images
 
+COLOUR = Family("Light and colour")
 
+
+@COLOUR.add(
+    unit="fraction of full range added",
+    limits=(-1, 1),
+    small=(0.05, 0.1, 0.15, 0.2, 0.3),
+    large=(0.1, 0.2, 0.3, 0.4, 0.5),
+    slider_stop=1,
+)
 def _brightness(batch: Batch) -> Floats:
-    """Shifts HSV's value, the largest channel, and keeps hue and saturation."""
+    """Lightens the image, or darkens it at a negative level."""
+    # Shifts HSV's value, the largest channel, and keeps hue and saturation.
     values = reduce(np.maximum, np.moveaxis(batch.images, 3, 0)).astype(np.float32)
     shifted = (values + per_image(255 * batch.levels)[..., 0]).clip(0, 255)
     # Written as a distance below the value, so that black turns grey.
@@ -22,13 +31,25 @@ def _brightness(batch: Batch) -> Floats:
     return brighter
 
 
+@COLOUR.add(
+    unit="contrast factor",
+    neutral=1,
+    limits=(0, 10),
+    small=(0.75, 0.5, 0.4, 0.3, 0.15),
+    large=(0.4, 0.3, 0.2, 0.1, 0.05),
+)
 def _contrast(batch: Batch) -> Floats:
+    """Fades the image towards its mean colour."""
     width, channels = batch.images.shape[2:]
     means = np.array([cv2.mean(image)[:channels] for image in batch.images], np.float32)
     return _stretch(batch, means[:, None, None].repeat(width, axis=2))
 
 
+@COLOUR.add(
+    title="Saturation", unit="saturation factor", neutral=1, limits=(0, 20), small=(1.5, 2, 3, 4, 6)
+)
 def _saturate(batch: Batch) -> Floats:
+    """Makes colours garish, and drives a grey image towards black and white."""
     if batch.images.shape[3] == 1:
         return _stretch(batch, np.full((1, 1, 1, 1), 127.5, np.float32))
     return _stretch(batch, to_channels(to_grey(batch.images), batch.images))
@@ -42,51 +63,7 @@ def _stretch(batch: Batch, centres: Floats) -> Floats:
     return stretched
 
 
-def _invert(images: Images) -> Images:
-    return ~images
-
-
-_FAMILY = "Light and colour"
-_colour = partial(Corruption, family=_FAMILY)
-
-COLOUR = (
-    _colour(
-        name="brightness",
-        title="Brightness",
-        description="Lightens the image, or darkens it at a negative level.",
-        unit="fraction of full range added",
-        apply=_brightness,
-        limits=(-1, 1),
-        small=(0.05, 0.1, 0.15, 0.2, 0.3),
-        large=(0.1, 0.2, 0.3, 0.4, 0.5),
-        slider_stop=1,
-    ),
-    _colour(
-        name="contrast",
-        title="Contrast",
-        description="Fades the image towards its mean colour.",
-        unit="contrast factor",
-        apply=_contrast,
-        neutral=1,
-        limits=(0, 10),
-        small=(0.75, 0.5, 0.4, 0.3, 0.15),
-        large=(0.4, 0.3, 0.2, 0.1, 0.05),
-    ),
-    _colour(
-        name="saturate",
-        title="Saturation",
-        description="Makes colours garish, and drives a grey image towards black and white.",
-        unit="saturation factor",
-        apply=_saturate,
-        neutral=1,
-        limits=(0, 20),
-        small=(1.5, 2, 3, 4, 6),
-    ),
-    switch(
-        _invert,
-        family=_FAMILY,
-        name="invert",
-        title="Invert",
-        description="Turns the image into its negative.",
-    ),
-)
+@COLOUR.add(unit="fraction of images")
+def _invert(batch: Batch) -> Images:
+    """Turns the image into its negative."""
+    return batch.by_chance(~batch.images)

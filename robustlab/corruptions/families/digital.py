@@ -1,18 +1,30 @@
 """Digital: what storing and processing do to an image."""
 
-from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.corruptions.corruption import Batch, Corruption, Floats
+from robustlab.corruptions.corruption import Batch, Family, Floats
 from robustlab.corruptions.pixels import map_images, per_image, to_channels, to_grey
 from robustlab.images import Image, Images
 
+DIGITAL = Family("Digital")
 
+
+@DIGITAL.add(
+    title="JPEG compression",
+    unit="quality",
+    neutral=100,
+    limits=(1, 100),
+    small=(80, 65, 58, 50, 40),
+    large=(25, 18, 15, 10, 7),
+    slider_stop=1,
+)
 def _jpeg(batch: Batch) -> Images:
+    """Saves the image as a low-quality JPEG and opens it again."""
+
     def compress(image: Image, quality: float) -> Image:
         grey = image.shape[2] == 1
         stored = image if grey else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
@@ -23,7 +35,16 @@ def _jpeg(batch: Batch) -> Images:
     return map_images(compress, batch.images, batch.levels.tolist())
 
 
+@DIGITAL.add(
+    unit="resolution factor",
+    neutral=1,
+    limits=(0.01, 1),
+    small=(0.95, 0.9, 0.85, 0.75, 0.65),
+    large=(0.6, 0.5, 0.4, 0.3, 0.25),
+    slider_stop=0.1,
+)
 def _pixelate(batch: Batch) -> Images:
+    """Averages the image into coarse blocks, as a low resolution does."""
     height, width = batch.size
 
     # Rounding the number of blocks at random keeps severities apart on tiny images.
@@ -61,7 +82,10 @@ def _average_rows(picture: NDArray[Any], count: int) -> tuple[NDArray[Any], NDAr
     return means, heights
 
 
+@DIGITAL.add(unit="fraction of line drawing", small=(0.2, 0.4, 0.6, 0.8, 1))
 def _edges(batch: Batch) -> Floats:
+    """Fades the image into a line drawing of its edges."""
+
     def trace(grey: Image) -> Image:
         return np.asarray(cv2.Canny(cv2.GaussianBlur(grey, (3, 3), 0), 60, 140), np.uint8)
 
@@ -71,42 +95,3 @@ def _edges(batch: Batch) -> Floats:
     drawing *= per_image(batch.levels)
     drawing += batch.images
     return drawing
-
-
-_digital = partial(Corruption, family="Digital")
-
-DIGITAL = (
-    _digital(
-        name="jpeg",
-        title="JPEG compression",
-        description="Saves the image as a low-quality JPEG and opens it again.",
-        unit="quality",
-        apply=_jpeg,
-        neutral=100,
-        limits=(1, 100),
-        small=(80, 65, 58, 50, 40),
-        large=(25, 18, 15, 10, 7),
-        slider_stop=1,
-    ),
-    _digital(
-        name="pixelate",
-        title="Pixelate",
-        description="Averages the image into coarse blocks, as a low resolution does.",
-        unit="resolution factor",
-        apply=_pixelate,
-        neutral=1,
-        limits=(0.01, 1),
-        small=(0.95, 0.9, 0.85, 0.75, 0.65),
-        large=(0.6, 0.5, 0.4, 0.3, 0.25),
-        slider_stop=0.1,
-    ),
-    _digital(
-        name="edges",
-        title="Edges",
-        description="Fades the image into a line drawing of its edges.",
-        unit="fraction of line drawing",
-        apply=_edges,
-        limits=(0, 1),
-        small=(0.2, 0.4, 0.6, 0.8, 1),
-    ),
-)
