@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,6 +24,14 @@ from robustlab.images import Images
 from robustlab.progress import Progress
 
 _KERAS = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
+_KERAS_SHA256 = """\
+731c5ac602752760c8e48fbffcf8c3b850d9dc2a2aedcf2cc48468fc17b673d1  mnist.npz
+3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84  train-images-idx3-ubyte.gz
+a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845  train-labels-idx1-ubyte.gz
+346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073  t10k-images-idx3-ubyte.gz
+67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5  t10k-labels-idx1-ubyte.gz
+6d958be074577803d12ecdefd02955f39262c83c16fe9348329d7fe0b5c001ce  cifar-10-python.tar.gz
+"""
 _LIBSVM = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/"
 _DIGITS_CREDIT = "E. Alpaydin and C. Kaynak, UCI Machine Learning Repository; CC BY 4.0"
 
@@ -73,8 +82,9 @@ def _enlarged_digits() -> tuple[Images, list[str]]:
     return centre(np.stack([stretch(image, (20, 20)) for image in images]), (28, 28), (0,)), labels
 
 
-def _from_keras(name: str, sha256: str) -> Download:
-    return Download(_KERAS + name, f"sha256:{sha256}")
+def _from_keras(pattern: str) -> tuple[Download, ...]:
+    listed = map(str.split, _KERAS_SHA256.splitlines())
+    return tuple(Download(_KERAS + n, f"sha256:{sha}") for sha, n in listed if fnmatch(n, pattern))
 
 
 _ALL = (
@@ -98,11 +108,7 @@ _ALL = (
         "70,000 handwritten digits, 28×28",
         "Y. LeCun, C. Cortes and C. Burges; CC BY-SA 3.0",
         11_500_000,
-        (
-            _from_keras(
-                "mnist.npz", "731c5ac602752760c8e48fbffcf8c3b850d9dc2a2aedcf2cc48468fc17b673d1"
-            ),
-        ),
+        _from_keras("mnist.npz"),
     ),
     NamedDataset(
         "fashion-mnist",
@@ -110,24 +116,7 @@ _ALL = (
         "70,000 pictures of clothing in 10 classes, 28×28",
         "H. Xiao, K. Rasul and R. Vollgraf, Zalando Research; MIT",
         31_000_000,
-        (
-            _from_keras(
-                "train-images-idx3-ubyte.gz",
-                "3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84",
-            ),
-            _from_keras(
-                "train-labels-idx1-ubyte.gz",
-                "a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845",
-            ),
-            _from_keras(
-                "t10k-images-idx3-ubyte.gz",
-                "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073",
-            ),
-            _from_keras(
-                "t10k-labels-idx1-ubyte.gz",
-                "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5",
-            ),
-        ),
+        _from_keras("*-ubyte.gz"),
         class_names=(
             *("T-shirt/top", "trouser", "pullover", "dress", "coat"),
             *("sandal", "shirt", "sneaker", "bag", "ankle boot"),
@@ -150,12 +139,7 @@ _ALL = (
         "60,000 colour photos in 10 classes, 32×32",
         "A. Krizhevsky, University of Toronto",
         170_000_000,
-        (
-            _from_keras(
-                "cifar-10-python.tar.gz",
-                "6d958be074577803d12ecdefd02955f39262c83c16fe9348329d7fe0b5c001ce",
-            ),
-        ),
+        _from_keras("cifar-10-python.tar.gz"),
     ),
 )
 

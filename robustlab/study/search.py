@@ -137,15 +137,13 @@ def descend(
     grid: SearchGrid, attempt: Callable[[Schedule, int, Trial | None], Trial], validation_size: int
 ) -> Trial | None:
     """Vary one setting at a time, from the cheapest corner, until a round changes nothing."""
-    # Likely rates go first: a strong leader lets the others be dropped early.
-    rates = sorted(grid.learning_rates, key=lambda rate: abs(log(rate / _LIKELY_RATE)))
-    sizes, epochs = sorted(grid.batch_sizes, reverse=True), sorted(grid.epochs)
     axes: dict[str, list[Any]] = {
-        "learning_rate": rates,
-        "batch_size": sizes,
-        "epochs": epochs,
+        # Likely rates go first: a strong leader lets the others be dropped early.
+        "learning_rate": sorted(grid.learning_rates, key=lambda r: abs(log(r / _LIKELY_RATE))),
+        "batch_size": sorted(grid.batch_sizes, reverse=True),
+        "epochs": sorted(grid.epochs),
     }
-    cheapest = Schedule(epochs[0], sizes[0], rates[0])
+    cheapest = Schedule(**{axis: values[0] for axis, values in axes.items()})
     leader: Trial | None = None
     for round in range(1, grid.rounds + 1):
         before = leader

@@ -5,7 +5,7 @@ from functools import cache
 
 from robustlab.corruptions import CLEAN, CORRUPTIONS, Condition
 
-_NOISE_LEVELS = (25, 50, 75, 100)
+_NOISES = [f"gaussian-noise={sigma}" for sigma in (25, 50, 75, 100)]
 _ANGLES = range(30, 360, 30)
 _MAP_ANGLES = range(30, 181, 30)
 
@@ -17,14 +17,8 @@ def _with_clean(spellings: Iterable[str]) -> tuple[Condition, ...]:
 @cache
 def default_tests() -> tuple[Condition, ...]:
     """Growing noise, a sweep round the circle, and both at once."""
-    return _with_clean(
-        [
-            *(f"gaussian-noise={sigma}" for sigma in _NOISE_LEVELS),
-            *(f"rotate={angle}" for angle in _ANGLES),
-            "rotate=any",
-            "rotate=any+gaussian-noise=100",
-        ]
-    )
+    rotations = [f"rotate={angle}" for angle in (*_ANGLES, "any")]
+    return _with_clean([*_NOISES, *rotations, "rotate=any+gaussian-noise=100"])
 
 
 @cache
@@ -42,8 +36,7 @@ def profile_tests() -> tuple[Condition, ...]:
 def noise_by_angle_tests() -> tuple[Condition, ...]:
     """Every pairing of a noise level with an angle of up to 180 degrees."""
     rotations = [f"rotate={angle}" for angle in _MAP_ANGLES]
-    noises = [f"gaussian-noise={sigma}" for sigma in _NOISE_LEVELS]
-    return _with_clean([*noises, *rotations, *(f"{t}+{n}" for t in rotations for n in noises)])
+    return _with_clean([*_NOISES, *rotations, *(f"{t}+{n}" for t in rotations for n in _NOISES)])
 
 
 SUITES: dict[str, Callable[[], tuple[Condition, ...]]] = {

@@ -29,15 +29,8 @@ class Strokes:
     stroke: float
     softness: float
     mass_centre: tuple[float, float]
-
-    @property
-    def extent(self) -> int:
-        return int(max(side.stop - side.start for side in self.box))
-
-    @property
-    def box_centre(self) -> tuple[float, float]:
-        rows, columns = self.box
-        return (rows.start + rows.stop - 1) / 2, (columns.start + columns.stop - 1) / 2
+    box_centre: tuple[float, float]
+    extent: int
 
 
 def measure(coverage: Coverage) -> Strokes:
@@ -56,6 +49,8 @@ def measure(coverage: Coverage) -> Strokes:
             float(coverage.sum(axis=1) @ np.arange(coverage.shape[0])) / area,
             float(coverage.sum(axis=0) @ np.arange(coverage.shape[1])) / area,
         ),
+        ((rows[0] + rows[-1]) / 2, (columns[0] + columns[-1]) / 2),
+        int(max(np.ptp(rows), np.ptp(columns))) + 1,
     )
 
 

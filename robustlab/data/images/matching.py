@@ -4,7 +4,6 @@ import numpy as np
 
 from robustlab.data.images.colour import borders, with_channels
 from robustlab.data.images.ink import are_inverted
-from robustlab.data.images.redrawing import lift_ink, redraw
 from robustlab.data.images.sizing import centre, resize
 from robustlab.data.images.spec import ImageSpec
 from robustlab.images import Image, image_keys
@@ -40,6 +39,8 @@ def match_spec(image: Image, spec: ImageSpec) -> Image:
     is_familiar = is_native or (spec.sizes is None and not is_inverted)
     if spec.ink is None or is_familiar:
         return fit(_inverted(grey, background), spec) if is_inverted else fitted
+
+    from robustlab.data.images.redrawing import lift_ink, redraw  # loads OpenCV
 
     drawn = np.zeros(spec.shape[:2], np.float32)
     if (coverage := lift_ink(grey)) is not None:

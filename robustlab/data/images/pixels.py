@@ -137,19 +137,17 @@ def _tasks(
     with ThreadPoolExecutor(_THREADS) as pool:
         for start in range(0, len(names), step):
             paths = [f"{root}/{name}" for name in names[start : start + step]]
-            waiting.append(
-                (start, pool.submit(_decode_some, paths, plan.size, plan.white, progress))
-            )
+            waiting.append((start, pool.submit(_decode_some, paths, plan, progress)))
             while waiting and (len(waiting) > _THREADS or start + step >= len(names)):
                 first, future = waiting.popleft()
                 yield first, future.result()
 
 
-def _decode_some(paths: list[str], size: Size, white: float, progress: Progress) -> SourcePixels:
+def _decode_some(paths: list[str], plan: _Plan, progress: Progress) -> SourcePixels:
     fitted: list[Image] = []
     sizes, resized_keys, failures = [], {}, {}
     highest = 0.0
-    for index, decoded in enumerate(decode_each(paths, white)):
+    for index, decoded in enumerate(decode_each(paths, plan.white)):
         progress.check()
         if isinstance(decoded, RobustLabError):
             failures[index] = str(decoded)
@@ -157,13 +155,13 @@ def _decode_some(paths: list[str], size: Size, white: float, progress: Progress)
         image, own_white = decoded
         highest = max(highest, own_white)
         sizes.append(image.shape[:2])
-        if image.shape[:2] != size:
+        if image.shape[:2] != plan.size:
             image = least_channels(image)
             resized_keys[len(fitted)] = image_keys(image[None])[0]
-            image = resize(image, size)
+            image = resize(image, plan.size)
         fitted.append(image)
     channels = max((image.shape[2] for image in fitted), default=1)
-    images = np.empty((len(fitted), *size, channels), np.uint8)
+    images = np.empty((len(fitted), *plan.size, channels), np.uint8)
     for index, image in enumerate(fitted):
         images[index] = image
     keys = stored_keys(images)

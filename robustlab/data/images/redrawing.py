@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,8 +24,6 @@ _NEARBY = 0.35
 
 def lift_ink(grey: Image) -> Coverage | None:
     """The drawing alone, whatever the paper, the light and the polarity. None if there is none."""
-    import cv2
-
     scale = min(1, _LONGEST_SIDE / max(grey.shape))
     size = max(1, round(grey.shape[0] * scale)), max(1, round(grey.shape[1] * scale))
     page = stretch(grey, size)[..., 0]
@@ -49,8 +48,6 @@ def lift_ink(grey: Image) -> Coverage | None:
 
 
 def _is_dark_on_light(page: NDArray[np.uint8]) -> bool:
-    import cv2
-
     if min(page.shape) <= _THUMBNAIL:
         return bool(page.mean() < np.median(borders(page[None, ..., None])))
     level = np.median(page[::4, ::4])
@@ -68,8 +65,6 @@ def _is_dark_on_light(page: NDArray[np.uint8]) -> bool:
 
 def _paper(page: NDArray[np.uint8]) -> NDArray[np.float32]:
     """The page without its strokes. A closing follows shadows and edges, where a blur would not."""
-    import cv2
-
     reach = min(page.shape) // 6
     padded = np.pad(page, reach, mode="edge")
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((2 * reach + 1,) * 2, np.uint8))
@@ -78,8 +73,6 @@ def _paper(page: NDArray[np.uint8]) -> NDArray[np.float32]:
 
 def _main_drawing(marked: NDArray[np.bool_], darkness: Coverage) -> NDArray[np.bool_]:
     """The heaviest mark, with those near it: the bar of a 5, but not a blot in the corner."""
-    import cv2
-
     count, marks, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
     weights = np.bincount(marks[marked], darkness[marked], count)
     starts, ends = stats[:, :2], stats[:, :2] + stats[:, 2:4]
@@ -97,8 +90,6 @@ def _main_drawing(marked: NDArray[np.bool_], darkness: Coverage) -> NDArray[np.b
 
 def redraw(coverage: Coverage, ink: Ink, size: Size) -> Coverage:
     """At `size`, with the extent, place, softness and at least nearly the stroke of `ink`."""
-    import cv2
-
     fine = _thickened(_cropped(coverage), _THINNEST * ink.stroke / ink.extent)
     strokes = measure(fine)
     # Placed on a canvas several times too large and then averaged, so that nothing aliases.
@@ -119,8 +110,6 @@ def redraw(coverage: Coverage, ink: Ink, size: Size) -> Coverage:
 
 def _cropped(coverage: Coverage) -> Coverage:
     """The drawing at `_FINE_EXTENT`, with room around it."""
-    import cv2
-
     strokes = measure(coverage)
     room = strokes.extent // 6 + 1
     rows, columns = (slice(side.start, side.stop + 2 * room) for side in strokes.box)
@@ -133,8 +122,6 @@ def _cropped(coverage: Coverage) -> Coverage:
 
 def _thickened(fine: Coverage, fraction: float) -> Coverage:
     """With strokes of at least `fraction` of the extent, which itself grows as they do."""
-    import cv2
-
     radius = round((fraction * _FINE_EXTENT - measure(fine).stroke) / (1 - fraction) / 2)
     if radius < 1:
         return fine

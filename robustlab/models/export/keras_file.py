@@ -12,28 +12,6 @@ from robustlab.models.model import Model
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Recipe
 
-_USAGE = '''\
-"""Classify image files: python THIS_FILE IMAGE...  (needs Keras 3 with a backend, and Pillow)."""
-
-import sys
-from pathlib import Path
-
-import keras
-import numpy as np
-from PIL import Image, ImageOps
-
-CLASSES = {classes!r}
-model = keras.saving.load_model(Path(__file__).with_name({name!r}))
-
-# In: (N, {height}, {width}, {channels}), pixels on 0-255, framed like the training images.
-# Out: (N, {count}), the probability of each of CLASSES.
-for path in sys.argv[1:]:
-    image = ImageOps.exif_transpose(Image.open(path)).convert({mode!r})
-    pixels = np.asarray(image.resize(({width}, {height}), Image.Resampling.BOX), "float32")
-    probabilities = model.predict(pixels.reshape(1, {height}, {width}, {channels}), verbose=0)[0]
-    print(path, CLASSES[probabilities.argmax()], probabilities.max())
-'''
-
 
 def why_not_exportable(recipe: Recipe) -> str | None:
     if isinstance(recipe, NetworkRecipe):
@@ -71,15 +49,28 @@ def export_model(model: Model, path: Path) -> Path:
 
 def _write_usage(model: Model, path: Path) -> Path:
     height, width, channels = model.task.spec.shape
-    text = _USAGE.format(
-        classes=list(model.task.classes),
-        count=len(model.task.classes),
-        name=path.name,
-        height=height,
-        width=width,
-        channels=channels,
-        mode="L" if channels == 1 else "RGB",
-    )
+    classes, mode = list(model.task.classes), "L" if channels == 1 else "RGB"
+    text = f'''\
+"""Classify image files: python THIS_FILE IMAGE...  (needs Keras 3 with a backend, and Pillow)."""
+
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+from PIL import Image, ImageOps
+
+CLASSES = {classes!r}
+model = keras.saving.load_model(Path(__file__).with_name({path.name!r}))
+
+# In: (N, {height}, {width}, {channels}), pixels on 0-255, framed like the training images.
+# Out: (N, {len(classes)}), the probability of each of CLASSES.
+for path in sys.argv[1:]:
+    image = ImageOps.exif_transpose(Image.open(path)).convert({mode!r})
+    pixels = np.asarray(image.resize(({width}, {height}), Image.Resampling.BOX), "float32")
+    probabilities = model.predict(pixels.reshape(1, {height}, {width}, {channels}), verbose=0)[0]
+    print(path, CLASSES[probabilities.argmax()], probabilities.max())
+'''
     # Nobody was asked about replacing this file, and an earlier one may have been edited.
     scripts = (path.with_name(f"{path.stem}-usage{f'-{n}' * (n > 1)}.py") for n in count(1))
     script = next(each for each in scripts if not each.exists() or _holds(each, text))

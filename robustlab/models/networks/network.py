@@ -101,9 +101,7 @@ class SharedNetwork:
             return predict(self.model, images.astype(np.float32, copy=False))
 
 
-@lru_cache(maxsize=8)
-def shared_network(layout: Layout, device: Device, precision: str) -> SharedNetwork:
-    return SharedNetwork(layout, device, precision)
+shared_network = lru_cache(maxsize=8)(SharedNetwork)
 
 
 @dataclass(frozen=True, eq=False)

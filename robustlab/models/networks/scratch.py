@@ -19,8 +19,8 @@ from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.training.batches import ImportanceSampler, Indices, TrainingBatch, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
-from robustlab.models.training.loop import FitPlan, fit
-from robustlab.models.training.schedule import choose_schedule, rate_factor
+from robustlab.models.training.loop import fit
+from robustlab.models.training.schedule import choose_schedule
 from robustlab.progress import Notice, Progress
 
 _LABEL_SMOOTHING = 0.05
@@ -85,7 +85,7 @@ def _train(
     is_photo = job.task.spec.background is None
     _reset(network, random, (_PHOTO_DECAY if is_photo else _DECAY) if is_fast else None)
 
-    def validation_predictions() -> Labels:
+    def validate() -> Labels:
         images, labels = job.monitored
         predicted = np.empty_like(labels)
         for rows in chunks(len(images), job.task.spec.shape):
@@ -95,8 +95,9 @@ def _train(
 
     sampler = ImportanceSampler(len(job.train), random, skips_settled=is_fast and not is_photo)
     with closing(_batches(recipe, job, schedule, sampler, network.device)) as batches:
-        plan = FitPlan(batches, rate_factor if is_fast else lambda _: 1, validation_predictions)
-        return fit(network.model, plan, job, schedule, progress)
+        return fit(
+            network.model, batches, validate, job, schedule, progress, fixed_rate=not is_fast
+        )
 
 
 def _batches(

@@ -11,14 +11,8 @@ from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _NORMALISATION_EPSILON = 1e-5
-_MOBILENET_STAGES = (
-    (2, "relu"),
-    (2, "relu"),
-    (2, "hard_swish"),
-    (1, "hard_swish"),
-    (2, "hard_swish"),
-)
-"""The stride and activation of each; the weights tell the rest."""
+_MOBILENET_STRIDES = (2, 2, 2, 1, 2)
+"""Of each stage; the weights tell the rest, but for the activation."""
 _MOBILENET_DEPTHS = [1, 2, 3, 2, 3, 1]
 
 
@@ -64,7 +58,8 @@ class BackboneLayers:
 
     def _mobilenet(self, x: Any) -> Any:
         x = self._convolve(x, "conv_stem", "bn1", "hard_swish", stride=2)
-        for stage, (stride, activation) in enumerate(_MOBILENET_STAGES):
+        for stage, stride in enumerate(_MOBILENET_STRIDES):
+            activation = "relu" if stage < 2 else "hard_swish"
             for number, block in enumerate(self._blocks(f"blocks.{stage}")):
                 x = self._inverted(x, block, activation, stride if number == 0 else 1)
         x = self._convolve(x, "blocks.5.0.conv", "blocks.5.0.bn1", "hard_swish")

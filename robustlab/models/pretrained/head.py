@@ -17,8 +17,7 @@ from robustlab.models.recipe import TrainedRecipe
 from robustlab.models.training.batches import ImportanceSampler, Indices, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
-from robustlab.models.training.loop import FitPlan, Learner, fit
-from robustlab.models.training.schedule import rate_factor
+from robustlab.models.training.loop import Learner, fit
 from robustlab.progress import Progress
 
 Copy = tuple[Features, Labels]
@@ -103,7 +102,7 @@ def _fit(
         kernel, bias = head.get_weights()
         return kernel / spread, bias - centre @ kernel / spread
 
-    def validation_predictions() -> Labels:
+    def validate() -> Labels:
         kernel, bias = kernel_and_bias()
         predicted: Labels = (monitored @ kernel + bias).argmax(axis=1)
         return predicted
@@ -112,8 +111,7 @@ def _fit(
         len(job.train), np.random.default_rng(job.seed), skips_settled=False
     )
     with closing(feed(job, draw, sampler, schedule.batch_size, threads=1)) as batches:
-        plan = FitPlan(batches, rate_factor, validation_predictions)
-        history = fit(head, plan, job, schedule, progress)
+        history = fit(head, batches, validate, job, schedule, progress)
     return *kernel_and_bias(), history
 
 

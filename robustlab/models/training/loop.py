@@ -1,17 +1,18 @@
 """The one training loop, for whole networks and for heads on a frozen backbone."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from math import ceil, isfinite
 from typing import Any
 
 import keras
 import numpy as np
 
+from robustlab.images import Labels
 from robustlab.models.classifier import softmax
 from robustlab.models.training.batches import TrainingBatch
 from robustlab.models.training.history import Diverged, Schedule, TrainingPoint
 from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.schedule import rate_factor
 from robustlab.progress import Progress
 
 _HISTORY_POINTS = 40
@@ -42,29 +43,26 @@ class Learner(keras.Model):
         return {**self.get_metrics_result(), "logits": y_pred}
 
 
-@dataclass(frozen=True, slots=True)
-class FitPlan:
-    """What a learner is shown, and how it is followed."""
-
-    batches: Iterable[TrainingBatch]
-    rate_factor: Callable[[float], float]
-    """From the fraction of the training that is done to the fraction of the peak learning rate."""
-    validation_predictions: Callable[[], np.ndarray]
-    """The output that the learner now chooses for each of the job's monitored images."""
-
-
 def fit(
-    learner: Learner, plan: FitPlan, job: TrainingJob, schedule: Schedule, progress: Progress
+    learner: Learner,
+    batches: Iterable[TrainingBatch],
+    validate: Callable[[], Labels],
+    job: TrainingJob,
+    schedule: Schedule,
+    progress: Progress,
+    *,
+    fixed_rate: bool = False,
 ) -> tuple[TrainingPoint, ...]:
+    """`validate` gives the output that the learner now chooses for each monitored image."""
     steps = schedule.steps(len(job.train))
     steps_per_epoch = steps // schedule.epochs
     learner.use_batch_size(schedule.batch_size)
     history: list[TrainingPoint] = []
     recent = []
-    for step, batch in zip(range(1, steps + 1), plan.batches, strict=False):
+    for step, batch in zip(range(1, steps + 1), batches, strict=False):
         epoch = f"epoch {ceil(step / steps_per_epoch)} of {schedule.epochs}"
         progress.update(job.stage, step - 1, steps, epoch)
-        factor = plan.rate_factor((step - 0.5) / steps)
+        factor = 1 if fixed_rate else rate_factor((step - 0.5) / steps)
         learner.optimizer.learning_rate = schedule.learning_rate * factor
         wanted = keras.utils.to_categorical(batch.targets, job.outputs).astype(np.float32)
         told = learner.train_on_batch(batch.inputs, wanted, batch.weights, return_dict=True)
@@ -79,7 +77,7 @@ def fit(
         if is_point:
             loss, correct, images = np.sum(recent, axis=0).tolist()
             due = _ends_a_part(step, steps, _VALIDATIONS)
-            validated = _accuracy(plan.validation_predictions(), job) if due else None
+            validated = _accuracy(validate(), job) if due else None
             point = TrainingPoint(
                 step / steps_per_epoch, loss / images, correct / images, validated
             )
