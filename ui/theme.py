@@ -22,46 +22,30 @@ CARD_GAP = GAP * 3 // 2
 
 @dataclass(frozen=True, slots=True)
 class Colours:
-    window: str
-    sidebar: str
-    surface: str
+    """The defaults are the light look."""
+
+    window: str = "#f4f5f8"
+    sidebar: str = "#e9ecf1"
+    surface: str = "#ffffff"
     """Cards, fields and charts."""
-    hover: str
-    border: str
-    outline: str
+    hover: str = "#eef0f4"
+    border: str = "#dde1e8"
+    outline: str = "#c2c9d4"
     """The edge of a control, stronger than `border`."""
-    text: str
-    muted: str
-    disabled: str
-    accent: str
-    accent_hover: str
-    accent_soft: str
-    on_accent: str
-    warning: str
-    warning_soft: str
-    error: str
-    error_soft: str
+    text: str = "#1b2230"
+    muted: str = "#5a6475"
+    disabled: str = "#9aa3b1"
+    accent: str = "#2f5fd0"
+    accent_hover: str = "#264fb0"
+    accent_soft: str = "#e2eafc"
+    on_accent: str = "#ffffff"
+    warning: str = "#8f5b00"
+    warning_soft: str = "#fdf3dc"
+    error: str = "#b8322b"
+    error_soft: str = "#fdeae8"
 
 
-LIGHT = Colours(
-    window="#f4f5f8",
-    sidebar="#e9ecf1",
-    surface="#ffffff",
-    hover="#eef0f4",
-    border="#dde1e8",
-    outline="#c2c9d4",
-    text="#1b2230",
-    muted="#5a6475",
-    disabled="#9aa3b1",
-    accent="#2f5fd0",
-    accent_hover="#264fb0",
-    accent_soft="#e2eafc",
-    on_accent="#ffffff",
-    warning="#8f5b00",
-    warning_soft="#fdf3dc",
-    error="#b8322b",
-    error_soft="#fdeae8",
-)
+LIGHT = Colours()
 DARK = Colours(
     window="#16191f",
     sidebar="#101217",

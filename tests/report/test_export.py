@@ -12,7 +12,7 @@ from PIL import Image
 from robustlab.analysis import Results, confusion
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
-from robustlab.report import chart_png, chart_stem, save_chart
+from robustlab.report import chart_stem, save_chart
 from robustlab.report.charts import Cell, ImageGrid, Table, Tile
 from robustlab.report.charts.accuracy_curves import accuracy_curves
 from robustlab.report.charts.image_grids import image_grid
@@ -53,7 +53,7 @@ def test_an_installed_font_draws_what_the_default_lacks():
     if families("猫") == families("a"):
         pytest.skip("no font for Chinese is installed")
     assert families("a猫")[0] == FONT
-    assert chart_png(table_of("猫")) != chart_png(table_of("狗"))
+    assert chart_bytes(table_of("猫"), "png") != chart_bytes(table_of("狗"), "png")
 
 
 def test_control_characters_leave_an_svg_valid():
@@ -121,7 +121,7 @@ def test_a_grid_shows_images_as_the_model_saw_them():
 def test_pictures_are_the_right_way_up():
     image = np.full((16, 16, 3), (0, 0, 255), np.uint8)
     image[:4, :4] = (255, 0, 0)
-    png = chart_png(ImageGrid(title="", tiles=(Tile(image),)))
+    png = chart_bytes(ImageGrid(title="", tiles=(Tile(image),)), "png")
     drawn = np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
     corner, rest = (np.argwhere((drawn == image[at, at]).all(axis=2)).mean(axis=0) for at in (0, 8))
     assert (corner < rest).all()
@@ -129,7 +129,7 @@ def test_pictures_are_the_right_way_up():
 
 @pytest.mark.parametrize("builder", ["polar_curves", "confusion_map", "class_table"])
 def test_the_smallest_size_allowed_can_be_drawn(builder):
-    png = chart_png(charts_of("everything")[builder], (1, 1), dpi=20)
+    png = chart_bytes(charts_of("everything")[builder], "png", (1, 1), dpi=20)
     assert Image.open(io.BytesIO(png)).size == (20, 20)
 
 
@@ -143,7 +143,7 @@ def test_a_narrow_map_of_many_rows_keeps_labels_that_fit_whole():
 def test_curves_can_be_drawn_before_training_has_a_point():
     chart = training_curves([History("clean", Style(), ())], "loss")
     assert chart.x.high >= 1
-    assert chart_png(chart).startswith(b"\x89PNG")
+    assert chart_bytes(chart, "png").startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("ending", ["png", "svg", "pdf"])

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSpinBox, QWidget
 
-from robustlab.report import chart_png, chart_stem, formats_for, save_chart
+from robustlab.report import chart_stem, formats_for, save_chart
 from robustlab.report.charts import Chart
-from robustlab.report.render.export import DEFAULT_DPI, DEFAULT_WIDTH, Size
+from robustlab.report.render.export import DEFAULT_DPI, DEFAULT_WIDTH, Size, chart_bytes
 
 from .. import dialogs
 from ..opening import show_folder
@@ -60,7 +59,7 @@ class ChartExport:
             self._state.messages.info("The figure is on the clipboard.")
 
         self._state.files.submit(
-            lambda _: chart_png(self._in_format("png")), accept, title="Copying"
+            lambda _: chart_bytes(self._in_format("png"), "png"), accept, title="Copying"
         )
 
     def ask_size(self) -> None:
@@ -72,9 +71,10 @@ class ChartExport:
             {f".{file_format}": FORMATS[file_format]},
         )
         if path := dialogs.save_file(self._window, f"Save as {FORMATS[file_format]}", name, kinds):
+            show = partial(show_folder, path.parent)
             self._state.files.submit(
                 lambda _: save_chart(self._in_format(file_format), path, size, dpi),
-                lambda _: _announce_saved(self._state, path),
+                lambda _: self._state.messages.info(f"Saved {path}", "Show the folder", show),
                 title=f"Saving {path.name}",
             )
 
@@ -115,10 +115,6 @@ class FigureSize(Dialog):
         self._pixels.setText(
             f"{width:,.0f} × {height:,.0f} pixels" if height else f"{width:,.0f} pixels wide"
         )
-
-
-def _announce_saved(state: AppState, path: Path) -> None:
-    state.messages.info(f"Saved {path}", "Show the folder", partial(show_folder, path.parent))
 
 
 def _state_above(widget: QWidget) -> AppState:

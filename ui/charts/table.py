@@ -3,20 +3,8 @@
 from collections.abc import Iterable
 from itertools import product
 from operator import attrgetter
-from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
-    QPoint,
-    QRect,
-    QRectF,
-    QSize,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -26,6 +14,8 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QStandardItem,
+    QStandardItemModel,
 )
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -38,7 +28,6 @@ from ..widgets.layout import scroll_into_view
 from ..widgets.text import LEFT, RIGHT, tooltip, write
 from .marks import MARKER_ROOM, Place, Spot, cursor_over, palette, pen, resized, write_marked
 
-Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _NARROWEST_NAME = 10
 """In heights of a line."""
@@ -54,7 +43,8 @@ class TableView(QTableView):
 
     def __init__(self) -> None:
         super().__init__()
-        self._cells = _Cells(self)
+        self._table = Table(title="", header=(), rows=())
+        self._cells = QStandardItemModel(self)
         self._place: Place | None = None
         self._sizes: list[tuple[float, float, float]] = []
         self._stacked = False
@@ -64,6 +54,7 @@ class TableView(QTableView):
         self.setModel(self._cells)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(0)
+        self.setEditTriggers(self.EditTrigger.NoEditTriggers)
         self.setShowGrid(False)
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
@@ -74,9 +65,12 @@ class TableView(QTableView):
         self.clicked.connect(self._press)
 
     def set_chart(self, table: Table) -> None:
-        self._cells.beginResetModel()
-        self._cells.table, self._place = table, None
-        self._cells.endResetModel()
+        self._table, self._place = table, None
+        self._cells.clear()
+        for column, heading in enumerate(table.header):
+            self._cells.setHorizontalHeaderItem(column, _item(heading))
+        for cells in table.rows:
+            self._cells.appendRow([*map(_item, cells)])
         self._sizes = [
             (
                 self._measure(self._fonts[0], [heading]),
@@ -90,7 +84,7 @@ class TableView(QTableView):
     def spot(self, place: Place | None) -> Spot | None:
         if place is None:
             return None
-        cell = self._cells.table.rows[place[0]][place[1]]
+        cell = self._table.rows[place[0]][place[1]]
         box = QRectF(self.visualRect(self._cells.index(*place)))
         return Spot(box, cell.tooltip, cell.selection)
 
@@ -146,17 +140,17 @@ class TableView(QTableView):
             self._point_at(self.currentIndex())
 
     def draw_heading(self, painter: QPainter, box: QRectF, column: int) -> None:
-        cell, colours = self._cells.table.header[column], palette()
+        cell, colours = self._table.header[column], palette()
         self._rule(painter, box, colours.background)
         inner = box.adjusted(GAP, 0, -GAP, 0)
-        if column >= self._cells.table.label_columns:
+        if column >= self._table.label_columns:
             inner.setLeft(max(inner.left(), inner.center().x() - self._sizes[column][0] / 2))
         painter.setFont(self._fonts[0])
         colour = colours.text if cell.style else colours.muted
         write_marked(painter, inner, cell.text, colour, cell.style)
 
     def _draw_cell(self, painter: QPainter, box: QRectF, place: Place) -> None:
-        table, colours = self._cells.table, palette()
+        table, colours = self._table, palette()
         cell = table.rows[place[0]][place[1]]
         self._rule(painter, box, colours.tint(cell.shade or 0))
         painter.setFont(self._fonts[cell.strong])
@@ -232,30 +226,11 @@ def _in_view(header: QHeaderView, length: int) -> range:
     return range(max(first, 0), last + 1 if last >= 0 else header.count())
 
 
-@guarded
-class _Cells(QAbstractTableModel):
+def _item(cell: Cell) -> QStandardItem:
     """What screen readers and tooltips see."""
-
-    table = Table(title="", header=(), rows=())
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self.table.rows)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(self.table.header)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return _shown(self.table.rows[index.row()][index.column()], role)
-
-    def headerData(self, section: int, side: Qt.Orientation, role: int = 0) -> Any:
-        is_heading = side == Qt.Orientation.Horizontal and section < len(self.table.header)
-        return _shown(self.table.header[section], role) if is_heading else None
-
-
-def _shown(cell: Cell, role: int) -> str | None:
-    if role == Qt.ItemDataRole.ToolTipRole:
-        return tooltip(cell.tooltip or cell.text)
-    return f"{cell.text} {cell.detail}".strip() if role == Qt.ItemDataRole.DisplayRole else None
+    item = QStandardItem(f"{cell.text} {cell.detail}".strip())
+    item.setToolTip(tooltip(cell.tooltip or cell.text))
+    return item
 
 
 @guarded

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from robustlab import __version__
@@ -45,30 +45,17 @@ def share_interpreter(state: AppState) -> None:
     """Keep the workers from stalling the GUI thread, or destroying its objects."""
     # Each call from Qt into Python waits this long for a busy worker; the default is 5 ms.
     sys.setswitchinterval(0.0005)
-    _Collector(state)
+    # Python collects on whichever thread allocates, and Qt objects must die on their own.
+    gc.disable()
+    gc.freeze()
+    timer = QTimer(state)
+    timer.timeout.connect(_collect)
+    timer.start(100)
+    # TensorFlow's million objects are there to stay, and take half a second to walk.
+    state.trainer.device_changed.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
 
 
-class _Collector(QObject):
-    """Python collects on whichever thread allocates, and Qt objects must die on their own."""
-
-    def __init__(self, state: AppState) -> None:
-        super().__init__(state)
-        gc.disable()
-        gc.freeze()
-        self._has_keras = False
-        state.trainer.device_changed.connect(self._on_keras_started)
-        timer = QTimer(self)
-        timer.timeout.connect(self._collect)
-        timer.start(100)
-
-    def _collect(self) -> None:
-        counts, thresholds = gc.get_count(), gc.get_threshold()
-        due = [age for age in range(3) if counts[age] > thresholds[age]]
-        if due:
-            gc.collect(due[-1])
-
-    def _on_keras_started(self) -> None:
-        # TensorFlow's million objects are there to stay, and take half a second to walk.
-        if not self._has_keras:
-            self._has_keras = True
-            gc.freeze()
+def _collect() -> None:
+    counts, thresholds = gc.get_count(), gc.get_threshold()
+    if due := [age for age in range(3) if counts[age] > thresholds[age]]:
+        gc.collect(due[-1])

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from time import monotonic
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from robustlab.progress import Event, Status
@@ -11,7 +10,7 @@ from robustlab.progress import Event, Status
 from ..state import AppState
 from ..theme import GAP
 from ..widgets.controls import button
-from ..widgets.frames import restyle
+from ..widgets.frames import Throttle, restyle
 from ..widgets.layout import row
 from ..widgets.text import ElidedLabel, Label, tooltip
 from ..worker import Job
@@ -65,26 +64,20 @@ class ProgressStrip(QFrame):
         self.device = Label(role="badge")
         self.cancel = button("Cancel", self._cancel, role="flat", tip="Finished models are kept.")
         parts = (self.stage, self._waiting, self._bar, self.left, self.device, self.cancel)
-        box = row(*parts, gap=2 * GAP, grow=self.stage)
-        box.setContentsMargins(2 * GAP, GAP * 3 // 4, GAP, GAP * 3 // 4)
-        self.setLayout(box)
+        margin = (2 * GAP, GAP * 3 // 4, GAP, GAP * 3 // 4)
+        self.setLayout(row(*parts, gap=2 * GAP, margin=margin, grow=self.stage))
         self.setFixedHeight(self.sizeHint().height())
         # Work reports far more often than anyone can read.
-        self._redraw = QTimer(self, singleShot=True, interval=80)
-        self._redraw.timeout.connect(self._draw)
+        self._redraw = Throttle(self, 80, self._draw)
         for worker in state.workers:
             worker.reported.connect(self._on_reported)
-            worker.jobs_changed.connect(self._schedule)
+            worker.jobs_changed.connect(self._redraw.ask)
         self._draw()
 
     def _on_reported(self, job: Job, event: Event) -> None:
         if isinstance(event, Status):
             self._stages[job] = advanced(self._stages.get(job), event, monotonic())
-        self._schedule()
-
-    def _schedule(self) -> None:
-        if not self._redraw.isActive():
-            self._redraw.start()
+        self._redraw.ask()
 
     def _draw(self) -> None:
         # Loading comes first: it is brief, and it is what the user has just asked for.

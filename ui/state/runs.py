@@ -96,15 +96,12 @@ class Runs(QObject):
 
     def delete(self, folder: Path) -> None:
         """Move the run to the system's trash."""
-        try:
+        with self._messages.reporting():
             with locked(folder):
                 pass  # Refuses a run that another process is writing.
             if not QFile(str(folder)).moveToTrash():
                 raise RobustLabError(f"There is no trash to move {folder} to, so it was kept.")
-        except RobustLabError as error:
-            self._messages.error(error)
-            return
-        self.relist()
-        if self.is_current(folder):
-            self.show(None)
-            self.open(next((run.folder for run in self.listed if run.manifest), example_folder()))
+            self.relist()
+            if self.is_current(folder):
+                self.show(None)
+                self.open(next((r.folder for r in self.listed if r.manifest), example_folder()))

@@ -20,7 +20,7 @@ class RunChooser(Choice[Path]):
     def __init__(self, state: AppState) -> None:
         super().__init__("Run", letters=27)
         self._runs = state.runs
-        self.chosen.connect(self._on_chosen)
+        self.chosen.connect(state.runs.open)
         state.runs.list_changed.connect(self._fill)
         state.runs.changed.connect(self._fill)
         self._fill()
@@ -38,9 +38,6 @@ class RunChooser(Choice[Path]):
         self.set_options((title, folder) for folder, title in titles.items())
         if current:
             self.set_value(current.folder)
-
-    def _on_chosen(self, folder: Path) -> None:
-        self._runs.open(folder)
 
 
 class ConditionChoice(Choice[Condition]):

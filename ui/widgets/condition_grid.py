@@ -22,7 +22,7 @@ class ConditionGrid(Thumbnails):
         self._previews = previews
         self._asked: object = None
         self.conditions: Sequence[Condition] = ()
-        self.activated.connect(self._on_activated)
+        self.activated.connect(lambda place: self.chosen.emit(self.conditions[place]))
 
     def show_conditions(
         self, dataset: Dataset, index: int, conditions: Sequence[Condition], captions: Sequence[str]
@@ -47,6 +47,3 @@ class ConditionGrid(Thumbnails):
             self.show_images(len(made), lambda at: made[at][0], captions.__getitem__, explanation)
 
         self._previews.submit(work, accept, key=self)
-
-    def _on_activated(self, place: int) -> None:
-        self.chosen.emit(self.conditions[place])

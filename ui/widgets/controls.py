@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSizePolicy,
+    QSlider,
     QStyle,
     QStyleOptionComboBox,
     QStylePainter,
@@ -97,6 +98,14 @@ def icon_button(name: str, purpose: str, on_click: Callable[[], object]) -> QToo
     return made
 
 
+def slider(name: str, lowest: int, highest: int, *, page: int = 10) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setRange(lowest, highest)
+    made.setPageStep(page)
+    made.setAccessibleName(name)
+    return made
+
+
 @guarded
 class Choice(QComboBox, Generic[Value]):
     """A drop-down list of values. `chosen` is sent for the user's choices only."""
@@ -111,7 +120,7 @@ class Choice(QComboBox, Generic[Value]):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.set_options(options)
-        self.activated.connect(self._on_activated)
+        self.activated.connect(lambda: self.chosen.emit(self.value))
 
     @property
     def value(self) -> Value:
@@ -150,9 +159,6 @@ class Choice(QComboBox, Generic[Value]):
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, 640))
         super().showPopup()
 
-    def _on_activated(self) -> None:
-        self.chosen.emit(self.value)
-
 
 class Segments(QFrame, Generic[Value]):
     """A few values side by side, one of them chosen. `chosen` is sent for the user's choices."""
@@ -170,7 +176,7 @@ class Segments(QFrame, Generic[Value]):
             each.setCheckable(True)
             each.setChecked(number == 0)
             self._group.addButton(each, number)
-        self._group.idClicked.connect(self._on_clicked)
+        self._group.idClicked.connect(lambda: self.chosen.emit(self.value))
         self.setLayout(row(*self.buttons.values(), gap=0, margin=2))
 
     @property
@@ -179,6 +185,3 @@ class Segments(QFrame, Generic[Value]):
 
     def set_value(self, value: Value) -> None:
         self.buttons[value].setChecked(True)
-
-    def _on_clicked(self) -> None:
-        self.chosen.emit(self.value)

@@ -161,6 +161,18 @@ class EmptyState(QWidget):
             self._on_click()
 
 
+class Throttle(QTimer):
+    """However often it is asked, `action` happens at most once in `interval` milliseconds."""
+
+    def __init__(self, owner: QWidget, interval: int, action: Callable[[], object]) -> None:
+        super().__init__(owner, singleShot=True, interval=interval)
+        self.timeout.connect(action)
+
+    def ask(self) -> None:
+        if not self.isActive():
+            self.start()
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Change a property that the stylesheet selects on."""
     if widget.property(name) != value:

@@ -42,6 +42,10 @@ def column(*parts: Part, gap: int = GAP, margin: Margin = 0, grow: Growth = None
 def _filled(box: Box, parts: tuple[Part, ...], gap: int, margin: Margin, grow: Growth) -> Box:
     box.setSpacing(gap)
     box.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
+    return add(box, *parts, grow=grow)
+
+
+def add(box: Box, *parts: Part, grow: Growth = None) -> Box:
     weights = grow if isinstance(grow, tuple) else [int(part is grow) for part in parts]
     for part, weight in zip(parts, weights, strict=True):
         if part is STRETCH:

@@ -10,7 +10,7 @@ from ..theme import GAP
 from .choosers import RunChooser
 from .controls import Choice
 from .frames import EmptyState, Page, PageHeader
-from .layout import scrolled, stacked
+from .layout import add, scrolled, stacked
 from .text import tooltip
 
 GUTTER = 12
@@ -67,15 +67,13 @@ class ResultsPage(ResultsPanel):
         self.header.setContentsMargins(0, 0, GUTTER, 0)
         self.empty = EmptyState(glyph=title.lower())
         self._stack = stacked(self.empty)
-        self.body.addWidget(self.header)
-        self.body.addWidget(self._stack, 1)
+        add(self.body, self.header, self._stack, grow=self._stack)
         for worker in (state.previews, state.keras):
             worker.jobs_changed.connect(self._explain_emptiness)
 
     def set_content(self, content: QWidget, *controls: QWidget) -> None:
         self._stack.addWidget(content)
-        for control in controls:
-            self.header.controls.addWidget(control)
+        add(self.header.controls, *controls)
 
     def refresh(self) -> None:
         results = self.results

@@ -29,7 +29,6 @@ from robustlab.report.charts.labelling import (
 from robustlab.report.themes import Style
 
 ACCURACY = "Accuracy (%)"
-_FILLED_NOTE = "Filled markers were seen in training"
 # The rim of a polar plot, beyond 100%, shows the angles seen in training.
 _POLAR_EDGE = 124
 
@@ -52,7 +51,7 @@ def accuracy_curves(results: Results, corruption: str) -> Curves:
     points = _points(sweep)
     return Curves(
         title=f"Accuracy against {named(sweep.corruption)}",
-        note=sentences(images_note(results), interval_note(results, "Bands"), _FILLED_NOTE),
+        note=_note(results),
         x=_level_axis(sweep, points),
         y=percent_axis(ACCURACY),
         curves=tuple(_model_curves(results, results.models, points)),
@@ -82,12 +81,7 @@ def confidence_curves(results: Results, corruption: str, model: str | None = Non
         curves += [replace(curve, tooltips=confidence.tooltips), confidence]
     return Curves(
         title=f"Confidence against accuracy under {named(sweep.corruption)}",
-        note=sentences(
-            "Solid: accuracy. Dashed: mean probability of the predicted class",
-            images_note(results),
-            interval_note(results, "Bands"),
-            _FILLED_NOTE,
-        ),
+        note=_note(results, "Solid: accuracy. Dashed: mean probability of the predicted class"),
         x=_level_axis(sweep, points),
         y=percent_axis("Accuracy and confidence (%)"),
         curves=tuple(curves),
@@ -108,11 +102,8 @@ def polar_curves(results: Results) -> Curves | None:
     ]
     return Curves(
         title="Accuracy round the circle",
-        note=sentences(
-            "The shaded rim shows the angles that each model trained on" if spans else "",
-            images_note(results),
-            interval_note(results, "Bands"),
-            _FILLED_NOTE,
+        note=_note(
+            results, "The shaded rim shows the angles that each model trained on" if spans else ""
         ),
         x=Axis(
             "Rotation (degrees anticlockwise)",
@@ -138,6 +129,11 @@ def banded_curve(
     return Curve(
         label=label, style=style, x=np.array(x, float), y=y, band=(low, high), tooltips=(*tooltips,)
     )
+
+
+def _note(results: Results, first: str = "") -> str:
+    filled = "Filled markers were seen in training"
+    return sentences(first, images_note(results), interval_note(results, "Bands"), filled)
 
 
 def _model_curves(results: Results, models: Sequence[str], points: Points) -> Iterator[Curve]:

@@ -3,7 +3,7 @@
 `images` is the run's whole test set, uncorrupted: `dataset.images[run.locate_test(dataset)]`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from robustlab.analysis import Results, find_images, only_right_in, telling_images
 from robustlab.analysis.wording import counted, percent
 from robustlab.corruptions import Condition
-from robustlab.images import Images
+from robustlab.images import Image, Images
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
 from robustlab.report.charts.labelling import (
     condition_title,
@@ -48,9 +48,7 @@ def image_grid(
     what += "" if predicted is None else f" predicted as {results.classes[predicted]}"
     shown = found[:limit]
     tiles = []
-    for index, image in zip(
-        shown.tolist(), _as_tested(results, images, model, condition, shown), strict=True
-    ):
+    for index, image in _as_tested(results, images, model, condition, shown):
         said, confidence = _prediction(results, model, condition, index)
         truth = _truth(results, index)
         tiles.append(
@@ -75,19 +73,11 @@ def predictions_grid(
 ) -> ImageGrid:
     """The same images with each model's prediction, starting with those they disagree on."""
     shown = telling_images(results, condition, limit)
+    title = f"The same images, each model's prediction · {condition_title(condition)}"
+    key = "The true class stands first. Images on which the models disagree lead"
+    note = _note(results, len(shown), results.n, key)
     models = results.models_under(condition)
-    return ImageGrid(
-        title=f"The same images, each model's prediction · {condition_title(condition)}",
-        note=_note(
-            results,
-            len(shown),
-            results.n,
-            "The true class stands first. Images on which the models disagree lead",
-        ),
-        tiles=_prediction_tiles(results, images, models, condition, shown),
-        legend=tuple((model, style_of(results, model)) for model in models),
-        caption_titles=("True class", *models),
-    )
+    return _by_model(title, note, results, images, models, condition, shown)
 
 
 def disagreement_grid(
@@ -96,47 +86,40 @@ def disagreement_grid(
     """The images that `model` gets right and `other` gets wrong."""
     found = only_right_in(results, model, other, condition)
     shown = found[:limit]
-    return ImageGrid(
-        title=f"Right for {model}, wrong for {other} · {condition_title(condition)}",
-        note=_note(results, len(shown), len(found), "The true class stands first"),
-        tiles=_prediction_tiles(results, images, (model, other), condition, shown),
-        legend=tuple((name, style_of(results, name)) for name in (model, other)),
-        caption_titles=("True class", model, other),
-    )
+    title = f"Right for {model}, wrong for {other} · {condition_title(condition)}"
+    note = _note(results, len(shown), len(found), "The true class stands first")
+    return _by_model(title, note, results, images, (model, other), condition, shown)
 
 
-def _prediction_tiles(
+def _by_model(
+    title: str,
+    note: str,
     results: Results,
     images: Images,
     models: Sequence[str],
     condition: Condition,
     shown: NDArray[np.intp],
-) -> tuple[Tile, ...]:
-    if not models:
-        return ()
+) -> ImageGrid:
+    legend = tuple((model, style_of(results, model)) for model in models)
     tiles = []
-    for index, image in zip(
-        shown.tolist(), _as_tested(results, images, models[0], condition, shown), strict=True
-    ):
+    for index, image in _as_tested(results, images, models[0], condition, shown) if models else ():
         truth = _truth(results, index)
         captions, lines = [truth], [f"True class: {truth.text}"]
-        for model in models:
-            said, confidence = _prediction(
-                results, model, condition, index, style_of(results, model)
-            )
+        for model, style in legend:
+            said, confidence = _prediction(results, model, condition, index, style)
             captions.append(said)
             lines.append(f"{model}: {said.text} ({confidence})")
         selection = Selection(condition=condition, image=index)
         tiles.append(Tile(image, tuple(captions), "\n".join(lines), selection))
-    return tuple(tiles)
+    titles = ("True class", *models)
+    return ImageGrid(title=title, note=note, tiles=(*tiles,), legend=legend, caption_titles=titles)
 
 
 def _as_tested(
     results: Results, images: Images, model: str, condition: Condition, shown: NDArray[np.intp]
-) -> Images:
-    return (
-        results.model(model).run.as_tested(images[shown], condition) if len(shown) else images[:0]
-    )
+) -> Iterable[tuple[int, Image]]:
+    tested = results.model(model).run.as_tested(images[shown], condition) if len(shown) else ()
+    return zip(shown.tolist(), tested, strict=True)
 
 
 def _truth(results: Results, index: int) -> Caption:

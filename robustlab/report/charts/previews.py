@@ -47,31 +47,16 @@ def pca_variance_curve(variance: ArrayLike, kept: int) -> Curves:
     held = np.concatenate([[0], np.cumsum(variance, dtype=float)]).clip(max=1)
     counts = np.arange(len(held), dtype=float)
     kept = min(kept, len(held) - 1)
-    tooltips = tuple(f"{counted(at, 'component')}: {percent(h)}" for at, h in enumerate(held))
-    chosen = slice(kept, kept + 1)
+    tips = tuple(f"{counted(at, 'component')}: {percent(h)}" for at, h in enumerate(held))
+    whole = Curve(label="", name="Cumulative", style=Style(), x=counts, y=100 * held, tooltips=tips)
+    at, dot = slice(kept, kept + 1), Style(1, "circle", line=None)
+    marked = replace(whole, name="Kept", style=dot, x=whole.x[at], y=whole.y[at], tooltips=tips[at])
     return Curves(
         title="Variance held by the leading components",
         note=f"Keeping {counted(kept, 'component')} retains {percent(held[kept])} of the variance.",
         x=axis_over("Components", (0, counts[-1]), whole=True),
         y=percent_axis("Variance retained (%)"),
-        curves=(
-            Curve(
-                label="",
-                name="Cumulative",
-                style=Style(),
-                x=counts,
-                y=100 * held,
-                tooltips=tooltips,
-            ),
-            Curve(
-                label="",
-                name="Kept",
-                style=Style(1, "circle", line=None),
-                x=counts[chosen],
-                y=100 * held[chosen],
-                tooltips=tooltips[chosen],
-            ),
-        ),
+        curves=(whole, marked),
         spans=(Span(0, kept, Style()),),
     )
 

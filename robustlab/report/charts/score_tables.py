@@ -55,14 +55,14 @@ def accuracy_table(results: Results, conditions: Sequence[Condition] | None = No
 
 def overview_table(results: Results) -> Table:
     """For a terminal: a row for each model and subset, under a few telling conditions."""
-    return _by_subset("Accuracy (%)", results, landmarks(results))
+    return _by_subset("Accuracy (%)", results)
 
 
 def source_table(results: Results) -> Table | None:
     """If the data was combined."""
     if len(results.subsets) == 1:
         return None
-    return _by_subset("Accuracy on each source (%)", results, landmarks(results))
+    return _by_subset("Accuracy on each source (%)", results)
 
 
 def difference_table(results: Results) -> Table | None:
@@ -194,7 +194,8 @@ def _ranked(results: Results, condition: Condition, tests: Differences) -> list[
     return cells
 
 
-def _by_subset(title: str, results: Results, conditions: Sequence[Condition]) -> Table:
+def _by_subset(title: str, results: Results) -> Table:
+    conditions = landmarks(results)
     subsets = [results.within(subset) for subset in results.subsets]
     combined = len(subsets) > 1
     sizes = ", ".join(f"{each.subset} {each.n:,}" for each in subsets)

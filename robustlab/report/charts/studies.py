@@ -63,7 +63,6 @@ def _classifier(results: Results, name: str) -> str:
 
 def _preparation(results: Results, name: str) -> str:
     recipe = results.model(name).recipe
-    is_known = isinstance(recipe, TrainedRecipe)
     parts = [
         (str(each.one_of[0]) if len(each.one_of) == 1 else f"one of {len(each.one_of)} corruptions")
         + (f" on {each.probability:.0%}" if each.probability < 1 else "")
@@ -73,7 +72,7 @@ def _preparation(results: Results, name: str) -> str:
     if denoiser := recipe.denoiser:
         kept = f"{100 * denoiser.variance:g}% of variance, {_components(results, name)}"
         parts.append(f"PCA ({kept}) {_fitting(denoiser)}")
-    return "; ".join(parts) or ("unchanged" if is_known else "unknown")
+    return "; ".join(parts) or ("unchanged" if isinstance(recipe, TrainedRecipe) else "unknown")
 
 
 def _components(results: Results, model: str) -> str:

@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from robustlab.analysis.wording import NO_VALUE
 from robustlab.report.charts import SEEN_MARK, Bars, Cell, Chart, Curves, HeatMap, ImageGrid, Table
@@ -25,9 +26,11 @@ def csv_text(rows: Iterable[Row]) -> str:
 def chart_csv(chart: Chart) -> str:
     match chart:
         case Curves():
-            return csv_text(_curve_rows(chart))
+            lines = [(c.name or c.label, c.x, c.y, c.band) for c in chart.curves]
+            return csv_text(_series_rows(chart.x.title, chart.y.title, lines))
         case Bars():
-            return csv_text(_bar_rows(chart))
+            bars = [(s.label, chart.categories, s.values, s.whiskers) for s in chart.series]
+            return csv_text(_series_rows(chart.category_title, chart.axis.title, bars))
         case HeatMap():
             header: Row = [f"{chart.row_title} \\ {chart.column_title}", *chart.columns]
             rows = zip(chart.rows, chart.values.tolist(), strict=True)
@@ -45,20 +48,11 @@ def _field(value: str | float | None) -> str:
     return "" if value is None or math.isnan(value) else f"{value:.10g}"
 
 
-def _curve_rows(chart: Curves) -> Iterator[Row]:
-    yield ["Series", chart.x.title, chart.y.title, "Low", "High"]
-    for curve in chart.curves:
-        for at, (x, y) in enumerate(zip(curve.x, curve.y, strict=True)):
-            band = [ends[at] for ends in curve.band] if curve.band else [None, None]
-            yield [curve.name or curve.label, x, y, *band]
-
-
-def _bar_rows(chart: Bars) -> Iterator[Row]:
-    yield ["Series", chart.category_title, chart.axis.title, "Low", "High"]
-    for series in chart.series:
-        for at, category in enumerate(chart.categories):
-            ends = [each[at] for each in series.whiskers] if series.whiskers else [None, None]
-            yield [series.label, category, series.values[at], *ends]
+def _series_rows(x_title: str, y_title: str, series: Iterable[tuple[Any, ...]]) -> Iterator[Row]:
+    yield ["Series", x_title, y_title, "Low", "High"]
+    for name, xs, ys, ends in series:
+        for at, (x, y) in enumerate(zip(xs, ys, strict=True)):
+            yield [name, x, y, *([end[at] for end in ends] if ends else [None, None])]
 
 
 def _tile_rows(chart: ImageGrid) -> Iterator[Row]:

@@ -41,11 +41,6 @@ def save_chart(
         partial.write_bytes(content)
 
 
-def chart_png(chart: Chart, size: Size | None = None, dpi: float = DEFAULT_DPI) -> bytes:
-    """For the clipboard."""
-    return chart_bytes(chart, "png", size, dpi)
-
-
 def chart_bytes(
     chart: Chart, file_format: str, size: Size | None = None, dpi: float = DEFAULT_DPI
 ) -> bytes:

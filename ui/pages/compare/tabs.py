@@ -118,10 +118,9 @@ class Angles(_Column):
             "A map can show what noise and rotation do together.",
         )
         self.circle, self.swaps = (ChartCard(self.comparison, ChartView()) for _ in range(2))
-        top = row(gap=CARD_GAP)
-        for card, stretch in ((self.circle, 2), (self.swaps, 3)):
+        for card in (self.circle, self.swaps):
             card.setFixedHeight(54 * GAP)
-            top.addWidget(card, stretch)
+        top = row(self.circle, self.swaps, gap=CARD_GAP, grow=(2, 3))
         self.maps = self.card_grid(43 * GAP)
         self.lay_out(self.offer, top, self.maps)
 
@@ -141,7 +140,8 @@ class Confidence(_Column):
         super().__init__(state)
         self.corruption = Choice[str]("Corruption", letters=16)
         self.corruption.chosen.connect(self.refresh)
-        self.curves = CardGrid(lambda: ChartCard(self.comparison, _bare_view()), 43 * GAP)
+        bare_view = partial(ChartView, fit=True, legend=False, note=False)
+        self.curves = CardGrid(lambda: ChartCard(self.comparison, bare_view()), 43 * GAP)
         self._small_print = Label(role="caption", wrap=True)
         self.body.addLayout(
             row(Label("Confidence against accuracy under", "heading"), self.corruption, STRETCH)
@@ -156,10 +156,6 @@ class Confidence(_Column):
             chart = confidence_curves(results, self.corruption.value, model)
             card.view.set_chart(chart, model)
             self._small_print.setText(chart.note)
-
-
-def _bare_view() -> ChartView:
-    return ChartView(fit=True, legend=False, note=False)
 
 
 class StudyTab(_Column):

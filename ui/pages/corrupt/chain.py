@@ -4,16 +4,16 @@ import math
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QMenu, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QMenu, QWidget
 
 from robustlab.corruptions import CORRUPTIONS, Condition, Corruption, Step
 from robustlab.images import Shape
 
 from ...overrides import guarded
 from ...theme import GAP
-from ...widgets.controls import PRESSES, icon_button, menu_button
+from ...widgets.controls import PRESSES, icon_button, menu_button, slider
 from ...widgets.frames import restyle
 from ...widgets.layout import STRETCH, clear, column, row
 from ...widgets.text import ElidedLabel, tooltip
@@ -133,10 +133,9 @@ class StepEditor(QFrame):
         title.setToolTip(tooltip(corruption.description))
         self.earlier = icon_button("raise", "Apply it earlier", self.raised.emit)
         self.remove = icon_button("close", f"Remove {corruption.title}", self.removed.emit)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setMaximum(round(abs(stop - start) / size))
-        self.slider.setAccessibleName(f"{corruption.title}, {corruption.unit}")
-        self.level = level_box(corruption, shape, f"{corruption.title}, {corruption.unit}")
+        name = f"{corruption.title}, {corruption.unit}"
+        self.slider = slider(name, 0, round(abs(stop - start) / size))
+        self.level = level_box(corruption, shape, name)
         self.level.setFixedWidth(self.fontMetrics().horizontalAdvance("00000") + 4 * GAP)
         self.level.setValue(strongest(step, shape))
         self.varied = QCheckBox("Vary by image")

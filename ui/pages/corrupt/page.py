@@ -22,7 +22,7 @@ from ...state import AppState
 from ...theme import CARD_GAP, GAP
 from ...widgets.controls import Segments, button, icon_button
 from ...widgets.frames import Card, EmptyState, Page, PageHeader
-from ...widgets.layout import STRETCH, column, panel, row, scrolled, stacked
+from ...widgets.layout import STRETCH, add, column, panel, row, scrolled, stacked
 from ...widgets.pictures import PictureRow, PictureRows
 from ...widgets.text import ElidedLabel, Label, tooltip
 from .chain import ChainEditor
@@ -45,10 +45,8 @@ class CorruptPage(Page):
         self.train = button("Train on it…", self._ask_for_recipe)
         self.add_test = button("Add as a test", self._add_test, role="primary")
         self.header = PageHeader("Corrupt", "", self.export, self.train, self.add_test)
-        views = column(gap=CARD_GAP)
         chain = self._build_chain()
-        views.addWidget(self._build_rows())
-        views.addWidget(self._build_gallery(), 1)
+        views = column(self._build_rows(), self._build_gallery(), gap=CARD_GAP, grow=(0, 1))
         self._content = panel(row(chain, views, gap=CARD_GAP, grow=views))
         self._empty = EmptyState(
             "Open some images to see them corrupted.",
@@ -57,8 +55,7 @@ class CorruptPage(Page):
             glyph="corrupt",
         )
         self._stack = stacked(self._empty, self._content)
-        self.body.addWidget(self.header)
-        self.body.addWidget(self._stack, 1)
+        add(self.body, self.header, self._stack, grow=self._stack)
         self.chain.changed.connect(self._on_chain_changed)
         self.pca.changed.connect(self._preview)
         self.rows.resized.connect(self._preview)

@@ -2,9 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
 from robustlab.analysis.wording import counted
 from robustlab.data import Dataset
@@ -19,7 +19,7 @@ from ...charts.view import ChartView
 from ...overrides import guarded
 from ...samples import MOST_VARIANCE, pca_sample, preview_pca
 from ...theme import GAP
-from ...widgets.controls import button
+from ...widgets.controls import button, slider
 from ...widgets.layout import column, row
 from ...widgets.text import ElidedLabel, Label, tooltip
 from ...widgets.thumbnails import Thumbnails
@@ -36,10 +36,8 @@ class PcaPanel(QWidget):
         self._files = files
         self._whole: Pca | None = None
         self._sample = ""
-        self.threshold = QSlider(Qt.Orientation.Horizontal)
-        self.threshold.setRange(5, round(100 * MOST_VARIANCE))
+        self.threshold = slider("Variance kept, in percent", 5, round(100 * MOST_VARIANCE))
         self.threshold.setValue(round(100 * Denoiser().variance))
-        self.threshold.setAccessibleName("Variance kept, in percent")
         self.threshold.setToolTip(
             tooltip("Images are rebuilt from the fewest components that hold this much variance.")
         )
@@ -56,18 +54,15 @@ class PcaPanel(QWidget):
             row(self._caption, self.use, grow=self._caption),
             grow=self.components,
         )
-        box = row(gap=2 * GAP)
-        box.addLayout(left, 1)
-        box.addWidget(self.chart, 1)
-        self.setLayout(box)
+        self.setLayout(row(left, self.chart, gap=2 * GAP, grow=(1, 1)))
         self.threshold.valueChanged.connect(self._on_changed)
 
     @property
     def kept(self) -> Pca | None:
-        return self._whole.keeping(self._share) if self._whole else None
+        return self._whole.keeping(self._fraction) if self._whole else None
 
     @property
-    def _share(self) -> float:
+    def _fraction(self) -> float:
         return self.threshold.value() / 100
 
     def fit(self, dataset: Dataset) -> None:
@@ -107,7 +102,7 @@ class PcaPanel(QWidget):
         self.chart.set_chart(pca_variance_curve(whole.variance, len(kept)))
 
     def _choose(self) -> None:
-        usual, denoiser = find_recipe("pca-denoised"), Denoiser(variance=self._share)
+        usual, denoiser = find_recipe("pca-denoised"), Denoiser(variance=self._fraction)
         own = NetworkRecipe(name=f"pca-{self.threshold.value()}", denoiser=denoiser)
         self.recipe_chosen.emit(usual if usual.denoiser == denoiser else own)
 

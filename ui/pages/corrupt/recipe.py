@@ -9,7 +9,7 @@ from robustlab.study import recipe_against
 
 from ...widgets.controls import button
 from ...widgets.frames import Card, Dialog
-from ...widgets.layout import column, form, row
+from ...widgets.layout import add, column, form, row
 from ...widgets.text import Label
 from .chain import level_box
 
@@ -60,9 +60,7 @@ class _AugmentationEditor(Card):
         self._suggested_range = self._range()
         line = row(self.fraction, Label("of images get from" if corruption.graded else "of images"))
         if corruption.graded:
-            for part in (self.low, Label("to"), self.high):
-                line.addWidget(part)
-            line.addWidget(Label(corruption.unit, "muted"))
+            add(line, self.low, Label("to"), self.high, Label(corruption.unit, "muted"))
         line.addStretch()
         self.body.addLayout(line)
 

@@ -7,7 +7,7 @@ from ...state import AppState
 from ...theme import CARD_GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import EmptyState, Page, PageHeader
-from ...widgets.layout import panel, row, stacked
+from ...widgets.layout import add, panel, row, stacked
 from .browser import Browser
 from .named import NamedDatasets
 from .summary import SummaryPanel
@@ -31,9 +31,7 @@ class DataPage(Page):
         self._empty = EmptyState(glyph="data")
         self._content = panel(row(self.browser, self.summary, gap=CARD_GAP, grow=self.browser))
         self._stack = stacked(self._empty, self._content)
-        self.body.addWidget(self.header)
-        self.body.addWidget(self.named)
-        self.body.addWidget(self._stack, 1)
+        add(self.body, self.header, self.named, self._stack, grow=self._stack)
         state.draft.data_changed.connect(self.invalidate)
 
     def refresh(self) -> None:

@@ -42,8 +42,8 @@ class SummaryPanel(QWidget):
         self.sizes = Choice[Size | None]("Working size", letters=8)
         self.sizes.setToolTip(tooltip("Images are brought to this size. Larger is slower."))
         self.colours = Choice[str]("Colour", letters=8)
-        self.sizes.chosen.connect(self._on_size_chosen)
-        self.colours.chosen.connect(self._on_colour_chosen)
+        self.sizes.chosen.connect(lambda size: self._reopen(size=size))
+        self.colours.chosen.connect(lambda colour: self._reopen(colour=colour))
         self.remarks = column(gap=GAP // 2)
         self.balance = ChartView()
         self.balance.setMinimumHeight(24 * GAP)
@@ -100,12 +100,6 @@ class SummaryPanel(QWidget):
         automatic = (found if colour == "auto" else "Automatic", "auto")
         self.colours.set_options([automatic, ("Grey", "grey"), ("Colour", "colour")])
         self.colours.set_value(colour)
-
-    def _on_size_chosen(self, size: Size | None) -> None:
-        self._reopen(size=size)
-
-    def _on_colour_chosen(self, colour: str) -> None:
-        self._reopen(colour=colour)
 
     def _reopen(self, **changes: Any) -> None:
         self._state.messages.clear()

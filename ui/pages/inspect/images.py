@@ -1,6 +1,7 @@
 """The images behind a click, and a closer look at one of them."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
@@ -30,7 +31,8 @@ class PickedImages(ImagesCard):
         self._comparison = comparison
         self._picked = Selection()
         """With `image`, if one is being looked at closely."""
-        self.all_mistakes = button("All mistakes", self._widen, role="flat")
+        widen = partial(self.widened.emit, Selection(mistakes_only=True))
+        self.all_mistakes = button("All mistakes", widen, role="flat")
         self.view.header.insertWidget(1, self.all_mistakes)
         self.closer = CloserLook(comparison)
         self.body.addWidget(self.closer)
@@ -68,9 +70,6 @@ class PickedImages(ImagesCard):
     def _forget(self) -> None:
         super()._forget()
         self._picked = Selection()
-
-    def _widen(self) -> None:
-        self.widened.emit(Selection(mistakes_only=True))
 
     def _look_closer(self, chosen: Selection) -> None:
         self._picked = replace(self._picked, image=chosen.image)

@@ -94,7 +94,8 @@ class InspectPage(ResultsPage):
             limit = _WORST_FEW if len(results.classes) > _MOST_BARS else None
             bars = error_bars(results, condition, [model], in_percent=fractions, limit=limit)
             self.confusion.set_chart(chart, "Confusion matrix")
-            self.errors.set_chart(bars, _bars_title(len(bars.categories), len(results.classes)))
+            title = f"The {limit} classes with the most errors" if limit else "Errors per class"
+            self.errors.set_chart(bars, title)
             true, predicted = picked.true_class, picked.predicted
             self.confusion.mark(None if true is None or predicted is None else (true, predicted))
             links = bars.series[0].selections
@@ -129,7 +130,3 @@ class InspectPage(ResultsPage):
 
     def _forget_pick(self) -> None:
         self.picked, self._wanted = Selection(mistakes_only=True), None
-
-
-def _bars_title(shown: int, classes: int) -> str:
-    return "Errors per class" if shown == classes else f"The {shown} classes with the most errors"

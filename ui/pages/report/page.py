@@ -21,7 +21,7 @@ from ...state import AppState, DataStatus
 from ...theme import CARD_GAP, GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import Card
-from ...widgets.layout import panel, row
+from ...widgets.layout import add, panel, row
 from ...widgets.result_pages import ResultsPage
 from .preview import Preview
 
@@ -47,8 +47,7 @@ class ReportPage(ResultsPage):
         )
         sections = Card("Sections", self.list, self.missing, grow=self.list)
         sections.header.setSpacing(0)
-        sections.header.addWidget(self.tick_all)
-        sections.header.addWidget(self.tick_none)
+        add(sections.header, self.tick_all, self.tick_none)
         sections.setFixedWidth(
             self.fontMetrics().horizontalAdvance("Against the published figures") + 9 * GAP
         )

@@ -17,7 +17,7 @@ from ...state import Comparison
 from ...theme import CARD_GAP, GAP
 from ...widgets.card_grid import FULL_WIDTH
 from ...widgets.frames import Card
-from ...widgets.layout import STRETCH, clear, column, lay_out_now, row
+from ...widgets.layout import STRETCH, add, clear, column, lay_out_now, row
 from ...widgets.result_pages import scrolled_in_gutter
 from ...widgets.text import Label, Paragraphs
 
@@ -43,8 +43,7 @@ class Preview(QWidget):
         self._content.hide()
         clear(self._list)
         self.parts = [SectionView(self._comparison, section) for section in sections]
-        for part in self.parts:
-            self._list.addWidget(part)
+        add(self._list, *self.parts)
         self.leave_out(left_out)
         self._content.show()
 

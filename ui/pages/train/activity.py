@@ -1,7 +1,5 @@
 """Training as it happens: the queue, and each model's loss and accuracy."""
 
-from PySide6.QtCore import QTimer
-
 from robustlab.report.charts.training_curves import History, training_curves
 from robustlab.report.themes import model_style
 
@@ -9,8 +7,8 @@ from ...charts.view import ChartView
 from ...state import AppState
 from ...theme import GAP
 from ...widgets.controls import icon_button
-from ...widgets.frames import Card, EmptyState, Page
-from ...widgets.layout import STRETCH, clear, column, row
+from ...widgets.frames import Card, EmptyState, Page, Throttle
+from ...widgets.layout import STRETCH, add, clear, column, row
 from ...widgets.text import ElidedLabel, Label
 from ...worker import Job
 
@@ -30,14 +28,10 @@ class Activity(Page):
         self._empty = EmptyState("Loss and accuracy appear here as the models learn.")
         self.subject = ElidedLabel(role="muted")
         self.curves = Card("", self.subject)
-        for part in (self.accuracy, self.loss, self._empty):
-            self.curves.body.addWidget(part, 1)
-        self.body.addWidget(self.queue)
-        self.body.addWidget(self.curves, 1)
+        add(self.curves.body, self.accuracy, self.loss, self._empty, grow=(1, 1, 1))
+        add(self.body, self.queue, self.curves, grow=self.curves)
         self.setFixedWidth(52 * GAP)
-        self._pace = QTimer(self, singleShot=True, interval=500)
-        self._pace.timeout.connect(self.invalidate)
-        state.trainer.curves_changed.connect(self._redraw_soon)
+        state.trainer.curves_changed.connect(Throttle(self, 500, self.invalidate).ask)
         state.keras.jobs_changed.connect(self.invalidate)
         state.runs.changed.connect(self.invalidate)
 
@@ -60,10 +54,6 @@ class Activity(Page):
         self._empty.setVisible(not histories)
         self.loss.setVisible(bool(histories))
         self.accuracy.setVisible(bool(histories))
-
-    def _redraw_soon(self) -> None:
-        if not self._pace.isActive():
-            self._pace.start()
 
     def _show_queue(self, jobs: list[Job]) -> None:
         self.queue.setVisible(bool(jobs))

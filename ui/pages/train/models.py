@@ -22,7 +22,7 @@ from ...samples import preview_pca, showpiece
 from ...state import AppState, Message
 from ...theme import CARD_GAP, GAP
 from ...widgets.frames import Card, Fold, Page, restyle
-from ...widgets.layout import STRETCH, clear, column, panel, row, scrolled
+from ...widgets.layout import STRETCH, add, clear, column, panel, row, scrolled
 from ...widgets.message import InlineMessage
 from ...widgets.pictures import Picture
 from ...widgets.text import ElidedLabel, Label
@@ -54,8 +54,7 @@ class ModelsTab(Page):
             self._usual, self.more, self.tests, self.advanced, gap=GAP // 2, grow=self.tests
         )
         self.advice = InlineMessage(closable=False)
-        self.body.addWidget(self.advice)
-        self.body.addWidget(scrolled(parts))
+        add(self.body, self.advice, scrolled(parts))
         state.draft.study_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
@@ -176,5 +175,5 @@ def _training_pictures(
         if recipe.denoiser:
             drawn = preview_pca(dataset).keeping(recipe.denoiser.variance).reconstruct(drawn)
         change = np.abs(drawn.astype(np.int16) - images).mean(axis=(1, 2, 3))
-        pictures[recipe.name] = drawn[np.argsort(change)[-2]]
+        pictures[recipe.name] = drawn[np.argsort(change)[-2]].astype(np.uint8)
     return pictures

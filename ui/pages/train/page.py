@@ -13,7 +13,7 @@ from ...state import AppState
 from ...theme import CARD_GAP, GAP
 from ...widgets.controls import Segments, button
 from ...widgets.frames import Page, PageHeader
-from ...widgets.layout import column, panel, row
+from ...widgets.layout import add, column, panel, row
 from ...widgets.text import Label, tooltip
 from .activity import Activity
 from .models import ModelsTab
@@ -35,13 +35,13 @@ class TrainPage(Page):
         self.effort = Segments("Effort", [(effort.capitalize(), effort) for effort in _EFFORTS])
         for effort, meaning in _EFFORTS.items():
             self.effort.buttons[effort].setToolTip(tooltip(meaning))
-        self.effort.chosen.connect(self._on_effort_chosen)
+        self.effort.chosen.connect(lambda effort: state.draft.edit(training={"effort": effort}))
         self.train = button("Train", partial(train_draft, self, state), role="primary")
         self.train.setMinimumWidth(12 * GAP)
         self.header = PageHeader("Train", "", Label("Effort", "muted"), self.effort, self.train)
         self._builders: dict[str, Callable[[AppState], QWidget]] = {
             "Models": ModelsTab,
-            "Ready-made studies": self._build_studies,
+            "Ready-made studies": partial(StudiesTab, on_loaded=lambda: self.show_tab("Models")),
             "Search": SearchTab,
             "Past runs": RunsTab,
         }
@@ -54,8 +54,8 @@ class TrainPage(Page):
         self._stack = column()
         self.activity = Activity(state)
         choices = panel(column(self._bar, self._stack, gap=0, grow=self._stack))
-        self.body.addWidget(self.header)
-        self.body.addLayout(row(choices, self.activity, gap=CARD_GAP, grow=choices), 1)
+        halves = row(choices, self.activity, gap=CARD_GAP, grow=choices)
+        add(self.body, self.header, halves, grow=halves)
         self._bar.currentChanged.connect(self._on_tab_changed)
         self._on_tab_changed(0)
         state.draft.study_changed.connect(self.invalidate)
@@ -79,14 +79,6 @@ class TrainPage(Page):
                 f"tested under {counted(len(study.tests), 'condition')}"
             )
         self.header.subtitle.setText(plan)
-
-    def _build_studies(self, state: AppState) -> StudiesTab:
-        tab = StudiesTab(state)
-        tab.loaded.connect(partial(self.show_tab, "Models"))
-        return tab
-
-    def _on_effort_chosen(self, effort: Effort) -> None:
-        self._state.draft.edit(training={"effort": effort})
 
     def _on_tab_changed(self, place: int) -> None:
         title = list(self._builders)[place]

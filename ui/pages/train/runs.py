@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 from robustlab.analysis.wording import counted
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.recipe import Recipe
-from robustlab.study import SUITES, ListedRun, Run, open_run
+from robustlab.study import ListedRun, Run, open_run
 
 from ... import dialogs
 from ...launching import add_model_file
@@ -17,11 +17,11 @@ from ...opening import open_study, show_folder
 from ...state import AppState
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import Card, Page
-from ...widgets.layout import STRETCH, row
+from ...widgets.layout import STRETCH, add, row
 from ...widgets.reading_dialog import ReadingDialog
 from ...widgets.text import ElidedLabel, Label, literal
 from ...widgets.text_table import TextTable
-from .tests import suite_title
+from .tests import offer_suites
 
 
 class RunsTab(Page):
@@ -41,10 +41,8 @@ class RunsTab(Page):
         self.more = menu_button("More", self._fill_more)
         self.name, self.about = ElidedLabel(role="heading"), Label(role="muted", wrap=True)
         actions = row(self.open, self.resume, self.extend, STRETCH)
-        for action in (self.rename, self.delete, self.more):
-            actions.addWidget(action)
-        self.body.addWidget(Card("", self.list), 1)
-        self.body.addWidget(Card("", self.name, self.about, actions))
+        add(actions, self.rename, self.delete, self.more)
+        add(self.body, Card("", self.list), Card("", self.name, self.about, actions), grow=(1, 0))
         self.list.currentItemChanged.connect(self._on_selected)
         self.list.itemActivated.connect(self._open)
         state.runs.list_changed.connect(self.invalidate)
@@ -131,9 +129,7 @@ class RunsTab(Page):
             if recipe.name not in names:
                 models.addAction(literal(recipe.name), partial(self._extend, [recipe]))
         tests = menu.addMenu("Test under more conditions")
-        for name, suite in SUITES.items():
-            action = tests.addAction(suite_title(name), partial(self._extend, (), [name]))
-            action.setEnabled(not set(suite()) <= set(run.study.tests))
+        offer_suites(tests, run.study.tests, lambda name: self._extend(tests=[name]))
         tests.addAction("Another condition…", self._ask_for_test)
         menu.addAction("Add a model file…", partial(add_model_file, self, self._state, run))
         for recipe in run.study.models:

@@ -9,7 +9,6 @@ from robustlab.corruptions import Condition
 from robustlab.errors import RobustLabError
 from robustlab.models.training.history import Schedule
 from robustlab.report.charts.trials import TRIAL_HEADER, trial_cells, trial_chart
-from robustlab.study import Trial
 
 from ...charts.view import ChartView
 from ...state import AppState
@@ -79,7 +78,8 @@ class SearchTab(Page):
             self.table.set_place(best.number - 1)
         if searcher.is_busy:
             self.table.scrollToBottom()
-        self.winner.setText(_verdict(best, is_final=bool(is_done)))
+        verdict = "Best" if is_done else "Best so far"
+        self.winner.setText(f"{verdict}: {_spelt(best.schedule)}" if best else "Trials")
         self.apply.setEnabled(best is not None)
         self.chart.setVisible(bool(trials))
         self._empty.setVisible(not trials)
@@ -122,12 +122,6 @@ class SearchTab(Page):
         if search and search.best:
             self._draft.edit(training=search.applied_to(self._draft.study).training)
             self._state.messages.info(f"The next study trains with {_spelt(search.best.schedule)}.")
-
-
-def _verdict(best: Trial | None, *, is_final: bool) -> str:
-    if best is None:
-        return "Trials"
-    return f"{'Best' if is_final else 'Best so far'}: {_spelt(best.schedule)}"
 
 
 def _spelt(schedule: Schedule) -> str:

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Signal
-
 from robustlab.analysis.wording import counted
 from robustlab.data import NAMED_DATASETS, needs_download
 from robustlab.study import Study, load_study, presets
@@ -15,19 +13,16 @@ from ...state import AppState
 from ...theme import GAP
 from ...widgets.controls import button
 from ...widgets.frames import Card, Page
-from ...widgets.layout import STRETCH, column, row, scrolled
+from ...widgets.layout import STRETCH, add, column, row, scrolled
 from ...widgets.text import Label, tooltip
 
 
 class StudiesTab(Page):
-    loaded = Signal()
-    """A study has become the draft, to be edited."""
-
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: AppState, on_loaded: Callable[[], object]) -> None:
+        """`on_loaded` is called when a study has become the draft, to be edited."""
         super().__init__(margin=0)
-        self.cards = {name: StudyCard(state, load_study(file)) for name, file in presets().items()}
-        for card in self.cards.values():
-            card.loaded.connect(self.loaded)
+        studies = {name: load_study(file) for name, file in presets().items()}
+        self.cards = {name: StudyCard(state, study, on_loaded) for name, study in studies.items()}
         self.body.addWidget(scrolled(column(*self.cards.values(), STRETCH)))
         state.draft.data_changed.connect(self.invalidate)
 
@@ -37,11 +32,9 @@ class StudiesTab(Page):
 
 
 class StudyCard(Card):
-    loaded = Signal()
-
-    def __init__(self, state: AppState, study: Study) -> None:
+    def __init__(self, state: AppState, study: Study, on_loaded: Callable[[], object]) -> None:
         super().__init__(study.about.title or study.name)
-        self._state, self._study = state, study
+        self._state, self._study, self._on_loaded = state, study, on_loaded
         self.setToolTip(tooltip(study.about.credit))
         size = f"{counted(len(study.models), 'model')}, {counted(len(study.tests), 'condition')}"
         self.header.addWidget(Label(size, "caption"))
@@ -55,8 +48,7 @@ class StudyCard(Card):
         self.edit = button(
             "Edit first", self._edit, role="flat", tip="Load it on the open data, without training."
         )
-        self.body.addWidget(summary)
-        self.body.addLayout(row(self.on_own_data, self.on_open_data, STRETCH, self.edit))
+        add(self.body, summary, row(self.on_own_data, self.on_open_data, STRETCH, self.edit))
         self.body.setSpacing(GAP * 3 // 4)
 
     def refresh(self) -> None:
@@ -70,7 +62,7 @@ class StudyCard(Card):
         self._open(partial(train_draft, self, self._state), on_open_data=on_open_data)
 
     def _edit(self) -> None:
-        self._open(self.loaded.emit, on_open_data=self._state.draft.dataset is not None)
+        self._open(self._on_loaded, on_open_data=self._state.draft.dataset is not None)
 
     def _open(self, then: Callable[[], object], *, on_open_data: bool) -> None:
         draft = self._state.draft.study

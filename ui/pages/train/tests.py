@@ -1,6 +1,6 @@
 """The conditions under which the next study tests its models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -26,8 +26,10 @@ _SUITE_TITLES = {
 }
 
 
-def suite_title(name: str) -> str:
-    return f"{_SUITE_TITLES.get(name, name)} ({counted(len(SUITES[name]()), 'condition')})"
+def offer_suites(menu: QMenu, tests: Sequence[Condition], add: Callable[[str], object]) -> None:
+    for name, suite in SUITES.items():
+        title = f"{_SUITE_TITLES.get(name, name)} ({counted(len(suite()), 'condition')})"
+        menu.addAction(title, partial(add, name)).setEnabled(not set(suite()) <= set(tests))
 
 
 class TestsCard(Card):
@@ -80,9 +82,7 @@ class TestsCard(Card):
 
     def _fill_suites(self, menu: QMenu) -> None:
         tests = self._draft.study.tests
-        for name, suite in SUITES.items():
-            action = menu.addAction(suite_title(name), partial(self._set_tests, [*tests, name]))
-            action.setEnabled(not set(suite()) <= set(tests))
+        offer_suites(menu, tests, lambda name: self._set_tests([*tests, name]))
         menu.addSeparator()
         menu.addAction("Only clean images", partial(self._set_tests, ["clean"]))
         menu.addAction("Back to the default", partial(self._set_tests, ["default"]))

@@ -3,18 +3,18 @@
 import random
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMimeData, Qt, Signal
+from PySide6.QtCore import QBuffer, QMimeData, Signal
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QGridLayout, QSlider
+from PySide6.QtWidgets import QGridLayout
 
 from robustlab.data import IMAGE_SUFFIXES, ImageSpec, read_image
 
 from ... import dialogs
 from ...state import AppState, DataStatus
 from ...theme import CARD_GAP, GAP
-from ...widgets.controls import button
+from ...widgets.controls import button, slider
 from ...widgets.frames import Card
-from ...widgets.layout import STRETCH, column, row
+from ...widgets.layout import STRETCH, add, column, row
 from ...widgets.pictures import Picture
 from ...widgets.text import RIGHT, Label
 from .canvas import Canvas
@@ -31,27 +31,26 @@ class TryInput(Card):
         self.paste = button("Paste", self.paste_image, tip="Use the image on the clipboard.")
         self.open = button("Open…", self._choose_file, tip="Use a photo or scan.")
         self.example = button("Random", self._pick_example, tip="Use one of the test images.")
-        self.rotation = _slider("Rotation, in degrees anticlockwise", -180, 180)
-        self.noise = _slider("Gaussian noise, as sigma on 0 to 255", 0, 150)
+        self.rotation = slider("Rotation, in degrees anticlockwise", -180, 180, page=15)
+        self.noise = slider("Gaussian noise, as sigma on 0 to 255", 0, 150, page=15)
         self._angle, self._sigma = (Label(role="muted", align=RIGHT) for _ in range(2))
         self._angle.setMinimumWidth(self.fontMetrics().horizontalAdvance("sigma 000"))
         sliders = QGridLayout()
         sliders.setSpacing(GAP)
-        for at, (name, slider, value) in enumerate(
+        for at, (name, control, value) in enumerate(
             (("Rotate", self.rotation, self._angle), ("Noise", self.noise, self._sigma))
         ):
-            for place, part in enumerate((Label(name), slider, value)):
+            for place, part in enumerate((Label(name), control, value)):
                 sliders.addWidget(part, at, place)
-            slider.valueChanged.connect(self._on_slid)
+            control.valueChanged.connect(self._on_slid)
         self.seen = Picture(14 * GAP, "What the models see")
         self._how = Label(role="caption", wrap=True)
         words = column(
             STRETCH, Label(self.seen.accessibleName(), "heading"), self._how, STRETCH, gap=GAP // 2
         )
         self.body.setSpacing(GAP * 3 // 2)
-        self.body.addLayout(row(self.clear, self.paste, self.open, self.example, gap=GAP // 2))
-        self.body.addLayout(sliders)
-        self.body.addLayout(row(self.seen, words, gap=CARD_GAP, grow=words))
+        sources = row(self.clear, self.paste, self.open, self.example, gap=GAP // 2)
+        add(self.body, sources, sliders, row(self.seen, words, gap=CARD_GAP, grow=words))
         self.canvas.changed.connect(self.changed)
         state.run_data.changed.connect(self._show_example)
         self._on_slid()
@@ -123,11 +122,3 @@ def _encoded(picture: QImage) -> bytes:
     file = QBuffer()
     picture.save(file, "PNG", 95)  # type: ignore[call-overload]
     return bytes(file.data().data())
-
-
-def _slider(name: str, lowest: int, highest: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal)
-    slider.setRange(lowest, highest)
-    slider.setPageStep(15)
-    slider.setAccessibleName(name)
-    return slider
