@@ -1,5 +1,6 @@
 """Studies, the runner that carries them out, and the runs that result."""
 
+from robustlab.study.advice import open_data_for
 from robustlab.study.definition import Study
 from robustlab.study.recipes import built_in_recipes, find_recipe, recipe_against
 from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
@@ -40,6 +41,7 @@ __all__ = [
     "list_runs",
     "load_study",
     "new_run_folder",
+    "open_data_for",
     "open_model",
     "open_run",
     "open_search",
