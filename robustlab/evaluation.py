@@ -19,13 +19,13 @@ from robustlab.models.files.options import ModelOptions
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
 from robustlab.report import (
-    chart_png,
     report_sections,
     save_report,
     summary_table,
     write_outputs,
 )
 from robustlab.report.document.sections import key_charts
+from robustlab.report.render.export import chart_bytes
 from robustlab.study import run_study
 from robustlab.study.testing import file_recipe, object_recipe, study_of
 
@@ -65,7 +65,10 @@ class Evaluation:
         bullets = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in found.sentences)
         parts = [f"<p><b>{html.escape(found.headline)}</b></p><ul>{bullets}</ul>"]
         for chart, _ in zip(key_charts(self.results), range(_NOTEBOOK_CHARTS), strict=False):
-            png, title = base64.b64encode(chart_png(chart)).decode(), html.escape(chart.title)
+            png, title = (
+                base64.b64encode(chart_bytes(chart, "png")).decode(),
+                html.escape(chart.title),
+            )
             parts.append(f'<img src="data:image/png;base64,{png}" alt="{title}" width="640">')
         return "".join(parts)
 
@@ -124,4 +127,4 @@ def _recipe(model: Any, name: str | None, options: ModelOptions, dataset: Datase
         recipe = file_recipe(os.fspath(model), options)
         return recipe.model_copy(update={"name": str(name)}) if name else recipe
     own = getattr(model, "__name__", None) or getattr(model, "name", None) or type(model).__name__
-    return object_recipe(model, str(name or own).strip("<>"), options, dataset)
+    return object_recipe(model, str(name or str(own).strip("<>")), options, dataset)

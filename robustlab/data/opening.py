@@ -17,7 +17,7 @@ from robustlab.data.readers import read_path
 from robustlab.data.readers.copies import split_keys
 from robustlab.data.readers.files.siblings import home_of, set_name
 from robustlab.data.readers.listing import existing_path
-from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
+from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, folder_split, split_named
 from robustlab.data.request import DataRequest
 from robustlab.data.source import Source, decode_source
 from robustlab.data.splits import Splits, complete_splits, reunite_copies, without_training
@@ -205,6 +205,8 @@ def _split(
 def _is_test_set(source: Source) -> bool:
     """By the names of its files or, if those say nothing, by its own."""
     given = set(np.unique(source.stored.splits).tolist())
+    if given == {UNSPLIT} and isinstance(files := source.stored.images, ImageFiles):
+        given = set(map(folder_split, files.names, source.stored.labels))
     return given == {Split.TEST} or (given == {UNSPLIT} and split_named(source.name) == Split.TEST)
 
 

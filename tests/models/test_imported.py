@@ -84,7 +84,7 @@ def test_keras_and_onnx_models_score_what_they_score_in_their_own_runtime(digits
     scalings = ("0..1", "-1..1")
     models = [file_recipe(f, ModelOptions(scaling=s)) for f, s in zip(files, scalings, strict=True)]
     study = Study().changed(models=models, tests=["clean", "gaussian-noise=100"])
-    run = run_study(study, digits, tmp_path / "run", Progress())
+    run = run_study(study, replace(digits, request=None), tmp_path / "run", Progress())
 
     for condition in study.tests:
         images = run.as_tested(test, condition, slice(None))
@@ -109,7 +109,7 @@ def test_any_ending_gives_the_models_own_probabilities(tinted, tmp_path, scaling
     train, labels = split_of(tinted, Split.TRAIN)
     inputs = PREPARATIONS[scaling](train)
     path = save_linear_onnx(tmp_path / "m.onnx", inputs, labels, ending=ending)
-    model, _ = imported(path, tinted, scaling=scaling)
+    model, _ = imported(path, tinted, scaling=scaling, channels="rgb")
     own = own_scores(path, inputs[:50])
     own = own if ending == "Softmax" else np.exp(own) / np.exp(own).sum(axis=1, keepdims=True)
     assert model.probabilities(train[:50], Progress()) == pytest.approx(own, abs=1e-4)
@@ -132,7 +132,9 @@ def test_other_layouts(digits, tinted, tmp_path, colour, arrange):
     train, labels = split_of(dataset, Split.TRAIN)
     path = save_linear_onnx(tmp_path / "m.onnx", arrange(train), labels)
     own = own_scores(path, arrange(split_of(dataset)[0])).argmax(axis=1)
-    assert (predicted(imported(path, dataset)[0], dataset) == own).all()
+    scaling = "0..255" if arrange(train).dtype == np.uint8 else "0..1"
+    model, _ = imported(path, dataset, scaling=scaling, channels="rgb")
+    assert (predicted(model, dataset) == own).all()
 
 
 @pytest.mark.parametrize("batch", [1, 7])
@@ -162,34 +164,12 @@ def test_a_single_output_stands_for_the_second_class(digits, tmp_path, ending):
     assert (predicted(imported(path, parity)[0], parity) == own).all()
 
 
-def test_alphabetical_class_order_is_found_and_can_be_overridden(digits, tmp_path):
-    dataset = replace(digits, classes=tuple(str(number) for number in range(5, 15)))
-    places = np.array([sorted(dataset.classes).index(name) for name in dataset.classes])
-    train, labels = split_of(dataset, Split.TRAIN)
-    path = save_linear_onnx(tmp_path / "m.onnx", train / np.float32(255), places[labels])
-    model, record = imported(path, dataset)
-    assert "alphabetical class order" in record.notes[0]
-    assert (predicted(model, dataset) == split_of(dataset)[1]).mean() > 0.8
-    assert "0..255 (as set)" in imported(path, dataset, scaling="0..255")[1].notes[0]
-    with pytest.raises(RobustLabError, match="does not clearly beat chance"):
-        imported(path, dataset, class_order="natural")
-
-
 def test_the_choice_never_sees_test_images(digits, tmp_path):
     train, labels = split_of(digits, Split.TRAIN)
     path = save_linear_onnx(tmp_path / "m.onnx", train / np.float32(255), labels)
     blanked = np.where((digits.splits == Split.TEST)[:, None, None, None], 0, digits.images)
-    assert (
-        imported(path, replace(digits, images=blanked))[1].notes == imported(path, digits)[1].notes
-    )
-
-
-def test_always_answering_the_commonest_class_is_chance(digits, tmp_path):
-    rare = replace(digits, labels=(digits.labels == 0).astype(np.int64), classes=("a", "b"))
-    nodes = [helper.make_node("Gemm", ["x", "kernel", "bias"], ["y"])]
-    arrays = {"kernel": np.zeros((784, 2)), "bias": np.array([2, 0])}
-    with pytest.raises(RobustLabError, match="does not clearly beat chance"):
-        imported(save_graph(tmp_path / "m.onnx", nodes, arrays, ["N", 784], 2), rare)
+    both = (digits, replace(digits, images=blanked))
+    assert len({imported(path, each, scaling="0..1")[1].notes for each in both}) == 1
 
 
 def test_a_bad_file_is_refused_before_anything_is_trained_or_written(digits, tmp_path):

@@ -9,10 +9,8 @@ import pytest
 
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
-from robustlab.models.classical import ClassicalRecipe
-from robustlab.models.files.options import ModelFile
-from robustlab.models.files.recipe import FileRecipe
-from robustlab.models.training.history import TrainingPoint
+from robustlab.models.classical import ClassicalRecipe, MlpRecipe
+from robustlab.models.training.history import Diverged, TrainingPoint
 from robustlab.progress import Progress
 from robustlab.study import (
     ModelFinished,
@@ -113,10 +111,14 @@ def test_averaging_reuses_the_weights_that_it_averages(copy):
     np.testing.assert_allclose(upright.confidence, turned.confidence, atol=1e-3)
 
 
-def test_a_model_that_fails_costs_no_other_and_is_forgotten(copy, tmp_path):
-    absent = FileRecipe(name="theirs", file=ModelFile(path=str(tmp_path / "absent.onnx")))
-    with pytest.raises(RobustLabError, match=r"absent\.onnx"):
-        extend_run(open_run(copy), DATASET, Progress(), models=[absent, find_recipe("naive-bayes")])
+def test_a_model_that_fails_costs_no_other_and_is_forgotten(copy, tmp_path, monkeypatch):
+    def diverge(*_):
+        raise Diverged("Its loss stopped being a number.")
+
+    monkeypatch.setattr(MlpRecipe, "fit", diverge)
+    models = [find_recipe("mlp"), find_recipe("naive-bayes")]
+    with pytest.raises(RobustLabError, match="Could not finish 'mlp'"):
+        extend_run(open_run(copy), DATASET, Progress(), models=models)
     assert [model.name for model in open_run(copy).models] == ["clean", "mixed", "naive-bayes"]
     assert open_run(copy).is_complete
 

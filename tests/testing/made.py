@@ -10,7 +10,7 @@ from tests.models.outside_models import save_linear_onnx
 from tests.shapes import CLASSES, make_shapes
 
 SHAPES = make_shapes(30, (12, 12, 3))
-IMAGES, LABELS = SHAPES.images, SHAPES.labels
+IMAGES, LABELS = SHAPES.images // np.uint8([1, 2, 3]), SHAPES.labels
 
 
 def save_photos(folder, images=IMAGES, labels=LABELS, classes=CLASSES):

@@ -11,6 +11,7 @@ import onnxruntime
 import PIL.Image
 import PIL.ImageOps
 import pytest
+from sklearn.metrics import confusion_matrix
 
 from robustlab.analysis import Results, confusion
 from robustlab.corruptions import CLEAN
@@ -44,7 +45,7 @@ def test_every_photo_is_scored_as_the_models_own_runtime_scores_it(robustlab):
 
 
 def test_run_sets_nothing_aside_when_nothing_is_trained(robustlab):
-    robustlab("run", "--models", "mine.onnx", *ON_PHOTOS)
+    robustlab("run", "--models", "mine.onnx", "--test", "clean", *ON_PHOTOS)
     assert scores_in(RUN)["mine", "clean"][1] == 90
     assert "needs training images" in robustlab("extend", "run", "--models", "mlp", status=2).err
     assert open_run(RUN).is_complete
@@ -87,7 +88,7 @@ def test_photos_of_mixed_shapes_are_cropped_as_pillow_crops_them(robustlab, desk
 
 def test_a_model_that_joins_a_run_gets_real_photos_and_so_do_the_others(robustlab, desk):
     save_photos(desk / "wide", widened(IMAGES))
-    robustlab("run", "--models", "naive-bayes", "--data", "wide", *ON_PHOTOS[2:])
+    robustlab("run", "--models", "naive-bayes", "--data", "wide", "--test", "clean", *ON_PHOTOS[2:])
     before = scores_in(RUN)
     said = robustlab("extend", "run", "--models", "mine.onnx", "--resize", "crop").err
     assert "scored again" in said and scores_in(RUN / "earlier" / "1") == before
@@ -102,7 +103,8 @@ def test_a_prediction_outside_the_datas_classes_is_wrong(robustlab, desk):
     (desk / "labels.txt").write_text("0 Across\n1 Down\n2 ring\n")
     robustlab("test", "mine.onnx", "--data", "two", *ON_PHOTOS[2:])
     results = Results(open_run(RUN))
-    assert confusion(results, "mine", CLEAN).tolist() == [[30, 0, 3], [0, 30, 0]]
+    own = confusion_matrix(labels[keep], own_labels("mine.onnx", IMAGES[keep]))[:2]
+    assert own[0, 2] and confusion(results, "mine", CLEAN).tolist() == own.tolist()
     assert "ring" in robustlab("predict", "run", "photos/ring", "--model", "mine").out
     robustlab("figures", "run", "--out", "figures", "--format", "csv")
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data.classes import class_name
+from robustlab.data.images.colour import with_channels
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.models.device import predict, start_keras
 from robustlab.models.files.metadata import ZERO_TO_255, Metadata
@@ -97,13 +98,21 @@ def wrapped(
             f"{name} is neither a function, a Keras model, a fitted scikit-learn classifier nor "
             "the path of a model file."
         )
+    if options.channels:
+        probe = with_channels(probe, 3)
     signature = Signature(None, (None, None, probe.shape[3]), "uint8", None)
     metadata = Metadata.of("the way that functions are called", scaling=ZERO_TO_255, channels="rgb")
     function = ModelObject(name, model, signature, metadata)
     resize = options.resize or ("stretch" if options.size else "none")
     options = options.model_copy(update={"resize": resize})
-    with function.blamed():
-        first = _as_array(model(probe.copy()))
+    try:
+        with function.blamed():
+            first = _as_array(model(probe.copy()))
+    except RobustLabError as error:
+        if probe.shape[3] == 3:
+            raise
+        hint = "These images are grey; if it needs three channels, give --channels rgb."
+        raise RobustLabError(f"{error}\n{hint}") from error.__cause__
     if first.ndim != 1 or (first.dtype.kind == "f" and (first % 1).any()):
         return function, options
     return _labelling(function, options, classes, are_numbers=first.dtype.kind in "biuf")
