@@ -1,59 +1,118 @@
-"""Which readings the labelled photos rule out, and whether those that are left differ."""
+"""What the labelled photos say for and against a reading."""
 
-from math import sqrt
+from dataclasses import dataclass
+from math import hypot, log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc, log_softmax
 
 from robustlab.corruptions import CLEAN, Condition
+from robustlab.models.settling.scalings import rarity
 from robustlab.models.settling.trials import Reading, Trials
 
-PROBES = tuple(map(Condition.parse, ("contrast@4", "brightness@4", "fog@3", "gaussian-noise@3")))
+PROBES = tuple(
+    map(Condition.parse, ("contrast@4", "brightness@4", "contrast@2", "fog@3", "shot-noise@3"))
+)
+"""A wrong scaling shows most where the range of tones changes."""
 
-_TEMPERATURES = np.geomspace(1 / 3, 3, 9)
+DECISIVE = 3.0
+"""A difference in doubt that stands for odds of twenty to one."""
+
+_DECISIVE_EARLY = 7.0
+_STAGES = (32, 128)
+_TEMPERATURES = np.geomspace(1 / 16, 256, 37)
+_WRONG_LABELS, _SMOOTHING = 0.02, 0.002
+# Trained networks are often over-confident, and seldom much under-confident.
+_LOG_TEMPERATURE_BELOW, _LOG_TEMPERATURE_ABOVE = 0.4, 0.6
+# A wrong scaling can fit this much better than the true one, however many photos there are.
+_SLACK, _RELATIVE_SLACK = 0.015, 0.03
+_BGR_RARITY = 2.0
 _SAME_ACCURACY = 0.025
+_BY_LUCK = 0.002
 
 
-def losses(trials: Trials, reading: Reading, count: int) -> NDArray[np.float64]:
-    """Cross-entropy, forgiving mild over- or under-confidence but not total certainty."""
-    logs = np.log(np.maximum(trials.probabilities(reading, count), 1e-30, dtype=float))
-    tempered = log_softmax(logs / _TEMPERATURES[:, None, None], axis=2)
-    right = tempered[:, np.arange(count), trials.sample.labels[:count]]
-    each: NDArray[np.float64] = -(right + 0.01 * tempered.mean(axis=2))
-    return np.asarray(each[each.mean(axis=1).argmin()])
+@dataclass(frozen=True, eq=False)
+class Fit:
+    losses: NDArray[np.float64]
+    """Each photo's cross-entropy at the best temperature."""
+    temperature: float
+
+    @property
+    def miscalibration(self) -> float:
+        """A ReLU network predicts much the same under any gain, but not as confidently."""
+        usual = _LOG_TEMPERATURE_ABOVE if self.temperature > 1 else _LOG_TEMPERATURE_BELOW
+        return (log(self.temperature) / usual) ** 2 / 2
+
+    def behind(self, other: "Fit", *, slack: bool) -> float:
+        """Half the square of the standard errors by which it is worse."""
+        gaps = self.losses - other.losses
+        allowed = _SLACK + _RELATIVE_SLACK * other.losses.mean() if slack else _SLACK / 3
+        error = hypot(gaps.std() / sqrt(len(gaps)), allowed)
+        return float(max(gaps.mean(), 0) / error) ** 2 / 2
 
 
-def plausible(trials: Trials, readings: list[Reading], most: int) -> list[Reading]:
-    """The likeliest first."""
-    for count in sorted({min(most, each) for each in (32, 128, most)}):
-        loss = {reading: losses(trials, reading, count) for reading in readings}
-        readings = sorted(readings, key=lambda reading: loss[reading].mean())
-        best = loss[readings[0]]
-        gaps = [loss[reading] - best for reading in readings]
-        readings = [
-            reading
-            for reading, gap in zip(readings, gaps, strict=True)
-            if gap.mean() - 3 * gap.std() / sqrt(count) <= 0.05 + 0.1 * best.mean()
-        ]
+def fit(trials: Trials, reading: Reading, count: int) -> Fit:
+    logs = np.log(np.maximum(trials.probabilities(reading, count), trials.resolution, dtype=float))
+    labels, fits = trials.sample.labels[:count], []
+    for temperature in _TEMPERATURES:
+        tempered = log_softmax(logs / temperature, axis=1)
+        right = np.exp(tempered[np.arange(count), labels])
+        losses = -np.log((1 - _WRONG_LABELS) * right + _WRONG_LABELS / logs.shape[1])
+        # Smoothing keeps a model that makes no mistakes from being asked for total certainty.
+        fits.append((losses.mean() - _SMOOTHING * tempered.mean(), Fit(losses, temperature)))
+    return min(fits, key=lambda pair: pair[0])[1]
+
+
+def doubts(trials: Trials, readings: list[Reading], count: int) -> dict[Reading, float]:
+    """Roughly the log odds against each reading, beside the likeliest, which comes first."""
+    fits = {reading: fit(trials, reading, count) for reading in readings}
+    found = {}
+    for reading, own in fits.items():
+        used = reading.input.preprocessing
+        behind = max(
+            own.behind(fits[other], slack=other.input.preprocessing.scaling != used.scaling)
+            for other in readings
+        )
+        is_rare_order = used.channels == "bgr" and used.scaling != "caffe"
+        found[reading] = (
+            behind + own.miscalibration + rarity(used.scaling) + _BGR_RARITY * is_rare_order
+        )
+    ranked = sorted(found, key=found.__getitem__)
+    return {reading: found[reading] - found[ranked[0]] for reading in ranked}
+
+
+def narrowed(trials: Trials, readings: list[Reading]) -> dict[Reading, float]:
+    """The doubts of those that last longest. Only readings that are still open see more photos."""
+    for count in (each for each in _STAGES if each < trials.most):
+        found = doubts(trials, readings, count)
+        readings = [reading for reading in found if found[reading] < _DECISIVE_EARLY]
         if len(readings) == 1:
-            break
-    return readings
+            return {readings[0]: 0}
+    return doubts(trials, readings, trials.most)
 
 
-def agree(trials: Trials, one: Reading, other: Reading, count: int) -> bool:
-    return all(
-        abs(trials.hits(one, count, probe).mean() - trials.hits(other, count, probe).mean())
-        <= _SAME_ACCURACY
-        for probe in (CLEAN, *PROBES)
-    )
+def disagreement(trials: Trials, one: Reading, other: Reading) -> Condition | None:
+    """A condition under which it matters which of the two is used."""
+    for condition in (*PROBES, CLEAN):
+        first, second = (trials.hits(each, trials.most, condition).mean() for each in (one, other))
+        if abs(first - second) > _SAME_ACCURACY:
+            return condition
+    return None
 
 
 def beats_chance(trials: Trials, reading: Reading, count: int) -> bool:
     """By a clear lead, as even an untrained network sorts images a little by their looks."""
-    probabilities, labels = trials.probabilities(reading, count), trials.sample.labels[:count]
-    predictions = probabilities.argmax(axis=1)
-    chance = (np.bincount(labels, minlength=probabilities.shape[1]) / count)[predictions].mean()
+    classes, labels = len(reading.order.outputs), trials.sample.labels[:count]
+    predictions = trials.probabilities(reading, count).argmax(axis=1)
+    frequencies = np.bincount(labels, minlength=len(reading.order.names)) / count
+    chance = frequencies[predictions].mean() if len(set(labels)) > 1 else 1 / classes
     hits = int((predictions == labels).sum())
-    lead = min(chance, 0.1, (1 - chance) / 2)
-    return bool(bdtrc(hits - 1, count, chance) < 0.005 and hits / count >= chance + lead)
+    lead = min(max(chance, 0.01), 0.1, (1 - chance) / 2)
+    return bool(bdtrc(hits - 1, count, chance) < 0.01 and hits / count >= chance + lead)
+
+
+def clearly_better(hits: NDArray[np.bool_], than: NDArray[np.bool_]) -> bool:
+    """By a sign test on the photos that only one of the two gets right."""
+    gained, lost = int((hits & ~than).sum()), int((than & ~hits).sum())
+    return gained > lost and bool(bdtrc(gained - 1, gained + lost, 0.5) < _BY_LUCK)

@@ -9,14 +9,11 @@ import numpy as np
 from robustlab.data.images.spec import ImageSpec
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
+from robustlab.models.examples import Task
 from robustlab.models.files.classifier import ForeignModel
-from robustlab.models.files.metadata import Stated
 from robustlab.models.files.options import ModelOptions
 from robustlab.models.preprocessing import Preprocessing, centre_and_spread, spelt
 from robustlab.models.settling.outcome import AS_SET
-
-Known = dict[str, Stated[Any]]
-"""By the setting's name in `ModelOptions`."""
 
 _SETTINGS = ("scaling", "channels", "resize", "crop_fraction", "interpolation", "size")
 _LARGEST_OWN_SIDE = 128
@@ -24,31 +21,50 @@ _SAME_PROPORTIONS = 0.02
 
 
 @dataclass(frozen=True, slots=True)
+class Setting:
+    value: Any
+    source: str
+    is_certain: bool = True
+    """Metadata may have been left over from another model."""
+
+
+Known = dict[str, Setting]
+"""By the setting's name in `ModelOptions`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Input:
     preprocessing: Preprocessing
     channels_first: bool
+
+    @property
+    def unscaled(self) -> "Input":
+        return self.changed(scaling="0..255")
 
     def changed(self, **settings: Any) -> "Input":
         return Input(self.preprocessing.model_copy(update=settings), self.channels_first)
 
 
 def known_settings(model: ForeignModel, given: ModelOptions) -> Known:
-    known: Known = {name: each for name in _SETTINGS if (each := getattr(model.metadata, name))}
-    if scaling := known.get("scaling"):
-        known["scaling"] = Stated(spelt(*scaling.value), scaling.source)
-    known |= {name: Stated(each, AS_SET) for name in _SETTINGS if (each := getattr(given, name))}
+    known = {
+        name: Setting(spelt(*each.value) if name == "scaling" else each.value, each.source, False)
+        for name in _SETTINGS
+        if (each := getattr(model.metadata, name))
+    }
+    known |= {name: Setting(each, AS_SET) for name in _SETTINGS if (each := getattr(given, name))}
     if model.signature.dtype == "uint8":
         if given.scaling and (centre_and_spread(given.scaling).round(3).T != (0, 1)).any():
             raise RobustLabError(
                 f"{model.name} takes uint8 pixels, so its scaling can only be 0..255."
             )
-        known["scaling"] = Stated("0..255", AS_SET if given.scaling else "its uint8 input")
+        known["scaling"] = Setting("0..255", AS_SET if given.scaling else "its uint8 input")
     if given.crop_fraction and not given.resize:
-        known["resize"] = Stated("crop", AS_SET)
+        known["resize"] = Setting("crop", AS_SET)
     if "resize" not in known or known["resize"].value != "crop":
         known.pop("crop_fraction", None)
-    if "scaling" in known and known["scaling"].value == "caffe":
-        known.setdefault("channels", Stated("bgr", "the caffe scaling"))
+    if (scaling := known.get("scaling")) and scaling.value == "caffe" and not given.channels:
+        implied = Setting("bgr", "the caffe scaling", scaling.is_certain)
+        known["channels"] = implied if given.scaling else known.get("channels", implied)
     return known
 
 
@@ -65,23 +81,17 @@ def framings(model: ForeignModel, known: Known, spec: ImageSpec) -> list[Preproc
     return [Preprocessing(shape=shape, resize=resize, **stated) for resize in resizes]
 
 
-def inputs(
-    model: ForeignModel,
-    known: Known,
-    spec: ImageSpec,
-    frames: list[Preprocessing],
-    scalings: list[str],
+def unscaled_inputs(
+    model: ForeignModel, known: Known, task: Task, frames: list[Preprocessing]
 ) -> list[Input]:
     """Every combination that `known` leaves open, the more usual first."""
     shape, signature = frames[0].shape, model.signature
     orders = [known["channels"].value] if "channels" in known else ["rgb", "bgr"]
-    if not has_colour(spec, shape):
-        orders = ["rgb"]
     layouts = [False, True] if signature.is_flat and shape[2] > 1 else [signature.channels_first]
     return [
-        Input(frame, first).changed(scaling=scaling, channels=order)
-        for order, scaling, frame, first in product(orders, scalings, frames, layouts)
-        if len(orders) == 1 or (scaling, order) != ("caffe", "rgb")
+        Input(frame, first).changed(channels=order)
+        for order, frame, first in product(orders, frames, layouts)
+        if order == orders[0] or has_colour(task.spec, shape)
     ]
 
 

@@ -1,56 +1,89 @@
 """The user's word first, then the model's metadata, then evidence, but only if it is decisive."""
 
-from math import prod
-
-import numpy as np
-
-from robustlab.errors import RobustLabError
 from robustlab.models.files.classifier import RunningModel
 from robustlab.models.files.options import ModelOptions
-from robustlab.models.settling import evidence, wording
+from robustlab.models.settling import wording
 from robustlab.models.settling.classes import class_orders
-from robustlab.models.settling.inputs import framings, inputs, known_settings
-from robustlab.models.settling.outcome import Candidate, Sample, Settled
-from robustlab.models.settling.scalings import usual_scalings
+from robustlab.models.settling.inputs import framings, has_colour, known_settings, stored_sizes
+from robustlab.models.settling.outcome import AS_SET, Candidate, Sample, Settled, Undecided
+from robustlab.models.settling.search import Finding, Search
 from robustlab.models.settling.trials import Reading, Trials
 from robustlab.progress import Progress
+
+_MOST_CANDIDATES = 6
 
 
 def settle(
     running: RunningModel, given: ModelOptions, sample: Sample, progress: Progress
 ) -> Settled:
+    """Raises `Undecided` where a guess could change a figure."""
     model, spec = running.model, sample.task.spec
     known = known_settings(model, given)
-    frames = framings(model, known, spec)
-    trials = Trials(running, sample, frames, progress)
-    most = min(len(sample.labels), int(np.clip(30_000_000 // prod(frames[0].shape), 200, 1000)))
-    if "scaling" in known:
-        scalings = [known["scaling"].value]
-    else:
-        images = trials.images(frames[0].resize, 200)
-        scalings = usual_scalings(
-            np.concatenate([i.reshape(1, 1, -1, i.shape[2]) for i in images], 2)
+    trials = Trials(running, sample, framings(model, known, spec), progress)
+    search = Search(trials, known)
+    outputs = model.signature.outputs or trials.scores(search.inputs[0], 1).shape[1]
+    finding = search.find(class_orders(model, given, sample, outputs))
+    if finding.reason:
+        raise _question(finding, given, trials)
+    reading = finding.readings[0]
+    trials.check_finite(reading.input)
+    provenance = _provenance(reading, search)
+    notes = (*wording.notes(reading, provenance), *model.metadata.remarks)
+    return Settled(trials.interface(reading), provenance, notes)
+
+
+def _provenance(reading: Reading, search: Search) -> dict[str, str]:
+    used, trials = reading.input.preprocessing, search.trials
+    spec, shown = trials.sample.task.spec, "its scores on these images"
+    by_pixels = "its batch normalisation and scores" if search.verified else shown
+    sources = {"scaling": by_pixels}
+    if has_colour(spec, used.shape):
+        sources["channels"] = by_pixels
+    if used.resize == "none":
+        sources["resize"] = AS_SET
+    elif stored_sizes(spec) != (used.shape[:2],) or used.crop_fraction < 1:
+        sources |= {"size": "the model", "interpolation": wording.DEFAULT}
+        if len(trials.frames) > 1 or "resize" in search.known:
+            sources["resize"] = shown
+        if used.crop_fraction < 1:
+            sources["crop_fraction"] = AS_SET
+    elif not trials.running.model.signature.size:
+        sources["size"] = "the images"
+    sources |= {name: each.source for name, each in search.known.items() if name in sources}
+    return sources | {"classes": reading.order.source or shown}
+
+
+def _question(finding: Finding, given: ModelOptions, trials: Trials) -> Undecided:
+    distinct: dict[object, Reading] = {}
+    for reading in finding.readings:
+        distinct.setdefault(reading.choice, reading)
+    readings = list(distinct.values())[:_MOST_CANDIDATES]
+    settings = [
+        name for name in readings[0].settings if len({r.settings[name] for r in readings}) > 1
+    ] or ["scaling"]
+    candidates = [
+        Candidate(
+            _options(reading, given, trials),
+            wording.label(reading, settings),
+            float(trials.hits(reading, trials.most).mean()),
+            float(trials.hits(reading, trials.most, finding.probe).mean()),
         )
-    ways = inputs(model, known, spec, frames, scalings)
-    ways = [way for way in ways if np.isfinite(trials.scores(way, 32)).all()]
-    if not ways:
-        raise RobustLabError(f"{model.name} gives scores that are NaN or infinite.")
-    orders = class_orders(model, given, sample, trials.scores(ways[0], 32).shape[1])
-    readings = [Reading(way, order) for way in ways for order in orders]
-    best, *others = evidence.plausible(trials, readings, most)
-    if not all(evidence.agree(trials, best, other, most) for other in others):
-        shown, settings = [best, *others][:6], ["scaling", "channels"]
-        rows = []
-        for each in shown:
-            used = each.input.preprocessing
-            chosen = {name: getattr(used, name) for name in ("scaling", "channels", "resize")}
-            options = ModelOptions(**chosen, classes=each.order.names)
-            corrupted = np.mean([trials.hits(each, most, probe) for probe in evidence.PROBES])
-            clean = float(trials.hits(each, most).mean())
-            label = wording.label(each, settings)
-            rows.append((each, Candidate(options, label, clean, float(corrupted))))
-        raise wording.undecided(f"How does {model.name} take its images?", rows, settings, most)
-    provenance = {"scaling": "its scores", "classes": best.order.source or "its scores"}
-    provenance |= {"size": "the model"} | {name: each.source for name, each in known.items()}
-    notes = (*wording.notes(best, provenance, spec), *model.metadata.remarks)
-    return Settled(trials.interface(best), provenance, notes)
+        for reading in readings
+    ]
+    assert finding.reason
+    question = f"{trials.name} {finding.reason.value}. Which was it trained with?"
+    table = wording.table(readings, candidates, settings, finding.probe, trials.most)
+    return Undecided(f"{question}\n\n{table}", question, candidates)
+
+
+def _options(reading: Reading, given: ModelOptions, trials: Trials) -> ModelOptions:
+    """Everything that could be questioned, so that no second question follows."""
+    chosen = reading.settings
+    if len(trials.frames) == 1:
+        del chosen["resize"]
+    if not has_colour(trials.sample.task.spec, reading.input.preprocessing.shape):
+        del chosen["channels"]
+    if given.class_order:
+        del chosen["classes"]
+    unset = {name: value for name, value in chosen.items() if getattr(given, name) is None}
+    return ModelOptions.model_validate(unset)

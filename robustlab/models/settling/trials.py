@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.corruptions import CLEAN, Condition, corrupt
+from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images
 from robustlab.models.classifier import Probabilities, chunks
 from robustlab.models.files.classifier import Interface, Outputs, RunningModel, Scores
@@ -19,8 +21,13 @@ from robustlab.models.settling.inputs import Input
 from robustlab.models.settling.outcome import Sample
 from robustlab.progress import Progress
 
-_PHOTOS_AT_ONCE = 32
+FIRST_LOOK = 32
+"""Enough photos to rule out most readings."""
+
+_FEW, _MOST, _MOST_VALUES = 200, 1000, 30_000_000
+_PHOTOS_A_CLASS = 8
 _ROUNDING = 0.01
+_FINEST, _COARSEST = 1e-37, 0.004
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +37,21 @@ class Reading:
     input: Input
     order: ClassOrder
 
+    @property
+    def settings(self) -> dict[str, str | tuple[str, ...]]:
+        """By their names in `ModelOptions`."""
+        used = self.input.preprocessing
+        pixels = {"scaling": used.scaling, "channels": used.channels, "resize": used.resize}
+        return {**pixels, "classes": self.order.names}
+
+    @property
+    def choice(self) -> tuple[Preprocessing, ClassOrder]:
+        """All but a flat input's layout, which has no option: the wrong one scrambles images."""
+        return self.input.preprocessing, self.order
+
+    def scaled(self, scaling: str) -> "Reading":
+        return Reading(self.input.changed(scaling=scaling), self.order)
+
 
 class Trials:
     """`count` always means the sample's first so many photos."""
@@ -38,21 +60,37 @@ class Trials:
         self, running: RunningModel, sample: Sample, frames: list[Preprocessing], progress: Progress
     ) -> None:
         self.running, self.sample, self._progress = running, sample, progress
-        self._frames = frames
+        self.name, self.frames = running.model.name, frames
+        self.few = min(
+            len(sample.labels), max(_FEW, min(_MOST, _PHOTOS_A_CLASS * len(sample.task.classes)))
+        )
+        """Enough photos to check one reading."""
+        affordable = min(_MOST, _MOST_VALUES // prod(frames[0].shape), len(sample.labels))
+        self.most = max(self.few, affordable)
+        """As many as are spent on readings that are hard to tell apart."""
         self._resized: dict[str, list[Image]] = {frame.resize: [] for frame in frames}
         self._scores: dict[tuple[Input, Condition], list[Scores]] = defaultdict(list)
         self._outputs = running.model.signature.outputs
         self.logits = False
         """Whether any scores so far could not be probabilities."""
+        self._least = _COARSEST
+
+    @property
+    def resolution(self) -> float:
+        """A quantised model's zero only means less than its smallest step."""
+        return _FINEST if self.logits else max(_FINEST, self._least / 2)
+
+    def report(self) -> None:
+        self._progress.update(f"Checking {self.name}")
 
     def images(self, resize: str, count: int) -> list[Image]:
         """Each photo is read once, and kept only at the model's size."""
         kept = self._resized[resize]
         while len(kept) < min(count, len(self.sample.labels)):
-            self._progress.check()
-            photos = self.sample.photos[len(kept) : len(kept) + _PHOTOS_AT_ONCE]
+            self.report()
+            photos = self.sample.photos[len(kept) : len(kept) + FIRST_LOOK]
             for photo in photos:
-                for frame in self._frames:
+                for frame in self.frames:
                     self._resized[frame.resize].append(frame.resized([photo])[0])
         return kept[:count]
 
@@ -60,12 +98,23 @@ class Trials:
         pieces = self._scores[given, condition]
         done = sum(map(len, pieces))
         for images in _batches(self.images(given.preprocessing.resize, count)[done:]):
-            self._progress.update(f"Checking {self.running.model.name}")
+            self.report()
             keys = self.sample.keys[done : done + len(images)]
             seen = corrupt(images, condition, seed=0, background=None, keys=keys)
             pieces.append(self._run(given, seen))
             done += len(images)
         return np.concatenate(pieces)[:count]
+
+    def is_finite(self, given: Input) -> bool:
+        """At first sight. Pixels that are far too large can overflow a model."""
+        return bool(np.isfinite(self.scores(given, FIRST_LOOK)).all(axis=1).any())
+
+    def check_finite(self, given: Input) -> None:
+        if faulty := int((~np.isfinite(self.scores(given, self.few))).any(axis=1).sum()):
+            raise RobustLabError(
+                f"{self.name} gives scores that are NaN or infinite for {faulty:,} of "
+                f"{self.few:,} images."
+            )
 
     def probabilities(
         self, reading: Reading, count: int, condition: Condition = CLEAN
@@ -104,6 +153,7 @@ class Trials:
                     f"{self._outputs:,} for each"
                 )
         self.logits |= _are_logits(scores[np.isfinite(scores).all(axis=1)])
+        self._least = float(scores.min(initial=self._least, where=scores > 0))
         return scores
 
 

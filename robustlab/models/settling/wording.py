@@ -1,85 +1,84 @@
-"""What the user reads: the notes on a settled model, and the question about an undecided one."""
+"""What the user reads: the notes on a settled model, and the table for an undecided one."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
-from robustlab.data.images.spec import ImageSpec
-from robustlab.models.settling.inputs import stored_sizes
-from robustlab.models.settling.outcome import AS_SET, Candidate, Undecided
+from robustlab.corruptions import Condition
+from robustlab.models.settling.outcome import AS_SET, Candidate
 from robustlab.models.settling.trials import Reading
 
-_MOST_NAMES = 20
+DEFAULT = "the default"
+
+_MOST_NAMES = 30
 
 
-def notes(reading: Reading, provenance: dict[str, str], spec: ImageSpec) -> tuple[str, ...]:
+def notes(reading: Reading, provenance: dict[str, str]) -> list[str]:
     used = reading.input.preprocessing
 
-    def cited(*parts: tuple[str, str]) -> str:
-        """Neighbours with one source cite it once."""
-        kept = [(words, provenance[name]) for name, words in parts if name in provenance]
-        following = [source for _, source in kept[1:]] + [""]
+    def cited(**phrases: str) -> str:
+        """Only the settings that matter. Neighbours with one source cite it once."""
+        groups = groupby((name for name in phrases if name in provenance), provenance.get)
         return ", ".join(
-            words if source == after else f"{words} ({_cite(source)})"
-            for (words, source), after in zip(kept, following, strict=False)
+            ", ".join(phrases[name] for name in names)
+            + (f" ({source})" if source in (AS_SET, DEFAULT) else f" (from {source})")
+            for source, names in groups
         )
 
-    pixels = cited(
-        ("scaling", f"scaling {used.scaling}"), ("channels", f"{used.channels.upper()} order")
+    pixels = cited(scaling=f"scaling {used.scaling}", channels=f"{used.channels.upper()} order")
+    images = cited(
+        size=f"taken at {used.shape[1]}×{used.shape[0]}",
+        resize={"crop": "centre-cropped", "none": "not resized"}.get(used.resize, "not cropped"),
+        crop_fraction=f"keeping {100 * used.crop_fraction:.3g}%",
+        interpolation=f"with {used.interpolation} interpolation",
     )
-    size = f"{used.shape[1]}×{used.shape[0]}"
-    how = {"crop": "cropped at the centre", "none": "passed as they are"}.get(used.resize)
-    part = f" to {used.crop_fraction:.1%}" * (used.crop_fraction < 1)
-    resizing = cited(
-        ("size", f"taken at {size}"),
-        ("resize", (how or "stretched") + part),
-        ("interpolation", f"resized with {used.interpolation} interpolation"),
-    )
-    classes = cited(("classes", reading.order.label))
+    classes = cited(classes=reading.order.label)
     if extra := len(reading.order.extra):
-        classes += f"; predicting any of the model's other {extra:,} counts as wrong"
-    is_plain = stored_sizes(spec) == (used.shape[:2],) and provenance.get("size") == "the model"
-    sentences = [f"Pixels have {pixels}.", f"Images are {resizing}.", f"Classes are {classes}."]
-    return (sentences[0], sentences[2]) if is_plain and not part else tuple(sentences)
-
-
-def undecided(
-    question: str, rows: Sequence[tuple[Reading, Candidate]], settings: Sequence[str], count: int
-) -> Undecided:
-    """`settings` are those in question."""
-    flags = [" ".join(_flag(reading, name) for name in settings) for reading, _ in rows]
-    labels = [candidate.label for _, candidate in rows]
-    width = max(map(len, labels))
-    table = [f"  {'':{width}}   clean  corrupted  option"] + [
-        f"  {each.label:{width}}  {each.accuracy:6.1%}  {each.corrupted_accuracy:9.1%}  {flag}"
-        for (_, each), flag in zip(rows, flags, strict=True)
-    ]
-    advice = (
-        f"Give what the model was trained with, even if another scores higher: "
-        f"{' and '.join(f'--{name}' for name in settings)}. A study file and robustlab.evaluate "
-        f"take the same {'keys' if len(settings) > 1 else 'key'}."
-    )
-    if "classes" in settings:
-        names = rows[0][0].order.names
-        listed = ", ".join(names[:_MOST_NAMES]) + ", …" * (len(names) > _MOST_NAMES)
-        advice += f" FILE names the outputs in order, one a line; for the first row: {listed}."
-    lines = [f"{question} Accuracy on {count:,} images:", "", *table, "", advice]
-    return Undecided("\n".join(lines), question, [candidate for _, candidate in rows])
+        classes += f"; the model has {extra:,} more, and to predict one counts as wrong"
+    sentences = {"Pixels have": pixels, "Images are": images, "Classes are": classes}
+    return [f"{start} {rest}." for start, rest in sentences.items() if rest]
 
 
 def label(reading: Reading, settings: Sequence[str]) -> str:
-    used = reading.input.preprocessing
-    words = {
-        "scaling": used.scaling,
-        "channels": used.channels.upper(),
-        "resize": used.resize,
+    words = reading.settings | {
+        "channels": reading.input.preprocessing.channels.upper(),
         "classes": f"classes {reading.order.label}",
     }
-    return ", ".join(words[name] for name in settings)
+    return ", ".join(str(words[name]) for name in settings)
 
 
-def _flag(reading: Reading, name: str) -> str:
-    value = "FILE" if name == "classes" else getattr(reading.input.preprocessing, name)
-    return f"--{name}{'=' if value.startswith('-') else ' '}{value}"
+def table(
+    readings: Sequence[Reading],
+    candidates: Sequence[Candidate],
+    settings: Sequence[str],
+    probe: Condition,
+    count: int,
+) -> str:
+    """`settings` are those in which the readings differ."""
+    orders = list(dict.fromkeys(reading.order for reading in readings))
+    files = {order: f"FILE{number}" for number, order in enumerate(orders, start=1)}
 
+    def option(reading: Reading, name: str) -> str:
+        value = files[reading.order] if name == "classes" else str(reading.settings[name])
+        return f"--{name}{'=' if value.startswith('-') else ' '}{value}"
 
-def _cite(source: str) -> str:
-    return source if source in (AS_SET, "the default") else f"from {source}"
+    width = len(str(probe))
+    lines = [f"   clean  {probe}  (accuracy on {count:,} images)"]
+    lines += [
+        f"  {each.accuracy:6.1%}  {each.corrupted_accuracy:{width}.1%}  "
+        + " ".join(option(reading, name) for name in settings)
+        for reading, each in zip(readings, candidates, strict=True)
+    ]
+    lines.append("")
+    if "classes" in settings:
+        lines.append("--classes FILE names the model's outputs in order, one a line.")
+        for order, file in files.items():
+            names = ", ".join(order.names[:_MOST_NAMES]) + ", …" * (len(order.names) > _MOST_NAMES)
+            lines.append(f"{file} ({order.label}): {names}")
+    if "scaling" in settings:
+        lines.append(
+            "A wrong scaling can score higher than the true one, so check the training code. "
+            "--scaling also takes any MEAN/DEVIATION on 0..1."
+        )
+    keys = ", ".join(settings)
+    lines.append(f"Add one row's options. In a study file or robustlab.evaluate, set {keys}.")
+    return "\n".join(lines)

@@ -1,0 +1,51 @@
+"""Whether a model would do clearly better with its outputs in another order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.images import Labels
+from robustlab.models.settling.classes import ClassOrder
+from robustlab.models.settling.evidence import clearly_better
+from robustlab.models.settling.trials import Reading, Trials
+
+_FOLDS = 5
+
+
+def cross_fitted_hits(trials: Trials, reading: Reading, count: int) -> NDArray[np.bool_]:
+    """Each photo is judged by the order that suits the other photos, so noise gains nothing."""
+    predictions, labels = _predictions(trials, reading, count), trials.sample.labels[:count]
+    hits, folds = np.zeros(count, bool), np.arange(count) % _FOLDS
+    for held in (folds == fold for fold in range(_FOLDS)):
+        columns = _assignment(reading.order, predictions[~held], labels[~held])
+        hits[held] = predictions[held] == columns[labels[held]]
+    return hits
+
+
+def better_order(trials: Trials, reading: Reading, than: Reading, count: int) -> ClassOrder | None:
+    if not clearly_better(cross_fitted_hits(trials, reading, count), trials.hits(than, count)):
+        return None
+    order, labels = reading.order, trials.sample.labels[:count]
+    columns = _assignment(order, _predictions(trials, reading, count), labels)
+    outputs = np.array([*order.outputs, *order.extra])[columns].tolist()
+    if tuple(outputs) == order.outputs:
+        return None
+    if order.source is None:
+        return ClassOrder.unnamed(outputs, trials.sample.task.classes, len(order.names), "reordered")
+    moved = dict(zip(outputs, trials.sample.task.classes, strict=True))
+    names = tuple(moved.get(at, name) for at, name in enumerate(order.names))
+    return ClassOrder(tuple(outputs), names, "reordered")
+
+
+def _predictions(trials: Trials, reading: Reading, count: int) -> Labels:
+    return np.asarray(trials.probabilities(reading, count).argmax(axis=1))
+
+
+def _assignment(order: ClassOrder, predictions: Labels, labels: Labels) -> Labels:
+    """The column of the probabilities that suits each class. In a tie, classes stay in place."""
+    from scipy.optimize import linear_sum_assignment
+
+    counts = np.eye(len(order.outputs), len(order.names)) / 2
+    np.add.at(counts, (labels, predictions), 1)
+    # An output that is named as something else is no candidate for one of the data's classes.
+    open_columns = len(order.outputs) if order.source else None
+    return np.asarray(linear_sum_assignment(counts[:, :open_columns], maximize=True)[1])

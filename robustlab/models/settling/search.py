@@ -1,0 +1,203 @@
+"""From every reading that is open to one, or to the few that the user must choose among."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+
+from robustlab.corruptions import Condition
+from robustlab.errors import RobustLabError
+from robustlab.models.settling import evidence
+from robustlab.models.settling.classes import ClassOrder
+from robustlab.models.settling.inputs import Input, Known, unscaled_inputs
+from robustlab.models.settling.normalisation import Moments
+from robustlab.models.settling.outcome import AS_SET
+from robustlab.models.settling.reordering import better_order, cross_fitted_hits
+from robustlab.models.settling.scalings import Tones, is_well_known, neighbours, well_known
+from robustlab.models.settling.trials import FIRST_LOOK, Reading, Trials
+
+_CLOSE_FIT = 0.12
+_MISFIT_MARGIN = 0.06
+_NARROW_SPAN, _FULL_SPAN = 0.5, 0.8
+_MOST_MISCALIBRATION = 3.5
+_POOR_ACCURACY = 0.5
+
+
+class Reason(Enum):
+    """Why the evidence is not decisive. Each is worded to follow the model's name."""
+
+    TIE = "fits these images about equally well in several ways that give different results"
+    UNUSUAL = "does not clearly fit any of the usual scalings"
+    NARROW = "cannot show its scaling on images as dark or as faint as these"
+    ORDER = "scores clearly better with its classes in another order"
+    CHANCE = "does not clearly beat chance in any of the usual ways, and may be for other data"
+    METADATA = "is at chance with the preprocessing that came with it, but not with another"
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    readings: list[Reading]
+    """The likeliest first."""
+    reason: Reason | None = None
+    """None if the first reading is decided."""
+    probe: Condition = evidence.PROBES[0]
+    """One that shows how they differ."""
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    trials: Trials
+    known: Known
+
+    def find(self, orders: list[ClassOrder]) -> Finding:
+        trials = self.trials
+        readings = [Reading(each, order) for each in self._likely_inputs for order in orders]
+        doubts = evidence.narrowed(trials, readings)
+        best = next(iter(doubts))
+        if best.order.source != AS_SET and (order := self._better_order(best)):
+            reordered = evidence.narrowed(trials, [Reading(i, order) for i in self._likely_inputs])
+            first, *others = _open(reordered)
+            return Finding([first, replace(first, order=best.order), *others], Reason.ORDER)
+        if self._is_at_chance(best):
+            if doubted := self._against_metadata(best):
+                return doubted
+            every = [Reading(each, order) for each in self.inputs for order in orders]
+            if len({each.choice for each in every}) > 1:
+                return Finding(self._with_runners_up([best], orders), Reason.CHANCE)
+        if "scaling" not in self.known and (unusual := self._unusual(doubts, orders)):
+            return unusual
+        for rival in _open(doubts)[1:]:
+            if rival.choice != best.choice and (probe := evidence.disagreement(trials, best, rival)):
+                return Finding(_open(doubts), Reason.TIE, probe)
+        return Finding([best])
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        """All that are worth trying."""
+        if "scaling" in self.known:
+            return [each.changed(scaling=self.known["scaling"].value) for each in self._unscaled]
+        return [
+            each.changed(scaling=scaling)
+            for each in self._unscaled
+            for used in [each.preprocessing]
+            for scaling in (*well_known(used.shape), *self._tones.standardising(used.channels))
+            if scaling != "caffe" or used.channels == "bgr" or not self._may_be_bgr
+        ]
+
+    @cached_property
+    def verified(self) -> list[Input]:
+        """Those that reproduce the statistics of the first batch normalisation, if any do."""
+        misfits = {each: self._misfit(each) for each in self.inputs} if self._moments else {}
+        # Standardising hides a change of exposure, so it proves nothing unless there is none.
+        trusted = [
+            misfit
+            for each, misfit in misfits.items()
+            if is_well_known(each.preprocessing.scaling) or self._tones.span > _FULL_SPAN
+        ]
+        if not trusted or min(trusted) > _CLOSE_FIT:
+            return []
+        return [each for each in misfits if misfits[each] <= min(trusted) + _MISFIT_MARGIN]
+
+    @cached_property
+    def _likely_inputs(self) -> list[Input]:
+        inputs = [each for each in self.verified or self.inputs if self.trials.is_finite(each)]
+        if not inputs:
+            raise RobustLabError(f"{self.trials.name} gives scores that are NaN or infinite.")
+        return inputs
+
+    @cached_property
+    def _unscaled(self) -> list[Input]:
+        trials = self.trials
+        return unscaled_inputs(trials.running.model, self.known, trials.sample.task, trials.frames)
+
+    @property
+    def _may_be_bgr(self) -> bool:
+        return any(each.preprocessing.channels == "bgr" for each in self._unscaled)
+
+    @cached_property
+    def _tones(self) -> Tones:
+        return Tones.of(self.trials.images(self.trials.frames[0].resize, self.trials.most))
+
+    @cached_property
+    def _moments(self) -> dict[Input, Moments]:
+        if "scaling" in self.known or self.trials.frames[0].resize == "none":
+            return {}
+        stored = self.trials.running.model.first_normalisation()
+        if stored is None:
+            return {}
+        return {each: Moments.measure(stored, self.trials, each) for each in self._unscaled}
+
+    def _misfit(self, given: Input) -> float:
+        return self._moments[given.unscaled].misfit(given.preprocessing.scaling)
+
+    def _is_at_chance(self, reading: Reading) -> bool:
+        counts = (self.trials.few, self.trials.most)
+        return not any(evidence.beats_chance(self.trials, reading, count) for count in counts)
+
+    def _better_order(self, best: Reading) -> ClassOrder | None:
+        trials, reading = self.trials, best
+        if trials.hits(best, trials.few).mean() < _POOR_ACCURACY:
+            # In a wrong order, the reading that fits best may be the one that predicts least.
+            count = min(trials.few, max(2 * FIRST_LOOK, 6 * len(best.order.outputs)))
+            readings = [Reading(each, best.order) for each in self._likely_inputs]
+            reading = max(readings, key=lambda each: cross_fitted_hits(trials, each, count).sum())
+        readings = list(dict.fromkeys([best, reading]))
+        orders = (better_order(trials, each, best, trials.few) for each in readings[::-1])
+        return next(filter(None, orders), None)
+
+    def _against_metadata(self, stated: Reading) -> Finding | None:
+        doubted = {
+            name
+            for name in self.known.keys() & {"scaling", "channels"}
+            if not self.known[name].is_certain
+        }
+        if not doubted:
+            return None
+        wider = Search(self.trials, {k: v for k, v in self.known.items() if k not in doubted})
+        readings = [Reading(each, stated.order) for each in wider._likely_inputs]
+        first, *others = _open(evidence.narrowed(self.trials, readings))
+        hits, than = (self.trials.hits(each, self.trials.few) for each in (first, stated))
+        if self._is_at_chance(first) or not evidence.clearly_better(hits, than):
+            return None
+        return Finding([first, stated, *others], Reason.METADATA)
+
+    def _unusual(self, doubts: dict[Reading, float], orders: list[ClassOrder]) -> Finding | None:
+        """The nearest of the usual scalings is not good enough."""
+        trials, best = self.trials, next(iter(doubts))
+        scaling = best.input.preprocessing.scaling
+
+        def asking(reason: Reason, *others: Reading) -> Finding:
+            return Finding(self._with_runners_up([best, *others, *_open(doubts)], orders), reason)
+
+        if self._moments:
+            moments = self._moments[best.input.unscaled]
+            solved = best.scaled(moments.solved(scaling))
+            fits_better = self._misfit(solved.input) < self._misfit(best.input) - _MISFIT_MARGIN
+            if fits_better and evidence.disagreement(trials, best, solved):
+                return asking(Reason.UNUSUAL, solved)
+        if self.verified:
+            return None
+        if self._tones.span < _NARROW_SPAN:
+            return asking(Reason.NARROW)
+        own = evidence.fit(trials, best, trials.few)
+        if not is_well_known(scaling) or own.miscalibration > _MOST_MISCALIBRATION:
+            return asking(Reason.UNUSUAL)
+        for nearby in map(best.scaled, neighbours(scaling)):
+            behind = own.behind(evidence.fit(trials, nearby, trials.few), slack=True)
+            if behind > evidence.DECISIVE and evidence.disagreement(trials, best, nearby):
+                return asking(Reason.UNUSUAL, nearby)
+        return None
+
+    def _with_runners_up(self, readings: list[Reading], orders: list[ClassOrder]) -> list[Reading]:
+        usual = [
+            Reading(each, order)
+            for each in self.inputs
+            for order in orders
+            if ("scaling" in self.known or is_well_known(each.preprocessing.scaling))
+            and self.trials.is_finite(each)
+        ]
+        count = min(self.trials.most, FIRST_LOOK)
+        return [*readings, *(evidence.doubts(self.trials, usual, count) if usual else ())]
+
+
+def _open(doubts: dict[Reading, float]) -> list[Reading]:
+    return [reading for reading, doubt in doubts.items() if doubt < evidence.DECISIVE]
