@@ -86,7 +86,7 @@ def test_both_are_trained_scored_stored_reopened_and_reported(robustlab, tmp_pat
     assert run.is_complete
     assert results.score("centres", CLEAN).value > 0.7 > results.score("centres", darkest).value
     assert findings(results).recommended == "hardened"
-    assert "dimming at severity 5" in report.read_text("utf-8")
+    assert "dim@5" in report.read_text("utf-8")
     assert "nearest-centre" in report.read_text("utf-8")
     assert run.model("centres").record.preprocessing.shape == (4, 4, 1)
     assert open_model(run, "centres", None, Progress()).classifier.centres.shape == (10, 4, 4, 1)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QPushButton
 
 from robustlab.study import example_folder, list_runs, open_run
 from tests.testing.made import LABELS, save_model, save_photos, scores_in
-from tests.ui.driving import choose, click, drop, saved_run
+from tests.ui.driving import choose, click, drop, pick, saved_run
 from ui.model_sheet.sheet import ModelSheet
 
 
