@@ -30,7 +30,7 @@ from ..widgets.message import InlineMessage
 from ..widgets.text import Label, literal
 from .model_card import ModelFileCard
 
-_SIZE = QSize(100 * GAP, 80 * GAP)
+_SIZE = QSize(108 * GAP, 80 * GAP)
 _TESTS = (
     ("Every corruption, at five severities", "profile"),
     ("Noise and rotation (quicker)", "default"),

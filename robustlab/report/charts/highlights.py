@@ -43,8 +43,8 @@ def telling_pair(results: Results, condition: Condition) -> tuple[str, str]:
 
 
 def is_weak(results: Results, model: str, condition: Condition) -> bool:
-    """Whether the model falls clearly below its clean score, with no remedy in the study yet."""
-    if not _hurts(results, model, condition):
+    """Whether the model falls clearly below its clean score, where a remedy could still be trained."""
+    if not (results.run.dataset.counts["train"] and _hurts(results, model, condition)):
         return False
     remedy = recipe_against(condition).name
     return all(recipe.name != remedy for recipe in results.run.study.models)
