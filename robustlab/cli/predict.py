@@ -18,15 +18,17 @@ def predict(
 ) -> None:
     """Print one model's prediction for each image, as CSV."""
     from robustlab.data import read_unlabelled
+    from robustlab.data.readers.listing import existing_path
     from robustlab.report.render.chart_data import Row, csv_text
     from robustlab.study import open_model, open_run
 
     opened = open_run(run)
     opened.model(model, seed)
-    side = opened.manifest.revisions.photo_side
+    existing_path(path)
     with terminal_progress() as progress:
-        names, images, skipped = read_unlabelled(path, opened.dataset.spec, progress, side)
         classifier = open_model(opened, model, seed, progress)
+        side = classifier.clean_side(opened.manifest.revisions.photo_side)
+        names, images, skipped = read_unlabelled(path, opened.dataset.spec, progress, side)
         progress.update(f"Reading {len(images):,} images with {model}")
         probabilities = classifier.probabilities(images, progress)
     for file in skipped:

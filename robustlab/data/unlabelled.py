@@ -30,7 +30,7 @@ from robustlab.data.readers.stored import ImageFiles
 from robustlab.data.request import DataRequest
 from robustlab.data.saving import SAVED_MARK
 from robustlab.errors import RobustLabError
-from robustlab.images import Image, Images, Photos, Shape
+from robustlab.images import Image, Images, Photos
 from robustlab.progress import Progress
 
 Unlabelled = tuple[list[str], Photos, tuple[Skipped, ...]]
@@ -40,10 +40,6 @@ Unlabelled = tuple[list[str], Photos, tuple[Skipped, ...]]
 class _Target:
     spec: ImageSpec
     side: int | None
-
-    @property
-    def shape(self) -> Shape:
-        return (self.side, self.side, self.spec.shape[2]) if self.side else self.spec.shape
 
 
 def read_unlabelled(
@@ -109,8 +105,9 @@ def _from_dataset_file(
 def _from_image_files(
     files: ImageFiles, target: _Target, progress: Progress, unreadable: tuple[Skipped, ...] = ()
 ) -> Unlabelled:
-    limits.check_memory((len(files.names), *target.shape), "The input", resizable=False)
+    limits.check_memory((len(files.names), *target.spec.shape), "The input", resizable=False)
     images: list[Image] = []
+    size = 0
     names: list[str] = []
     skipped = list(unreadable)
     for index, name in enumerate(files.names):
@@ -122,6 +119,11 @@ def _from_image_files(
             names.append(printable(name))
         except RobustLabError as error:
             skipped.append(Skipped(printable(name), str(error)))
+            continue
+        if (size := size + images[-1].nbytes) > limits.MOST_MEMORY:
+            raise RobustLabError(
+                f"Only {index:,} of these photos fit in memory. Give fewer at once."
+            )
     if not names:
         raise RobustLabError(
             f"No file in {files.root} can be read as an image. "

@@ -24,6 +24,7 @@ from robustlab.models.training.options import Training
 from robustlab.progress import Progress
 
 _PCA = "pca.npz"
+_CLEAN_SIDES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,11 @@ class Model:
     def classes(self) -> tuple[str, ...]:
         """The task's, and then any that only this model has."""
         return (*self.task.classes, *getattr(self.classifier, "extra_classes", ()))
+
+    def clean_side(self, side: int | None) -> int | None:
+        """A model that resizes photos itself gets larger clean ones, as it would in real use."""
+        resizes = self.classifier.preprocessing.resize in ("stretch", "crop")
+        return side and _CLEAN_SIDES * side if resizes else side
 
     def probabilities(self, photos: Photos, progress: Progress) -> Probabilities:
         """(N, classes)."""

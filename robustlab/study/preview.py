@@ -34,7 +34,7 @@ def preview(recipe: Recipe, dataset: Dataset, count: int, progress: Progress) ->
     test, examples = Examples.of(dataset, Split.TEST), []
     firsts = np.sort(np.unique(test.labels, return_index=True)[1])
     for row in list(dict.fromkeys([*firsts.tolist(), *range(min(count, len(test)))]))[:count]:
-        photo = test.photos(slice(row, row + 1), recipe.photo_side())[:]
+        photo = test.photos(slice(row, row + 1), model.clean_side(recipe.photo_side()))[:]
         image = model.classifier.preprocessing.resized(photo)[0].astype(np.uint8)
         predicted = model.classes[int(model.probabilities(photo, progress).argmax())]
         examples.append(Seen(image, dataset.classes[test.labels[row]], predicted))

@@ -40,26 +40,34 @@ class Scorer:
     def score(
         self, model: Model, tests: Sequence[Test], progress: Progress
     ) -> dict[Condition, Predictions]:
-        count, stage = len(self.examples), f"Testing {model.recipe.name}"
-        scores = {test.condition: _unscored(count) for test in tests}
-        # Photos are read from their files, a block at a time, and all tests are made from that.
-        size = _BLOCK_BYTES // prod(self.run.tested_shape) if self._side else count
-        blocks = list(slices(count, max(1, size)))
-        for number, block in enumerate(blocks):
-            progress.update(stage, number * len(tests), len(blocks) * len(tests))
-            photos = self.examples.photos(block, self._side)[:]
-            for done, test in enumerate(tests, number * len(tests)):
-                progress.update(stage, done, len(blocks) * len(tests), str(test.condition))
-                rows = test.rows[(block.start <= test.rows) & (test.rows < block.stop)]
-                if len(rows):
-                    changed = self._changed(test, take(photos, rows - block.start), rows, progress)
-                    probabilities = model.probabilities(changed, progress)
-                    _enter(scores[test.condition], rows, probabilities, self.examples.labels[rows])
+        scores = {test.condition: _unscored(len(self.examples)) for test in tests}
+        sides = {
+            t: self._side if t.condition.steps else model.clean_side(self._side) for t in tests
+        }
+        stage, done, total = f"Testing {model.recipe.name}", 0, sum(len(t.rows) for t in tests)
+        for side in dict.fromkeys(sides.values()):
+            # Photos are read from their files a block at a time, and all tests are made from that.
+            size = max(1, _BLOCK_BYTES // (4 * side**2)) if side else len(self.examples)
+            for block in slices(len(self.examples), size):
+                progress.update(stage, done, total)
+                photos = self.examples.photos(block, side)[:]
+                for test in (each for each in tests if sides[each] == side):
+                    progress.update(stage, done, total, str(test.condition))
+                    rows = test.rows[(block.start <= test.rows) & (test.rows < block.stop)]
+                    if len(rows):
+                        shown = self._changed(
+                            test, take(photos, rows - block.start), rows, progress
+                        )
+                        probabilities = model.probabilities(shown, progress)
+                        _enter(scores[test.condition], rows, probabilities, self.examples.labels)
+                        done += len(rows)
         return scores
 
     def _changed(
         self, test: Test, photos: Photos, rows: NDArray[np.intp], progress: Progress
     ) -> Photos:
+        if not test.condition.steps:
+            return photos
         if (key := (test, int(rows[0]))) in self._kept:
             return self._kept[key]
         changed = self.run.as_tested(photos, test.condition, rows, progress)
@@ -77,6 +85,7 @@ def _enter(
     into: Predictions, rows: NDArray[np.intp], scores: Probabilities, labels: Labels
 ) -> None:
     assert into.rank is not None
+    labels = labels[rows]
     into.predicted[rows], into.confidence[rows] = scores.argmax(axis=1), scores.max(axis=1)
     true = np.take_along_axis(scores, labels[:, None], axis=1)
     # A tie goes to the earlier class, as it does for the prediction.

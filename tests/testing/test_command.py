@@ -86,6 +86,17 @@ def test_photos_of_mixed_shapes_are_cropped_as_pillow_crops_them(robustlab, desk
     robustlab("report", "run", "--out", "report.html", "--section", "mistakes")
 
 
+def test_a_clean_photo_is_resized_once_as_in_the_models_own_use(robustlab, desk):
+    large = IMAGES[:30].repeat(30, axis=1).repeat(30, axis=2)
+    large[:, 15::30, 15::30] = IMAGES[:30].swapaxes(1, 2)
+    save_photos(desk / "large", large, LABELS[:30])
+    table = 'path = "mine.onnx", interpolation = "nearest", class_order = "natural"'
+    Path("s.toml").write_text(f'data = "large"\n[[models]]\nname = "m"\nfile = {{ {table} }}')
+    robustlab("run", "s.toml", "--test", "clean", "--out", "run")
+    right = own_labels("mine.onnx", np.ascontiguousarray(large[:, 15::30, 15::30])) == LABELS[:30]
+    assert scores_in(RUN)["m", "clean"][0] == right.sum() < 15
+
+
 def test_a_model_that_joins_a_run_gets_real_photos_and_so_do_the_others(robustlab, desk):
     save_photos(desk / "wide", widened(IMAGES))
     robustlab("run", "--models", "naive-bayes", "--data", "wide", "--test", "clean", *ON_PHOTOS[2:])

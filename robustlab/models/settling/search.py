@@ -66,7 +66,9 @@ class Search:
         if "scaling" not in self.known and (unusual := self._unusual(doubts, orders)):
             return unusual
         for rival in _open(doubts)[1:]:
-            if rival.choice != best.choice and (probe := evidence.disagreement(trials, best, rival)):
+            if rival.choice != best.choice and (
+                probe := evidence.disagreement(trials, best, rival)
+            ):
                 return Finding(_open(doubts), Reason.TIE, probe)
         return Finding([best])
 
