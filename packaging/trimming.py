@@ -50,6 +50,7 @@ _UNUSED_FILES = (
     "PySide6/*plugins/platformthemes/*gtk3*",
     "PySide6/*translations/*",
     "PySide6/opengl32sw.dll",
+    "scipy/io/_fast_matrix_market/*",
     "sklearn/datasets/images/*",
     "sklearn/datasets/tests/*",
     "tensorflow/compiler/mlir/stablehlo/stablehlo_extension.*",

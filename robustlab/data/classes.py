@@ -72,7 +72,7 @@ def _tidy(name: str) -> str:
 
 
 def _loosely(name: str, letters_differ: bool) -> str:
-    name = _tidy(name).strip()
+    name = " ".join(_tidy(name).split())
     if name.isdecimal():
         return name.lstrip("0")
     return name if letters_differ and len(name) == 1 else name.casefold()

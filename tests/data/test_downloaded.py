@@ -42,6 +42,18 @@ def test_parquet_columns_by_other_names(tmp_path):
     assert dataset.indices(Split.TEST).tolist() == list(range(15, 20))
 
 
+def test_numbered_files_are_joined_once_each_and_named(tmp_path):
+    for name, rows in (
+        ("d_1.parquet", slice(10)),
+        ("d_1.arrow", slice(10)),
+        ("d_2.parquet", slice(10, 20)),
+    ):
+        file = arrow_table(tmp_path / name, image=FILES[rows], label=Y[rows].tolist())
+    dataset = opened(file)
+    assert np.array_equal(dataset.images, X)
+    assert "read as parts of one" in dataset.notes[0]
+
+
 def test_a_changed_parquet_file_is_read_again(tmp_path):
     for labels in Y, 1 - Y:
         file = arrow_table(tmp_path / "d.parquet", image=FILES, label=labels.tolist())

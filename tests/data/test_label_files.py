@@ -60,6 +60,7 @@ WRITERS = {
         for kind, content in DOCUMENTS.items()
     },
     "JSON Lines": lambda root: put(root / "metadata.jsonl", lines(DOCUMENTS["records"])),
+    "not JSON Lines": lambda root: put(root / "l.jsonl", json.dumps(DOCUMENTS["records"])),
     "Vertex AI": lambda root: put(
         root / "export.jsonl",
         lines(
@@ -168,7 +169,7 @@ def test_a_table_labels_one_split_and_folders_another(tmp_path, by_folder, by_ta
         ("labels.csv", "file,label\ncat/0.png,a\ncat/1.png,b\n", "under half of the images"),
         ("labels.csv", "file,label\nx.png,a\n", "no column of these images' names"),
         ("train.txt", "cat/0.png 0\ncat/1.png 0\ndog/0.png 1\n", 'no column headed "label"'),
-        ("labels.json", '[{"file": "cat/0', "damaged or cut short"),
+        ("export.json", '[{"file": "cat/0', "damaged or cut short"),
         ("labels.csv", "version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         ("annotations.pkl", "", "not in a format"),
         ("sample_submission.csv", "id,label\n", "made up"),
@@ -177,7 +178,7 @@ def test_a_table_labels_one_split_and_folders_another(tmp_path, by_folder, by_ta
 def test_a_file_that_looks_like_labels_is_named_with_the_reason(tmp_path, name, content, reason):
     plain = opened(fill(tmp_path, "cat", "dog"))
     put(tmp_path / name, content)
-    put(tmp_path / "settings.json", "{")
+    put(tmp_path / "settings.json", "{}")
     dataset = opened(tmp_path)
     (note,) = set(dataset.notes) - set(plain.notes)
     assert name in note and reason in note

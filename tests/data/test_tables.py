@@ -99,6 +99,11 @@ def test_labels_as_typed_are_one_class(flat, clean):
     assert opened(flat).fingerprint == clean
 
 
+def test_any_space_within_a_label_is_the_same(flat):
+    put(flat / "l.csv", text(zip(NAMES, ["a b", "c", "a\xa0b", "a b"] * 3, strict=True)))
+    assert opened(flat).classes == ("a b", "c")
+
+
 def test_a_remark_may_run_over_two_lines(flat, clean):
     put(flat / "l.csv", text(['"a remark\nin two lines"', *row] for row in LABEL_ROWS))
     dataset = opened(flat)

@@ -16,6 +16,7 @@ import numpy as np
 
 from robustlab import __version__
 from robustlab.data import cache, limits
+from robustlab.data.classes import some_of
 from robustlab.data.dataset import Skipped
 from robustlab.data.images.formats import looks_like_image
 from robustlab.data.readers.arrow import batches_of, class_names, is_arrow
@@ -34,7 +35,7 @@ from robustlab.progress import Progress
 if TYPE_CHECKING:
     from arro3.core import Array, RecordBatch
 
-_SHARD = re.compile(r"(.*?)(\d+)-of-(\d+)")
+_SHARD = re.compile(r".*\d-of-(\d+)")
 _NOT_PHOTOS = re.compile("mask|seg|annot|depth|thumb")
 _FILES = ("images", "index.json")
 
@@ -76,7 +77,7 @@ def read_embedded(paths: list[Path], progress: Progress) -> Stored:
         ImageFiles(home_of(paths[0]), names, entry.name, lambda n: content[slice(*spans[n])]),
         joined("labels"),
         np.array(joined("splits"), np.uint8),
-        notes=(*dict.fromkeys(joined("notes")), *_missing_shards(paths)),
+        notes=(*dict.fromkeys(joined("notes")), *_shard_notes(paths)),
     )
 
 
@@ -218,11 +219,14 @@ def _label_column(
     return rivals[0] if rivals else ""
 
 
-def _missing_shards(paths: list[Path]) -> Iterator[str]:
+def _shard_notes(paths: list[Path]) -> Iterator[str]:
+    """On files that do not say that they belong together, or that more belong with them."""
     shards = defaultdict(list)
     for path in paths:
-        if match := _SHARD.match(path.name):
-            shards[path.parent, match[1], int(match[3])].append(path)
-    for (*_, total), found in shards.items():
-        if len(found) < total:
-            yield f"{found[0].name} is one of {total:,} files, with only {len(found):,} here."
+        match = _SHARD.match(path.name)
+        shards[file_split(path), int(match[1]) if match else 0].append(path.name)
+    for (_, total), names in shards.items():
+        if len(names) < total:
+            yield f"{names[0]} is one of {total:,} files, with only {len(names):,} here."
+        elif len(names) > max(total, 1):
+            yield f"These files are read as parts of one: {some_of(names)}."

@@ -45,7 +45,7 @@ def file_split(path: Path) -> int:
 def piece(path: Path) -> tuple[int, tuple[str, ...]]:
     """Equal for two copies of one file, such as the packed and the unpacked one."""
     if path.name.lower().endswith(_SHARDED):
-        return file_split(path), (natural_key(_COPY.sub("", path.name)),)
+        return file_split(path), (natural_key(_COPY.sub("", path.stem)),)
     return file_split(path), tuple(re.findall(r"label|batch.\d+|(?<![a-z])y(?![a-z])", _bare(path)))
 
 

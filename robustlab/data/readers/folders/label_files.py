@@ -82,6 +82,7 @@ def find_labels(
         except RobustLabError as error:
             if name == opened:
                 raise
+            found.unused[name] = str(error)
             if _looks_like_labels(name):
                 _fail(found, name, error, may_stop=is_fetched)
             continue

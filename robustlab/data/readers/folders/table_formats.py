@@ -86,7 +86,7 @@ def _json(path: Path, names_file: NamesFile) -> Sheets:
     """One value, or one after another as in JSON Lines, whatever the suffix says."""
     with text_of(path) as stream:
         values = list(_json_values(stream.read()))
-    is_document = len(values) == 1 and path.suffix.lower() == ".json"
+    is_document = len(values) == 1
     return _nested(values[0] if is_document else values, names_file)
 
 
