@@ -193,7 +193,9 @@ def _split(
             splits, drawn = without_training(splits)
             said += drawn
         elif not source.stored.saved:
-            keys, versions = split_keys(source.stored, source.pixels.keys)
+            keys, versions = source.pixels.keys, []
+            if request.revision > 1:
+                keys, versions = split_keys(source.stored, keys)
             splits, drawn = complete_splits(splits, keys, own_labels, request)
             said += drawn + versions if drawn else []
         parts.append(splits)

@@ -28,7 +28,10 @@ class DataRequest(Settings):
     train: bool = True
     """If false, nothing is set aside: data with no test set of its own is all for testing."""
     revision: Literal[1, 2] = 2
-    """Of the way in which data is split. A run keeps its own; 1 split a lone test set anew."""
+    """Of the way in which data is split. A run keeps its own.
+
+    Revision 1 split a lone test set anew, and took no account of versions of one photo.
+    """
 
     @field_validator("size", mode="before")
     @classmethod

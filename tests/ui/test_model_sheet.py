@@ -77,7 +77,7 @@ def test_a_refused_model_says_why_and_leaves_nothing(sheet_after, model, photos,
 
 def test_a_model_joins_a_run_from_the_menu(window, state, sheet_after, model, photos, settle):
     state.runs.show(saved_run(photos))
-    pick(window.menuBar().actions()[0].menu(), "&Add a model file")
+    pick(window.menuBar().actions()[1].menu(), "&Add a model file")
     sheet = sheet_after(model, on=window.findChild(ModelSheet))
     click(sheet.start)
     settle()

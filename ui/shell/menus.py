@@ -17,7 +17,7 @@ from robustlab.study import save_study
 from .. import dialogs
 from ..icons import app_icon
 from ..launching import add_model_file, save_model, train_draft
-from ..opening import choose_file, choose_folder, fill_recent, show_folder
+from ..opening import choose_file, choose_folder, fill_recent, open_sheet, show_folder
 from ..pages import PAGES
 from ..preferences import Preferences
 from ..state import AppState
@@ -46,6 +46,7 @@ class Menus(QObject):
 
     def _fill_file(self, menu: QMenu) -> None:
         window, state = self._window, self._state
+        self._add(menu, "&Test my model…", partial(open_sheet, window, state), "Ctrl+M")
         self._add(menu, "&Open file…", partial(choose_file, window, state), _Keys.Open)
         self._add(menu, "Open &folder…", partial(choose_folder, window, state), "Ctrl+Shift+O")
         self.recent = refilled(menu.addMenu("Open &recent"), partial(fill_recent, window, state))
