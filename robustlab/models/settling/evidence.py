@@ -28,7 +28,7 @@ _LOG_TEMPERATURE_BELOW, _LOG_TEMPERATURE_ABOVE = 0.4, 0.6
 # A wrong scaling can fit this much better than the true one, however many photos there are.
 _SLACK, _RELATIVE_SLACK = 0.015, 0.03
 _BGR_RARITY = 2.0
-_SAME_ACCURACY = 0.025
+SAME_ACCURACY = 0.025
 _BY_LUCK = 0.002
 
 
@@ -95,8 +95,7 @@ def narrowed(trials: Trials, readings: list[Reading]) -> dict[Reading, float]:
 def disagreement(trials: Trials, one: Reading, other: Reading) -> Condition | None:
     """A condition under which it matters which of the two is used."""
     for condition in (*PROBES, CLEAN):
-        first, second = (trials.hits(each, trials.most, condition).mean() for each in (one, other))
-        if abs(first - second) > _SAME_ACCURACY:
+        if abs(trials.accuracy(one, condition) - trials.accuracy(other, condition)) > SAME_ACCURACY:
             return condition
     return None
 

@@ -30,7 +30,9 @@ def better_order(trials: Trials, reading: Reading, than: Reading, count: int) ->
     if tuple(outputs) == order.outputs:
         return None
     if order.source is None:
-        return ClassOrder.unnamed(outputs, trials.sample.task.classes, len(order.names), "reordered")
+        return ClassOrder.unnamed(
+            outputs, trials.sample.task.classes, len(order.names), "reordered"
+        )
     moved = dict(zip(outputs, trials.sample.task.classes, strict=True))
     names = tuple(moved.get(at, name) for at, name in enumerate(order.names))
     return ClassOrder(tuple(outputs), names, "reordered")

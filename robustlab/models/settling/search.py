@@ -1,7 +1,6 @@
 """From every reading that is open to one, or to the few that the user must choose among."""
 
 from dataclasses import dataclass, replace
-from enum import Enum
 from functools import cached_property
 
 from robustlab.corruptions import Condition
@@ -11,6 +10,7 @@ from robustlab.models.settling.classes import ClassOrder
 from robustlab.models.settling.inputs import Input, Known, unscaled_inputs
 from robustlab.models.settling.normalisation import Moments
 from robustlab.models.settling.outcome import AS_SET
+from robustlab.models.settling.question import Reason
 from robustlab.models.settling.reordering import better_order, cross_fitted_hits
 from robustlab.models.settling.scalings import Tones, is_well_known, neighbours, well_known
 from robustlab.models.settling.trials import FIRST_LOOK, Reading, Trials
@@ -20,17 +20,6 @@ _MISFIT_MARGIN = 0.06
 _NARROW_SPAN, _FULL_SPAN = 0.5, 0.8
 _MOST_MISCALIBRATION = 3.5
 _POOR_ACCURACY = 0.5
-
-
-class Reason(Enum):
-    """Why the evidence is not decisive. Each is worded to follow the model's name."""
-
-    TIE = "fits these images about equally well in several ways that give different results"
-    UNUSUAL = "does not clearly fit any of the usual scalings"
-    NARROW = "cannot show its scaling on images as dark or as faint as these"
-    ORDER = "scores clearly better with its classes in another order"
-    CHANCE = "does not clearly beat chance in any of the usual ways, and may be for other data"
-    METADATA = "is at chance with the preprocessing that came with it, but not with another"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +51,16 @@ class Search:
                 return doubted
             every = [Reading(each, order) for each in self.inputs for order in orders]
             if len({each.choice for each in every}) > 1:
-                return Finding(self._with_runners_up([best], orders), Reason.CHANCE)
+                count = min(trials.few, 2 * FIRST_LOOK)
+                every.sort(key=lambda each: -trials.hits(each, count).sum())
+                return Finding(self._with_plainest(every), Reason.WEAK)
         if "scaling" not in self.known and (unusual := self._unusual(doubts, orders)):
             return unusual
         for rival in _open(doubts)[1:]:
-            if rival.choice != best.choice and (probe := evidence.disagreement(trials, best, rival)):
-                return Finding(_open(doubts), Reason.TIE, probe)
+            if rival.choice != best.choice and (
+                probe := evidence.disagreement(trials, best, rival)
+            ):
+                return Finding(self._with_plainest(_open(doubts)), Reason.TIE, probe)
         return Finding([best])
 
     @cached_property
@@ -166,11 +159,12 @@ class Search:
         scaling = best.input.preprocessing.scaling
 
         def asking(reason: Reason, *others: Reading) -> Finding:
-            return Finding(self._with_runners_up([best, *others, *_open(doubts)], orders), reason)
+            readings = [best, *others, *_open(doubts), *self._runners_up(orders)]
+            return Finding(self._with_plainest(readings), reason)
 
         if self._moments:
             moments = self._moments[best.input.unscaled]
-            solved = best.scaled(moments.solved(scaling))
+            solved = best.changed(scaling=moments.solved(scaling))
             fits_better = self._misfit(solved.input) < self._misfit(best.input) - _MISFIT_MARGIN
             if fits_better and evidence.disagreement(trials, best, solved):
                 return asking(Reason.UNUSUAL, solved)
@@ -181,22 +175,22 @@ class Search:
         own = evidence.fit(trials, best, trials.few)
         if not is_well_known(scaling) or own.miscalibration > _MOST_MISCALIBRATION:
             return asking(Reason.UNUSUAL)
-        for nearby in map(best.scaled, neighbours(scaling)):
+        for nearby in (best.changed(scaling=each) for each in neighbours(scaling)):
             behind = own.behind(evidence.fit(trials, nearby, trials.few), slack=True)
             if behind > evidence.DECISIVE and evidence.disagreement(trials, best, nearby):
                 return asking(Reason.UNUSUAL, nearby)
         return None
 
-    def _with_runners_up(self, readings: list[Reading], orders: list[ClassOrder]) -> list[Reading]:
-        usual = [
-            Reading(each, order)
-            for each in self.inputs
-            for order in orders
-            if ("scaling" in self.known or is_well_known(each.preprocessing.scaling))
-            and self.trials.is_finite(each)
-        ]
-        count = min(self.trials.most, FIRST_LOOK)
-        return [*readings, *(evidence.doubts(self.trials, usual, count) if usual else ())]
+    def _runners_up(self, orders: list[ClassOrder]) -> list[Reading]:
+        usual = [each for each in self.inputs if is_well_known(each.preprocessing.scaling)]
+        readings = [Reading(each, order) for each in usual for order in orders]
+        return [*evidence.doubts(self.trials, readings, min(self.trials.most, FIRST_LOOK))]
+
+    def _with_plainest(self, readings: list[Reading]) -> list[Reading]:
+        """Whoever is asked for a scaling looks for the commonest, however badly it scores."""
+        if len({each.input.preprocessing.scaling for each in readings}) == 1:
+            return readings
+        return [*readings[:4], readings[0].changed(scaling="0..1"), *readings[4:]]
 
 
 def _open(doubts: dict[Reading, float]) -> list[Reading]:

@@ -41,16 +41,16 @@ class Reading:
     def settings(self) -> dict[str, str | tuple[str, ...]]:
         """By their names in `ModelOptions`."""
         used = self.input.preprocessing
-        pixels = {"scaling": used.scaling, "channels": used.channels, "resize": used.resize}
-        return {**pixels, "classes": self.order.names}
+        names = ("scaling", "channels", "resize", "interpolation")
+        return {name: getattr(used, name) for name in names} | {"classes": self.order.names}
 
     @property
     def choice(self) -> tuple[Preprocessing, ClassOrder]:
         """All but a flat input's layout, which has no option: the wrong one scrambles images."""
         return self.input.preprocessing, self.order
 
-    def scaled(self, scaling: str) -> "Reading":
-        return Reading(self.input.changed(scaling=scaling), self.order)
+    def changed(self, **settings: str) -> "Reading":
+        return Reading(self.input.changed(**settings), self.order)
 
 
 class Trials:
@@ -98,12 +98,15 @@ class Trials:
         pieces = self._scores[given, condition]
         done = sum(map(len, pieces))
         for images in _batches(self.images(given.preprocessing.resize, count)[done:]):
-            self.report()
             keys = self.sample.keys[done : done + len(images)]
             seen = corrupt(images, condition, seed=0, background=None, keys=keys)
-            pieces.append(self._run(given, seen))
+            pieces.append(self._run_batch(given, seen))
             done += len(images)
         return np.concatenate(pieces)[:count]
+
+    def run(self, given: Input, images: Sequence[Image]) -> Scores:
+        """For images that have the model's size already."""
+        return np.concatenate([self._run_batch(given, batch) for batch in _batches(images)])
 
     def is_finite(self, given: Input) -> bool:
         """At first sight. Pixels that are far too large can overflow a model."""
@@ -119,9 +122,15 @@ class Trials:
     def probabilities(
         self, reading: Reading, count: int, condition: Condition = CLEAN
     ) -> Probabilities:
+        return self.read(reading, self.scores(reading.input, count, condition))
+
+    def read(self, reading: Reading, scores: Scores) -> Probabilities:
         """The data's classes come first."""
-        scores = np.nan_to_num(self.scores(reading.input, count, condition), posinf=0, neginf=0)
-        return self.interface(reading).outputs.probabilities(scores)
+        finite = np.nan_to_num(scores, posinf=0, neginf=0)
+        return self.interface(reading).outputs.probabilities(finite)
+
+    def accuracy(self, reading: Reading, condition: Condition = CLEAN) -> float:
+        return float(self.hits(reading, self.most, condition).mean())
 
     def hits(self, reading: Reading, count: int, condition: Condition = CLEAN) -> NDArray[np.bool_]:
         predictions = self.probabilities(reading, count, condition).argmax(axis=1)
@@ -141,7 +150,8 @@ class Trials:
             outputs=outputs,
         )
 
-    def _run(self, given: Input, images: Images) -> Scores:
+    def _run_batch(self, given: Input, images: Images) -> Scores:
+        self.report()
         scaling = given.preprocessing.model_copy(update={"resize": "none", "crop_fraction": 1})
         with np.errstate(over="ignore"):
             scores = self.running.scores(scaling.apply(images), channels_first=given.channels_first)
