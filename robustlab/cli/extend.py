@@ -22,6 +22,7 @@ def extend(
     scaling: study_options.Scaling = None,
     channels: study_options.Channels = None,
     resize: study_options.Resize = None,
+    interpolation: study_options.Interpolation = None,
     classes: study_options.Classes = None,
 ) -> None:
     """Add models or conditions to a run, or finish it. Nothing is trained twice."""
@@ -33,7 +34,8 @@ def extend(
     study = read_manifest(run).study
     weak = [Condition.parse(text) for text in against or []]
     chosen = choose_recipes(study, study_options.model_names(models, study))
-    chosen = study_options.with_options(chosen, scaling, channels, resize, classes)
+    given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
+    chosen = study_options.with_options(chosen, given)
     added = list(dict.fromkeys([*chosen, *map(recipe_against, weak)]))
     if added:
         added = list(anchored(study.changed(models=added), Path.cwd()).models)

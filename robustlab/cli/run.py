@@ -52,6 +52,7 @@ def run(
     scaling: study_options.Scaling = None,
     channels: study_options.Channels = None,
     resize: study_options.Resize = None,
+    interpolation: study_options.Interpolation = None,
     classes: study_options.Classes = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
@@ -59,10 +60,11 @@ def run(
     from robustlab.study import run_study
     from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
+    given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
     chosen = study_options.choose_study(
         study,
         models,
-        *(scaling, channels, resize, classes),
+        given,
         data=options.data_changes(data, size, colour),
         training=options.given(effort=effort, network=network, method=method, backbone=backbone),
         **options.given(baseline=baseline, benchmark=benchmark),

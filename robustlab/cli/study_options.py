@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from robustlab.models.recipe import Recipe
     from robustlab.study import Study
 
+ForEachModel = dict[str, list[str] | None]
+"""The options that say how models from elsewhere are read, by their keys."""
+
 StudyName = Annotated[
     str,
     typer.Argument(
@@ -64,12 +67,16 @@ Scaling = Annotated[
     typer.Option(
         metavar="S",
         help="A model's input: 0..1, 0..255, -1..1, imagenet, caffe, or means/deviations such as "
-        "0.1307/0.3081. Give this and the next three once for all models, or once for each.",
+        "0.1307/0.3081. Give this and the next four once for all models, or once for each.",
     ),
 ]
 Channels = Annotated[list[str] | None, typer.Option(metavar="rgb|bgr", help="Its channel order.")]
 Resize = Annotated[
     list[str] | None, typer.Option(metavar="stretch|crop", help="How photos reach its size.")
+]
+Interpolation = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HOW", help="area, bilinear, bicubic, lanczos or nearest."),
 ]
 Classes = Annotated[
     list[str] | None, typer.Option(metavar="FILE", help="Its class names in order, one a line.")
@@ -78,7 +85,7 @@ Seed = Annotated[int | None, typer.Option(help="The same seed gives the same num
 
 
 def choose_study(
-    name: str, models: list[str] | None, *given: list[str] | None, **changes: object
+    name: str, models: list[str] | None, given: "ForEachModel | None" = None, **changes: object
 ) -> "Study":
     """A preset or study file, overridden by options."""
     from robustlab.study import load_study
@@ -89,25 +96,24 @@ def choose_study(
     if models:
         changes["models"] = choose_recipes(study, model_names(models, study))
     study = study.changed(**changes)
-    if any(given):
-        study = study.changed(models=with_options(study.models, *given))
+    if given and any(given.values()):
+        study = study.changed(models=with_options(study.models, given))
     study = anchored(study, Path.cwd())
     return study.changed(data=working_request(study))
 
 
+def for_each_model(*values: list[str] | None) -> ForEachModel:
+    keys = ("scaling", "channels", "resize", "interpolation", "classes")
+    return dict(zip(keys, values, strict=True))
+
+
 def model_options(
-    count: int,
-    scaling: list[str] | None,
-    channels: list[str] | None,
-    resize: list[str] | None,
-    classes: list[str] | None,
-    size: str | None = None,
+    count: int, given: "ForEachModel", size: str | None = None
 ) -> "list[ModelOptions]":
     """For each of `count` models from elsewhere. "auto" leaves a setting open for one of them."""
     from robustlab.models.files.options import ModelOptions
 
     tables = [options.data_changes(None, size, None) for _ in range(count)]
-    given = {"scaling": scaling, "channels": channels, "resize": resize, "classes": classes}
     for name, values in options.given(**given).items():
         if len(values) not in (1, count):
             raise RobustLabError(f"Give --{name} once, or once for each of {count} model files.")
@@ -116,17 +122,17 @@ def model_options(
     return list(map(ModelOptions.checked, tables))
 
 
-def with_options(recipes: "Sequence[Recipe]", *given: list[str] | None) -> "list[Recipe]":
+def with_options(recipes: "Sequence[Recipe]", given: "ForEachModel") -> "list[Recipe]":
     """The model files among `recipes` take what `model_options` makes of the options."""
     from robustlab.models.files.recipe import FileRecipe
 
     files = [recipe for recipe in recipes if isinstance(recipe, FileRecipe)]
+    if (named := options.given(**given)) and not files:
+        raise RobustLabError(f"--{next(iter(named))} is for a model file, and there is none.")
     changed = {}
-    for recipe, own in zip(files, model_options(len(files), *given), strict=True):  # type: ignore[arg-type]
+    for recipe, own in zip(files, model_options(len(files), given), strict=True):
         file = recipe.file.model_copy(update=own.model_dump(exclude_none=True))
         changed[recipe.name] = recipe.model_copy(update={"file": file})
-    if any(given) and not files:
-        raise RobustLabError("--scaling, --channels, --resize and --classes need a model file.")
     return [changed.get(recipe.name, recipe) for recipe in recipes]
 
 

@@ -41,6 +41,7 @@ def test(
     scaling: study_options.Scaling = None,
     channels: study_options.Channels = None,
     resize: study_options.Resize = None,
+    interpolation: study_options.Interpolation = None,
     classes: study_options.Classes = None,
     size: Annotated[
         str | None, typer.Option(metavar="N|WxH", help="For a model that takes any size.")
@@ -74,7 +75,8 @@ def test(
         raise RobustLabError("no-worse compares models with the first. Give at least two.")
     if junit and not rules:
         raise RobustLabError("--junit reports on rules. Give at least one with --require.")
-    each = study_options.model_options(len(models), scaling, channels, resize, classes, size)
+    given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
+    each = study_options.model_options(len(models), given, size)
     request = absolute(options.data_request(data, None, None)).model_copy(update={"train": False})
     dataset = study_options.open_data(request)
     # Whatever the user's code prints must not spoil the results on stdout.

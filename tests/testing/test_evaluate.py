@@ -38,7 +38,12 @@ def test_every_way_of_giving_a_model_and_its_data_scores_alike(robustlab):
         (scores, IMAGES.astype(float), NAMES),
         (lambda images: scores(images).argmax(axis=1), IMAGES, LABELS),
         (lambda images: scores(images).argmax(axis=1), "photos"),
-        (lambda images: [CLASSES[at].upper() for at in scores(images).argmax(axis=1)], "photos"),
+        (
+            lambda images: [
+                f"{CLASSES[at].upper()}, a mark" for at in scores(images).argmax(axis=1)
+            ],
+            "photos",
+        ),
     ):
         assert accuracies(model, *data) == expected
 
@@ -98,3 +103,8 @@ def test_the_result_prints_shows_and_reports(desk):
 def test_a_mistake_is_named(arguments, options, cause):
     with pytest.raises(RobustLabError, match=cause):
         package.evaluate(scores, *arguments, **options)
+
+
+def test_labels_that_name_no_class_are_not_scored_as_mistakes():
+    with pytest.raises(RobustLabError, match="'LABEL_0', and none names a class"):
+        package.evaluate(lambda images: ["LABEL_0"] * len(images), "photos")

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,11 @@ from robustlab.models.files.options import ModelOptions
 from robustlab.models.files.signature import Signature, Unusable
 from robustlab.models.files.statistics import InputStatistics
 from robustlab.models.files.vetting import Runtime
+from robustlab.models.settling.classes import matches
 from robustlab.progress import Progress
 
 _OTHER = "another label"
+_FEWEST_UNMATCHED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,15 +149,27 @@ def _labelling(
         options = options.model_copy(update={"classes": names, "class_order": None})
     else:
         names = list(map(str, range(len(options.classes or classes))))
-    places = {name.casefold(): at for at, name in enumerate(names)}
-    places |= {name: at for at, name in enumerate(names)}
+    seen = matched = 0
+
+    @cache
+    def place(label: str) -> int:
+        """Names match as forgivingly as those of a model file do."""
+        own = [at for at, found in enumerate(matches([label], names)) if found]
+        return names.index(label) if label in names else own[0] if len(own) == 1 else -1
 
     def call(batch: NDArray[Any]) -> NDArray[np.bool_]:
+        nonlocal seen, matched
         given = _as_array(function.call(batch))
         if given.shape != (len(batch),) or (given.dtype.kind == "f" and np.isnan(given).any()):
             raise Unusable(f"gave {given.size:,} values, or NaN, as {len(batch):,} images' labels")
         labels = [class_name(each) for each in (given + 0 if are_numbers else given).tolist()]
-        found = np.array([places.get(each, places.get(each.casefold(), -1)) for each in labels])
+        found = np.array(list(map(place, labels)))
+        seen, matched = seen + len(found), matched + int((found >= 0).sum())
+        if by_name and not matched and seen >= _FEWEST_UNMATCHED:
+            raise Unusable(
+                f"gives labels such as '{labels[0]:.40}', and none names a class of the data, "
+                f"such as '{classes[0]:.40}'"
+            )
         if not by_name and found.min() < 0:
             raise Unusable(
                 f"gave the label {labels[found.argmin()]}, but the data has {len(names)} classes. "

@@ -88,7 +88,7 @@ def _sorted(classes: tuple[str, ...], order: str, source: str | None = None) -> 
 
 
 def _by_name(model: str, names: Sequence[str], classes: Sequence[str], source: str) -> ClassOrder:
-    found = _matches(names, classes)
+    found = matches(names, classes)
     where = "as you named them" if source == AS_SET else f"from {source}"
     if missing := [name for name, outputs in zip(classes, found, strict=True) if not outputs]:
         raise RobustLabError(
@@ -107,7 +107,7 @@ def _by_name(model: str, names: Sequence[str], classes: Sequence[str], source: s
     return ClassOrder(tuple(spelt), every, "matched by name", source)
 
 
-def _matches(names: Sequence[str], classes: Sequence[str]) -> list[list[int]]:
+def matches(names: Sequence[str], classes: Sequence[str]) -> list[list[int]]:
     """For each class, the outputs that fit it by the strictest comparison under which any do."""
     exact, plain, synonyms = (defaultdict[str, list[int]](list) for _ in range(3))
     for at, name in enumerate(names):
@@ -125,7 +125,7 @@ def _plain(name: str) -> str:
 
 def _are_placeholders(names: Sequence[str], classes: Sequence[str]) -> bool:
     generic = all(_PLACEHOLDER.fullmatch(_plain(name)) for name in names)
-    return generic and not all(_matches(names, classes))
+    return generic and not all(matches(names, classes))
 
 
 def _unnamed(model: str, count: int, classes: Sequence[str]) -> RobustLabError:

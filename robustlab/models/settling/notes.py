@@ -56,6 +56,8 @@ def notes(reading: Reading, sources: dict[str, str]) -> list[str]:
     if extra := len(reading.order.extra):
         classes += f"; the model has {extra:,} more, and to predict one counts as wrong"
     sentences = {"Pixels have": pixels, "Images are": images, "Classes are": classes}
+    if used.resize == "none" and (used.scaling, used.channels) == ("0..255", "rgb"):
+        sentences = {"Images are": "passed to it as they are", "Classes are": classes}
     return [f"{start} {rest}." for start, rest in sentences.items() if rest]
 
 
