@@ -193,7 +193,7 @@ def _split(
             splits, drawn = without_training(splits)
             said += drawn
         elif not source.stored.saved:
-            keys, versions = source.pixels.keys, []
+            keys, versions = source.pixels.keys, list[str]()
             if request.revision > 1:
                 keys, versions = split_keys(source.stored, keys)
             splits, drawn = complete_splits(splits, keys, own_labels, request)

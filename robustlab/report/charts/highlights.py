@@ -43,7 +43,7 @@ def telling_pair(results: Results, condition: Condition) -> tuple[str, str]:
 
 
 def is_weak(results: Results, model: str, condition: Condition) -> bool:
-    """Whether the model falls clearly below its clean score, where a remedy could still be trained."""
+    """Whether the model falls clearly below its clean score, and a remedy could be trained."""
     if not (results.run.dataset.counts["train"] and _hurts(results, model, condition)):
         return False
     remedy = recipe_against(condition).name
