@@ -28,6 +28,7 @@ _UNUSED_FILES = (
     "*.pyi",
     "*.pyx",
     "*.px[di]",
+    "ai_edge_litert/libLiteRtWebGpuAccelerator.*",
     "cv2/opencv_videoio_ffmpeg*",
     "matplotlib/mpl-data/fonts/afm/*",
     "matplotlib/mpl-data/fonts/pdfcorefonts/*",
@@ -64,7 +65,14 @@ _UNUSED_FILES = (
     "libstdc++.so.6",
 )
 
-_LARGE_SYMBOL_TABLES = ("scipy/*", "sklearn/*", "tensorflow/*", "typst/*")
+_LARGE_SYMBOL_TABLES = (
+    "ai_edge_litert/*",
+    "arro3/*",
+    "scipy/*",
+    "sklearn/*",
+    "tensorflow/*",
+    "typst/*",
+)
 
 
 def without_unused(entries: Iterable[Entry]) -> list[Entry]:

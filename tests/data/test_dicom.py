@@ -1,33 +1,18 @@
 """DICOM: the picture that a viewer shows, and nothing about the patient."""
 
-import io
-
 import numpy as np
 import pydicom
 import pytest
-from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.dataset import Dataset
 
 from robustlab.data import read_image, summarise
 from robustlab.errors import RobustLabError
+from tests.data.dicom_files import dicom
 from tests.data.making import noise, opened, put
 
 RAMP = np.array([[0, 1000, 1020, 1040, 1100, 4000]], np.uint16)
 WINDOW = {"RescaleSlope": 2, "RescaleIntercept": -2000, "WindowCenter": 50.5, "WindowWidth": 101}
 WINDOWED = [0, 0, 102, 204, 255, 255]
-
-
-def dicom(pixels, mode="MONOCHROME2", syntax=pydicom.uid.ExplicitVRLittleEndian, **tags):
-    file = Dataset()
-    file.file_meta = FileMetaDataset()
-    file.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
-    file.PatientName, file.PatientID = "Doe^Jane", "P-4711"
-    file.set_pixel_data(pixels, mode, 8 if pixels.itemsize == 1 else 12)
-    if syntax.is_compressed:
-        file.compress(pydicom.uid.RLELossless)
-    file.file_meta.TransferSyntaxUID = syntax
-    file.update(tags)
-    file.save_as(saved := io.BytesIO(), enforce_file_format=True)
-    return saved.getvalue()
 
 
 def item(**tags):

@@ -21,9 +21,19 @@ import numpy as np
 from PIL import Image
 
 from robustlab.study.runs.versions import library_versions
-from tests.models.outside_models import save_linear_onnx, save_stripes, save_tiny_resnet
+from tests.data.dicom_files import dicom
+from tests.data.making import arrow_table, encoded, put, workbook
+from tests.models.outside_models import (
+    import_keras,
+    save_linear_onnx,
+    save_stripes,
+    save_tflite,
+    save_tiny_resnet,
+)
 
 CLASSES = ("flat", "猫")
+RAW = ("--scaling", "0..255", "--channels", "rgb")
+AS_TRAINED = ("--scaling", "0..1", "--channels", "rgb")
 PATIENCE_SECONDS = 900
 # What a system needs to run any program. PATH is not among them, so no Python can be found.
 KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "WINDIR", "USERNAME")
@@ -65,7 +75,21 @@ def save_samples(folder):
         Image.fromarray(image).save(path)
     shutil.copy(Path(__file__).with_name("stripes.heic"), folder / "photos" / CLASSES[0])
     save_linear_onnx(folder / "theirs.onnx", (images / 255).astype(np.float32), labels)
+    keras = import_keras()
+    network = keras.Sequential(
+        [keras.Input(images.shape[1:]), keras.layers.Flatten(), keras.layers.Dense(2)]
+    )
+    means = np.stack([images[labels == label].mean(axis=0).ravel() / 255 for label in (0, 1)])
+    network.set_weights([means.T, -(means**2).sum(axis=1) / 2])
+    network.save(folder / "theirs.h5")
+    save_tflite(folder / "theirs.tflite", network)
     save_tiny_resnet(folder)
+    files = [encoded(image) for image in images]
+    arrow_table(folder / "photos.parquet", image=files, label=labels.tolist())
+    for number, image in enumerate(images[::10]):
+        put(folder / "scans" / f"{number}.dcm", dicom(image[..., 0].copy()))
+    rows = [["file", "label"], *([f"{n}.dcm", CLASSES[n % 2]] for n in range(len(images[::10])))]
+    workbook(folder / "scans" / "labels.xlsx", labels=rows)
 
 
 @contextmanager
@@ -97,14 +121,24 @@ def check_data(app):
     photos = json.loads(app("inspect", "photos", "--json"))
     assert (tuple(photos["classes"]), photos["skipped"]) == (CLASSES, []), photos
     assert len(json.loads(app("inspect", "digits", "--json"))["classes"]) == 10
+    for path in ("photos.parquet", "scans"):
+        assert len(json.loads(app("inspect", path, "--json"))["classes"]) == 2
 
 
 def check_training(app):
     quick = ("--data", "photos", "--size", "32", "--effort", "quick", "--test", "jpeg@3")
-    app("run", *quick, "--models", "clean,theirs.onnx,nearest-neighbours", "--out", "first")
+    app(
+        "run",
+        *quick,
+        "--models",
+        "clean,theirs.onnx,nearest-neighbours",
+        "--out",
+        "first",
+        *AS_TRAINED,
+    )
     app("export", "first", "--model", "clean", "--out", "mine.keras")
     quick += ("--network", "pretrained")
-    app("run", *quick, "--models", "pca-denoised,mine.keras", "--out", "second")
+    app("run", *quick, "--models", "pca-denoised,mine.keras", "--out", "second", *RAW)
     scores = {}
     for run in ("first", "second"):
         table = (app.scratch / run / "results.csv").read_text("utf-8-sig")
@@ -112,8 +146,15 @@ def check_training(app):
     assert len(scores) == 5 and min(scores.values()) > 0.8, scores
     manifest = json.loads((app.scratch / "first" / "manifest.json").read_bytes())
     assert manifest["versions"] == library_versions(), manifest["versions"]
-    answers = read_rows(app("predict", "first", "photos", "--model", "theirs"))
-    assert {answer["label"] for answer in answers} == set(CLASSES), answers
+    predictions = read_rows(app("predict", "first", "photos", "--model", "theirs"))
+    assert {row["label"] for row in predictions} == set(CLASSES), predictions
+
+
+def check_testing(app):
+    models = ("theirs.onnx", "theirs.tflite", "theirs.h5")
+    gate = ("--require", "clean>=80", "--junit", "gate.xml", "--json")
+    verdict = app("test", *models, "--data", "photos", "--test", "jpeg@3", *AS_TRAINED, *gate)
+    assert json.loads(verdict)["recommended"] == "theirs.onnx", verdict
 
 
 def check_exports(app):
@@ -128,7 +169,7 @@ def check_exports(app):
 
 
 def check_window(app):
-    """It paints the example run, and logs no error while it loads its libraries."""
+    """It paints its first page, and logs no error while it loads its libraries."""
     environment = app.environment | {
         "QT_LOGGING_RULES": "qt.widgets.painting=true",
         "QT_FORCE_STDERR_LOGGING": "1",
@@ -140,7 +181,7 @@ def check_window(app):
         window = subprocess.Popen([app.windowed], cwd=app.scratch, env=environment, stderr=file)
     try:
         started = time.monotonic()
-        while b"ComparePage" not in (said := output.read_bytes()):
+        while b"StartPage" not in (said := output.read_bytes()):
             assert window.poll() is None and time.monotonic() - started < PATIENCE_SECONDS, said
             time.sleep(0.02)
         seconds = time.monotonic() - started
@@ -169,7 +210,7 @@ def main(installation):
         save_samples(app.scratch)
         with model_hub((app.scratch / "model.safetensors").read_bytes()) as address:
             app.environment |= {"HF_ENDPOINT": address, "NO_PROXY": "127.0.0.1"}
-            for check in (check_data, check_training, check_exports, check_window):
+            for check in (check_data, check_training, check_testing, check_exports, check_window):
                 check(app)
     changed = changed_times(installation).items() ^ before.items()
     assert not changed, f"The app wrote inside its installation: {changed}"
