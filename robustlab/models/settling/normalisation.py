@@ -16,7 +16,7 @@ from robustlab.models.settling.trials import Trials
 Numbers = NDArray[np.float64]
 
 _MOST_VALUES, _BATCH_VALUES = 1_000_000, 100_000
-_FEWEST_IMAGES = 48
+_FEWEST_IMAGES = 64
 # After a short training, the moving averages still hold this much of their first zeros and ones.
 _LEFTOVERS = np.r_[0, np.geomspace(1e-4, 0.7, 80)][:, None]
 _TINY = 1e-12
@@ -42,20 +42,22 @@ class Moments:
         count = max(_FEWEST_IMAGES, _MOST_VALUES // size)
         images = np.stack(trials.images(given.preprocessing.resize, count))
         images = images[..., :: -1 if given.preprocessing.channels == "bgr" else 1]
+        fixed = trials.running.model.signature.batch
         masks = np.eye(images.shape[3], dtype=np.float32)
 
         def received(inputs: NDArray[np.floating]) -> Numbers:
             trials.report()
             batch = trials.running.arranged(inputs, channels_first=given.channels_first)
+            filled = np.resize(batch, (fixed or len(batch), *batch.shape[1:]))
             with trials.running.model.blamed():
-                values = stored.activations(batch)
+                values = stored.activations(filled)[: len(batch)]
             return values.reshape(len(batch), -1, values.shape[-1]).astype(float)
 
         blank = np.zeros_like(images[:1], np.float32)
         constant = received(blank)
         offsets = [received(blank + 255 * mask) - constant for mask in masks]
         sums, products, seen = np.zeros(()), np.zeros(()), 0
-        for rows in slices(len(images), max(1, _BATCH_VALUES // size)):
+        for rows in slices(len(images), fixed or max(1, _BATCH_VALUES // size)):
             pixels = [received(images[rows] * mask) - constant for mask in masks]
             terms = np.stack(np.broadcast_arrays(constant, *pixels, *offsets))
             terms = terms.reshape(len(terms), -1, terms.shape[-1]).transpose(2, 0, 1).copy()
@@ -86,7 +88,7 @@ class Moments:
 
     @property
     def _channels(self) -> int:
-        return self.means.shape[1] // 2
+        return len(self.means[0]) // 2
 
     def _errors(self, centre: Numbers, spread: Numbers, leftovers: Numbers) -> Numbers:
         gains = np.ones(self._channels) / spread

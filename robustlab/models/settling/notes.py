@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from robustlab.models.settling.inputs import has_colour, stored_sizes
-from robustlab.models.settling.interpolation import NOISE
 from robustlab.models.settling.outcome import AS_SET
+from robustlab.models.settling.question import Table
 from robustlab.models.settling.search import Search
 from robustlab.models.settling.trials import Reading
 
@@ -59,9 +59,12 @@ def notes(reading: Reading, sources: dict[str, str]) -> list[str]:
     return [f"{start} {rest}." for start, rest in sentences.items() if rest]
 
 
-def on_interpolation(accuracies: dict[Reading, float]) -> str:
+def on_interpolation(table: Table) -> str:
     figures = " and ".join(
-        f"{accuracy:.0%} with {reading.input.preprocessing.interpolation}"
-        for reading, accuracy in accuracies.items()
+        f"{row.corrupted_accuracy:.0%} with {row.reading.input.preprocessing.interpolation}"
+        for row in table.rows
     )
-    return f"The interpolation matters (--interpolation): under {NOISE} it scores {figures}."
+    return (
+        f"The interpolation matters (--interpolation): on {table.count:,} images under "
+        f"{table.condition} it scores {figures}."
+    )

@@ -1,6 +1,5 @@
 """The question about an undecided model: its candidates, their scores, and what settles it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -22,7 +21,7 @@ class Reason(Enum):
     ORDER = "scores clearly better with its classes in another order"
     WEAK = "is too close to chance on this data to show how it takes its images"
     METADATA = "is at chance with the preprocessing that came with it, but not with another"
-    INTERPOLATION = "scores differently under noise as the photos are shrunk one way or another"
+    INTERPOLATION = "scores differently when the photos are shrunk with another interpolation"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +31,16 @@ class Row:
     corrupted_accuracy: float
 
 
-def question(
-    reason: Reason, rows: Sequence[Row], probe: Condition, given: ModelOptions, trials: Trials
-) -> Undecided:
+@dataclass(frozen=True, slots=True)
+class Table:
+    rows: list[Row]
+    condition: Condition
+    """Of the corrupted accuracy."""
+    count: int
+
+
+def question(reason: Reason, table: Table, given: ModelOptions, trials: Trials) -> Undecided:
+    rows = table.rows
     every = [row.reading.settings for row in rows]
     differing = [name for name in every[0] if len({each[name] for each in every}) > 1]
     differing = differing or ["scaling"]
@@ -48,8 +54,7 @@ def question(
         for row in rows
     ]
     asked = f"{trials.name} {reason.value}, so choose the way that it was trained."
-    table = _table(rows, differing, probe, trials.most)
-    return Undecided("\n".join([asked, "", *table]), asked, candidates)
+    return Undecided("\n".join([asked, "", *_lines(table, differing)]), asked, candidates)
 
 
 def _options(
@@ -75,7 +80,8 @@ def _label(reading: Reading, differing: list[str]) -> str:
     return ", ".join(str(words[name]) for name in differing)
 
 
-def _table(rows: Sequence[Row], differing: list[str], probe: Condition, count: int) -> list[str]:
+def _lines(table: Table, differing: list[str]) -> list[str]:
+    rows, probe = table.rows, table.condition
     orders = dict.fromkeys(row.reading.order for row in rows)
     files = {order: f"FILE{number}" for number, order in enumerate(orders, start=1)}
 
@@ -83,7 +89,7 @@ def _table(rows: Sequence[Row], differing: list[str], probe: Condition, count: i
         value = files[reading.order] if name == "classes" else str(reading.settings[name])
         return f"--{name}{'=' if value.startswith('-') else ' '}{value}"
 
-    lines = [f"   clean  {probe}  (accuracy on {count:,} images)"]
+    lines = [f"   clean  {probe}  (accuracy on {table.count:,} images)"]
     for row in rows:
         options = " ".join(option(row.reading, name) for name in differing)
         lines.append(

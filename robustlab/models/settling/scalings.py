@@ -12,7 +12,15 @@ from robustlab.models.preprocessing import centre_and_spread, spelt
 
 _MNIST = "0.1307/0.3081"
 _CLIP = "0.4815,0.4578,0.4082/0.2686,0.2613,0.2758"
-_FOR_ANY = {"0..1": 0, "0..255": 0.7, "-1..1": 0.7, "imagenet": 0.7, "caffe": 2, "0.5/1": 2.3}
+_FOR_ANY = {
+    "0..1": 0,
+    "0..255": 0.7,
+    "-1..1": 0.7,
+    "imagenet": 0.7,
+    "caffe": 2,
+    "0.5/1": 2.3,
+    "0.5/0.003921569": 3,  # pixels less 127.5
+}
 _FOR_CIFAR = {
     "0.4914,0.4822,0.4465/0.247,0.2435,0.2616": 2,
     "0.4914,0.4822,0.4465/0.2023,0.1994,0.201": 2,  # the deviations in a much-copied script

@@ -15,10 +15,11 @@ from robustlab.models.settling.reordering import better_order, cross_fitted_hits
 from robustlab.models.settling.scalings import Tones, is_well_known, neighbours, well_known
 from robustlab.models.settling.trials import FIRST_LOOK, Reading, Trials
 
-_CLOSE_FIT = 0.12
-_MISFIT_MARGIN = 0.06
+_CLOSE_FIT, _POOR_FIT = 0.12, 0.25
+_MISFIT_MARGIN = 0.05
 _NARROW_SPAN, _FULL_SPAN = 0.5, 0.8
 _MOST_MISCALIBRATION = 3.5
+_NEIGHBOURS_LEAD = 2.0
 _POOR_ACCURACY = 0.5
 
 
@@ -145,12 +146,14 @@ class Search:
         }
         if not doubted:
             return None
-        wider = Search(self.trials, {k: v for k, v in self.known.items() if k not in doubted})
+        trials = self.trials
+        wider = Search(trials, {k: v for k, v in self.known.items() if k not in doubted})
         readings = [Reading(each, stated.order) for each in wider._likely_inputs]
-        first, *others = _open(evidence.narrowed(self.trials, readings))
-        hits, than = (self.trials.hits(each, self.trials.few) for each in (first, stated))
-        if self._is_at_chance(first) or not evidence.clearly_better(hits, than):
+        top = max(readings, key=lambda each: trials.hits(each, trials.first).sum())
+        hits, than = (trials.hits(each, trials.few) for each in (top, stated))
+        if not evidence.clearly_better(hits, than) or self._is_at_chance(top):
             return None
+        first, *others = _open(evidence.narrowed(trials, readings))
         return Finding([first, stated, *others], Reason.METADATA)
 
     def _unusual(self, doubts: dict[Reading, float], orders: list[ClassOrder]) -> Finding | None:
@@ -168,6 +171,9 @@ class Search:
             fits_better = self._misfit(solved.input) < self._misfit(best.input) - _MISFIT_MARGIN
             if fits_better and evidence.disagreement(trials, best, solved):
                 return asking(Reason.UNUSUAL, solved)
+            # Statistics that training left unfinished favour a larger gain than the true one.
+            if self._misfit(best.input) > _POOR_FIT and scaling != "0..1":
+                return asking(Reason.UNUSUAL)
         if self.verified:
             return None
         if self._tones.span < _NARROW_SPAN:
@@ -176,15 +182,16 @@ class Search:
         if not is_well_known(scaling) or own.miscalibration > _MOST_MISCALIBRATION:
             return asking(Reason.UNUSUAL)
         for nearby in (best.changed(scaling=each) for each in neighbours(scaling)):
-            behind = own.behind(evidence.fit(trials, nearby, trials.few), slack=True)
-            if behind > evidence.DECISIVE and evidence.disagreement(trials, best, nearby):
+            other = evidence.fit(trials, nearby, trials.few)
+            lead = own.behind(other, slack=True) + own.miscalibration - other.miscalibration
+            if lead > _NEIGHBOURS_LEAD and evidence.disagreement(trials, best, nearby):
                 return asking(Reason.UNUSUAL, nearby)
         return None
 
     def _runners_up(self, orders: list[ClassOrder]) -> list[Reading]:
         usual = [each for each in self.inputs if is_well_known(each.preprocessing.scaling)]
         readings = [Reading(each, order) for each in usual for order in orders]
-        return [*evidence.doubts(self.trials, readings, min(self.trials.most, FIRST_LOOK))]
+        return [*evidence.doubts(self.trials, readings, self.trials.first)]
 
     def _with_plainest(self, readings: list[Reading]) -> list[Reading]:
         """Whoever is asked for a scaling looks for the commonest, however badly it scores."""

@@ -4,10 +4,10 @@ from robustlab.models.files.classifier import RunningModel
 from robustlab.models.files.options import ModelOptions
 from robustlab.models.settling.classes import class_orders
 from robustlab.models.settling.inputs import framings, known_settings
-from robustlab.models.settling.interpolation import NOISE, accuracies, differing_interpolations
+from robustlab.models.settling.interpolation import differing_interpolations
 from robustlab.models.settling.notes import notes, on_interpolation, provenance
 from robustlab.models.settling.outcome import Sample, Settled
-from robustlab.models.settling.question import Reason, Row, question
+from robustlab.models.settling.question import Reason, Row, Table, question
 from robustlab.models.settling.search import Finding, Search
 from robustlab.models.settling.trials import Reading, Trials
 from robustlab.progress import Progress
@@ -26,25 +26,26 @@ def settle(
     outputs = model.signature.outputs or trials.scores(search.inputs[0], 1).shape[1]
     finding = search.find(class_orders(model, given, sample, outputs))
     if finding.reason:
-        raise question(finding.reason, _rows(finding, trials), finding.probe, given, trials)
+        raise question(finding.reason, _table(finding, trials), given, trials)
     reading = finding.readings[0]
     trials.check_finite(reading.input)
-    noisy = {} if "interpolation" in known else differing_interpolations(trials, reading)
+    is_stated = given.resize or "interpolation" in known
+    differing = None if is_stated else differing_interpolations(trials, reading)
     # Any option may be the answer to an earlier question, and one question is enough.
-    if noisy and not any(getattr(given, name) for name in ModelOptions.model_fields):
-        rows = [*map(Row, noisy, accuracies(trials, [*noisy]), noisy.values())]
-        raise question(Reason.INTERPOLATION, rows, NOISE, given, trials)
+    if differing and not any(getattr(given, name) for name in ModelOptions.model_fields):
+        raise question(Reason.INTERPOLATION, differing, given, trials)
     sources = provenance(reading, search)
-    remarks = [on_interpolation(noisy)] if noisy else []
+    remarks = [on_interpolation(differing)] if differing else []
     sentences = (*notes(reading, sources), *remarks, *model.metadata.remarks)
     return Settled(trials.interface(reading), sources, sentences)
 
 
-def _rows(finding: Finding, trials: Trials) -> list[Row]:
+def _table(finding: Finding, trials: Trials) -> Table:
     distinct: dict[object, Reading] = {}
     for reading in finding.readings:
         distinct.setdefault(reading.choice, reading)
-    return [
+    rows = [
         Row(each, trials.accuracy(each), trials.accuracy(each, finding.probe))
         for each in list(distinct.values())[:_MOST_CANDIDATES]
     ]
+    return Table(rows, finding.probe, trials.most)

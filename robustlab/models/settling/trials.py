@@ -61,6 +61,7 @@ class Trials:
     ) -> None:
         self.running, self.sample, self._progress = running, sample, progress
         self.name, self.frames = running.model.name, frames
+        self.first = min(len(sample.labels), FIRST_LOOK)
         self.few = min(
             len(sample.labels), max(_FEW, min(_MOST, _PHOTOS_A_CLASS * len(sample.task.classes)))
         )
