@@ -224,13 +224,19 @@ def largest_difference(plan, running, interface):
 
 def judge(plan):
     running, sample = started(plan)
+
+    def attempt(options):
+        settled = settle(running, options, sample, Progress())
+        difference = largest_difference(plan, running, settled.interface)
+        return difference <= MOST_DIFFERENCE + 1e-9, f"{difference:.1%}  {settled.notes[0]}"
+
     try:
-        settled = settle(running, ModelOptions(), sample, Progress())
+        is_right, detail = attempt(ModelOptions())
     except Undecided as error:
-        return "asked", "; ".join(candidate.label for candidate in error.candidates)
-    difference = largest_difference(plan, running, settled.interface)
-    outcome = "right" if difference <= MOST_DIFFERENCE + 1e-9 else "WRONG"
-    return outcome, f"{100 * difference:.1f} points. {settled.notes[0]}"
+        rights = (at for at, each in enumerate(error.candidates) if attempt(each.options)[0])
+        which = {0: "the first is", None: "none is"}.get(next(rights, None), "a later one is")
+        return "asked", f"{which} right: " + "; ".join(each.label for each in error.candidates)
+    return "right" if is_right else "WRONG", detail
 
 
 def main():
