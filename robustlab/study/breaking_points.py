@@ -77,7 +77,7 @@ def narrowed(curve: Curve, kept_at: Callable[[float], float]) -> Curve:
             each
             for each in found
             if not each.is_close
-            and _CLOSE_RATIO * abs(each.held) < nearest
+            and abs(each.held) < nearest
             and sum(at * each.broken > 0 for at in added) < _MOST_HALVINGS
         ]
         if not wide:

@@ -51,10 +51,7 @@ def test_many_angles_do_not_outvote_one_blur_and_a_remedy_comes_with_its_loss():
 def test_the_tests_that_matter_decide_but_hide_no_loss():
     results = scoring(KIOSK, matters=ANGLES[:2])
     assert verdict(results).recommended == "rotated"
-    assert (
-        "over the 2 tests that matter. Its worst loss is 37.0 points under Gaussian blur"
-        in said(results)
-    )
+    assert "96.0% against 20.0%. Its worst loss is 37.0 points under Gaussian blur" in said(results)
     assert [str(each.condition) for each in verdict(results).regressions] == [
         "gaussian-blur=2",
         NOISE,

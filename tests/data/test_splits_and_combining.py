@@ -34,6 +34,12 @@ def test_identical_images_stay_on_one_side_even_under_two_labels(saved):
     assert (summary.duplicates, summary.conflicts, summary.split_totals[Split.TEST]) == (0, 3, 24)
 
 
+def test_a_given_test_set_gains_none_of_its_copies_in_training(saved):
+    x, y = noise(40), np.arange(40) % 2
+    dataset = opened(saved("a", x_train=x, y_train=y, x_test=x, y_test=y))
+    assert len(dataset.indices(Split.TEST)) == 40
+
+
 def test_duplicates_in_given_splits_are_kept_and_reported(saved):
     x, y = noise(40), np.arange(40) % 2
     summary = summarise(

@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 from typer.testing import CliRunner
 
 from robustlab.analysis import Results, verdict
-from robustlab.cli import report
+from robustlab.cli import figures, report
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
@@ -34,7 +34,7 @@ from tests.report.every_chart import RUNS, charts_of, results_of
 def command(*arguments):
     app = typer.Typer()
     app.command()(report.report)
-    app.command()(report.figures)
+    app.command()(figures.figures)
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
@@ -49,7 +49,7 @@ def test_every_section_offered_has_something_in_it(kind):
     results = results_of(kind)
     sections = report_sections(results, made_images(len(results.run.test)))
     assert len({section.key for section in sections}) == len(sections) > 6
-    assert all(section.charts or section.headline or section.code for section in sections)
+    assert all(section.charts or section.headline or section.paragraphs for section in sections)
 
 
 def test_sections_follow_what_the_run_holds():

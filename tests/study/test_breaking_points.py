@@ -14,7 +14,9 @@ MODEL = "nearest-neighbours"
 STUDY = Study(data="digits", models=[MODEL], tests=["clean", "rotate=60", "rotate=90"])
 
 
-@pytest.mark.parametrize(("left", "right"), [(-19, 25), (-100, 3), (-44, 44), (-500, 170)])
+@pytest.mark.parametrize(
+    ("left", "right"), [(-19, 25), (-100, 3), (-44, 44), (-17, 16), (-500, 170)]
+)
 def test_halving_closes_in_on_a_cliff_on_either_side(left, right):
     def kept_at(angle):
         return float(left < angle < right)
@@ -22,7 +24,7 @@ def test_halving_closes_in_on_a_cliff_on_either_side(left, right):
     curve = {angle: kept_at(angle) for angle in range(-180, 181, 30) if angle}
     added = narrowed(curve, kept_at)
     nearest = brackets(curve | added)[0]
-    assert nearest.is_close and len(added) <= 7
+    assert nearest.is_close and len(added) <= 8
     assert math.isclose(abs(nearest.crossing), min(-left, right), rel_tol=0.25)
 
 

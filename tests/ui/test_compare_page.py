@@ -118,7 +118,7 @@ def test_a_run_with_no_finished_model_offers_to_resume(window, shapes, settle):
     page = opened(window, run, "compare", settle)
     click(page.empty.button)
     settle()
-    assert page.headline.isVisible() and "naive-bayes" in page.headline.text()
+    assert page.headline.isVisible() and page.results.models == ("naive-bayes",)
 
 
 @pytest.mark.parametrize(("classes", "models", "repeats"), [(2, 1, 1), (100, 2, 1), (3, 20, 2)])

@@ -118,8 +118,9 @@ def test_from_a_folder_to_a_figure_and_a_report(
     tab_to(inspect.images.closer.try_it)
     press("Return")
     tab_to(window.page.input.rotation)
-    press(*["PgUp"] * 6)
     assert window.page.predictions.cards[0].prediction.label == "post"
+    press(*["PgUp"] * 6)
+    assert window.page.predictions.cards[0].prediction.label == "bar"
 
     press("Ctrl+E")
     tab_to(window.page.tick_none)

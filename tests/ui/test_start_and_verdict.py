@@ -35,7 +35,9 @@ def test_the_first_launch_opens_on_start_which_leads_to_the_example(window, sett
 
 def test_a_recent_run_opens_from_start_and_the_next_launch_opens_on_it(window, settle, shapes):
     run = saved_run(shapes)
-    click(visit(window, "start").recent.findChildren(QPushButton)[0])
+    page = visit(window, "start")
+    settle()
+    click(page.recent.findChildren(QPushButton)[0])
     settle()
     assert window.page.results.run.folder == run.folder
     window.pages.clear()

@@ -35,6 +35,16 @@ def draw_across(canvas):
     QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=middle + QPoint(100, 0))
 
 
+def test_a_new_image_never_stands_beside_the_last_ones_predictions(page, settle):
+    draw_across(page.input.canvas)
+    settle()
+    assert all(predictions(page))
+    page.input.canvas.show_image(np.eye(16, dtype=np.uint8)[..., None] * 255)
+    assert not any(predictions(page))
+    settle()
+    assert all(predictions(page))
+
+
 def test_models_wait_for_a_drawing_and_then_follow_it(window, run, state, settle):
     asked = []
     state.keras.jobs_changed.connect(lambda: asked.append(True))

@@ -29,9 +29,9 @@ HOSTILE = ("<b>x", "$5_$10", "_a", "=1+1", "a&b%", "猫", "a very long name " * 
 TABS = ("Models", "Ready-made studies", "Search", "Past runs")
 
 
-def test_the_first_launch_compares_the_example_before_it_builds_another_page(window, state, settle):
+def test_the_first_launch_shows_start_before_it_builds_another_page(window, state, settle):
     window.start()
-    assert list(window.pages) == ["compare"]
+    assert list(window.pages) == ["start"]
     settle()
     assert state.runs.current.folder == example_folder()
 
@@ -173,7 +173,7 @@ def test_pages_are_built_ahead_without_opening_any_data(window, state, qtbot, se
     window.start()
     qtbot.waitUntil(lambda: len(window.pages) == len(window.sidebar.buttons), timeout=60_000)
     settle()
-    assert window.page is window.pages["compare"]
+    assert window.page is window.pages["start"]
     assert state.draft.dataset is None and state.run_data.dataset is None
 
 

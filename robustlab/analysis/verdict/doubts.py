@@ -82,11 +82,14 @@ def _chance(results: Results) -> Iterator[Doubt]:
         return
     best = max((each.clean or each.overall).value for each in failed)
     standing = beside_guessing(results, failed)
+    # A lone interval may lie above chance, and the reader should know why that is not enough.
+    is_luck = any((each.clean or each.overall).low > chance(results) for each in failed)
+    luck = " With several scores to pick from, that can be luck." if is_luck else ""
     text = (
         f"{capitalised(several([each.model for each in failed]))} "
         f"{'is' if len(failed) == 1 else 'are'} {standing}: "
         f"{'' if len(failed) == 1 else 'at best '}{percent(best)}, where guessing scores "
-        f"{percent(chance(results))}."
+        f"{percent(chance(results))}.{luck}"
     )
     if len(failed) == len(standings):
         advice = "Check the labels" if standing == _NO_BETTER else "More images may settle it"

@@ -89,7 +89,7 @@ def _on_choice(results: Results, model: str) -> Iterator[str]:
             f"{capitalised(called(model))} is {points(gain.gain)} "
             f"{'above' if gain.gain >= 0 else 'below'} the baseline, {called(base)}, "
             f"{_scope(results)}{'' if gain.is_significant else f', which is {gain.doubt}'}. "
-            f"Its {_worst_loss(results, model, base)}."
+            f"{_best_gain(results, model, base)}Its {_worst_loss(results, model, base)}."
         )
         weights = family_weights(decision.ranked_tests(results))
         level = [
@@ -118,6 +118,21 @@ def cost(results: Results) -> str:
     if not model or not base or model == base:
         return ""
     return f"Beside {called(base)}, its {_worst_loss(results, model, base)}."
+
+
+def _best_gain(results: Results, model: str, base: str) -> str:
+    """Under a single corruption, if there is a choice of tests."""
+    tests = decision.ranked_tests(results)
+    scores = {
+        each: [decision.score(results, name, each).value for name in (model, base)]
+        for each in tests
+        if len(each.steps) == 1 and len(tests) > 1
+    }
+    best = max(scores, key=lambda each: scores[each][0] - scores[each][1], default=None)
+    if best is None or scores[best][0] <= scores[best][1]:
+        return ""
+    ours, theirs = map(percent, scores[best])
+    return f"It gains most {situation(best)}: {ours} against {theirs}. "
 
 
 def _worst_loss(results: Results, model: str, other: str) -> str:

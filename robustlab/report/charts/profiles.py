@@ -14,7 +14,7 @@ from robustlab.analysis.robustness import (
     noise_by_angle,
     profile,
 )
-from robustlab.analysis.wording import counted, hundredths, rounded
+from robustlab.analysis.wording import called, counted, hundredths, rounded
 from robustlab.corruptions import CLEAN, CORRUPTIONS, SEVERITIES, Condition
 from robustlab.report.charts import SEEN_NOTE, Cell, HeatMap, Selection, Table
 from robustlab.report.charts.labelling import (
@@ -75,7 +75,8 @@ def corruption_error_table(results: Results) -> Table | None:
         title="Mean corruption error",
         note=sentences(
             "Mean error over corruptions and their five severities",
-            f"Relative: divided by the error of {results.baseline} on the same corruptions",
+            f"Relative: divided by the error of {called(results.baseline or '')} on the same "
+            "corruptions",
             "Seen corruptions are those that the model trained on, at any level" if split else "",
             images_note(results),
             interval_note(results, "Ranges"),

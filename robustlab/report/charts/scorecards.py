@@ -84,7 +84,7 @@ def family_examples(results: Results, images: Images) -> ImageGrid | None:
         title="The hardest test of each family",
         note=f"Under each: the {found.metric} of {called(model)} over all test images.",
         tiles=tuple(tiles),
-        columns=_EXAMPLES,
+        columns=max(len(tiles), 6),
         caption_titles=(found.metric.capitalize(), "Test"),
     )
 

@@ -39,6 +39,8 @@ _MOST_BARS = 60
 _FIRST_PAGE_MODELS = 5
 # With more classes than this a confusion matrix fills a page, so a report shows fewer.
 _MANY_CLASSES = 12
+# With more than this its cells cannot be read, so lists of confused pairs replace all but one.
+_UNREADABLE_CLASSES = 40
 _PLAIN_ACCURACY = (
     "These figures and the paired tests count every image alike, so a model that ignores the rare "
     "classes does well in them. Choose by the verdict, which uses balanced accuracy."
@@ -247,6 +249,13 @@ def _strings(results: Results, images: Images | None) -> Iterator[Chart]:
 
 
 def _confusion(results: Results, models: list[str], conditions: list[Condition]) -> Iterator[Chart]:
+    if len(results.classes) > _UNREADABLE_CLASSES:
+        for condition in conditions:
+            for model in _rivals(results, condition):
+                yield class_scores.confused_pairs_table(results, model, condition)
+        focus = _focus(results)
+        yield class_maps.confusion_map(results, _rivals(results, focus)[0], focus)
+        return
     for condition in conditions:
         maps = class_maps.confusion_maps(results, condition)
         rivals = _rivals(results, condition)
@@ -266,7 +275,8 @@ def _classes(results: Results, models: list[str], conditions: list[Condition]) -
     for model in _rivals(results, focus)[:1]:
         yield class_maps.error_grid(results, model)
         yield class_scores.class_table(results, model, focus)
-        yield class_scores.confused_pairs_table(results, model, focus)
+        if len(results.classes) <= _UNREADABLE_CLASSES:
+            yield class_scores.confused_pairs_table(results, model, focus)
 
 
 def _mistakes(results: Results, images: Images, conditions: list[Condition]) -> Iterator[Chart]:

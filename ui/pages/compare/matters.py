@@ -38,7 +38,9 @@ class MattersDialog(Dialog):
         self.rank = button("Rank the models", self._apply)
         advice = "Tick what your images will really meet. A loss on any other test is still named."
         self.lay_out(Label(advice, "muted", wrap=True), self.tree, actions=[self.rank])
-        self.ensurePolished()  # Rows that are laid out before this ignore the stylesheet.
+        # Rows that were measured before the stylesheet applied would be too low.
+        self.ensurePolished()
+        self.tree.doItemsLayout()
         self.everything.setExpanded(True)
         self.resize(54 * GAP, 60 * GAP)
         self.tree.itemChanged.connect(self._on_ticked)

@@ -137,4 +137,4 @@ class Overview(ResultsPanel):
             card.setFixedHeight(max(lower, least))
         upper = room - 3 * GAP if self._is_crowded else min(room - lower, 60 * GAP)
         for part in (self.curves, self.findings):
-            part.setFixedHeight(max(upper, 28 * GAP, self.findings.wanted_height))
+            part.setFixedHeight(max(upper, 26 * GAP, self.findings.wanted_height))

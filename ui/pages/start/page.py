@@ -69,7 +69,7 @@ class StartPage(Page):
         below = row(_four_models(), self.recent, gap=CARD_GAP, grow=(1, 1))
         question = "What breaks your image classifier, how badly, and what fixes it?"
         self.body.addWidget(PageHeader("Start", question))
-        self.body.addWidget(scrolled(column(doors, below, gap=CARD_GAP, grow=(2, 3))), 1)
+        self.body.addWidget(scrolled(column(doors, below, gap=CARD_GAP, grow=below)), 1)
         state.runs.list_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
