@@ -39,7 +39,7 @@ def main(folder):
     for name in results.models:
         model = open_model(run, name, None, Progress())
         limit = 0.9 * results.score(name, CLEAN).value
-        for sweep in sweeps(results).values():
+        for sweep in (each for each in sweeps(results).values() if len(each.conditions) > 2):
             point, corruption = breaking_point(results, name, sweep), sweep.corruption
             if point and point.between and not point.is_close:
                 print(f"{name:10}{corruption.name:16} only between {point.between}")

@@ -88,7 +88,8 @@ class Plot(pg.GraphicsView):
     def natural_height(self) -> int:
         chart, line = self._chart, int(self.fontMetrics().height())
         if isinstance(chart, HeatMap) and not chart.square:
-            return max(12 * line, min(len(chart.rows), 60) * (line + 5) + 3 * line)
+            title = int(self.fontMetrics().horizontalAdvance(chart.row_title))
+            return max(12 * line, title, min(len(chart.rows), 60) * (line + 5) + 3 * line)
         if isinstance(chart, Bars) and chart.horizontal:
             return min(len(chart.categories) * (len(chart.series) + 1), 100) * line + 3 * line
         is_square = isinstance(chart, HeatMap) or (isinstance(chart, Curves) and chart.polar)
