@@ -49,7 +49,7 @@ def test_every_section_offered_has_something_in_it(kind):
     results = results_of(kind)
     sections = report_sections(results, made_images(len(results.run.test)))
     assert len({section.key for section in sections}) == len(sections) > 6
-    assert all(section.charts or section.headline or section.code for section in sections)
+    assert all(section.charts or section.headline or section.paragraphs for section in sections)
 
 
 def test_sections_follow_what_the_run_holds():
