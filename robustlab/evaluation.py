@@ -16,7 +16,6 @@ from robustlab.data.in_memory import NAME, dataset_from_arrays
 from robustlab.data.named import as_typed
 from robustlab.errors import RobustLabError
 from robustlab.models.files.options import ModelOptions
-from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
 from robustlab.report import (
     report_sections,
@@ -27,7 +26,8 @@ from robustlab.report import (
 from robustlab.report.document.sections import key_charts
 from robustlab.report.render.export import chart_bytes
 from robustlab.study import run_study
-from robustlab.study.testing import file_recipe, object_recipe, study_of
+from robustlab.study.runs.resuming import as_in_run
+from robustlab.study.testing import recipes_for, study_of
 
 _NOTEBOOK_CHARTS = 6
 
@@ -78,7 +78,7 @@ def evaluate(
     images: Any,
     labels: Any = None,
     *,
-    tests: Iterable[str] | str = (),
+    tests: Iterable[str] | str | None = None,
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Evaluation:
@@ -93,23 +93,26 @@ def evaluate(
     if isinstance(options.get("classes"), os.PathLike):
         options["classes"] = os.fspath(options["classes"])
     given, dataset = ModelOptions.checked(options), _dataset(images, labels)
-    named = (
-        model.items() if isinstance(model, Mapping) else [(None, each) for each in _listed(model)]
-    )
-    recipes = [_recipe(each, name, given, dataset) for name, each in named]
+    models = _named(model)
+    recipes = recipes_for(models, [given] * len(models), dataset)
     if not recipes:
         raise RobustLabError("There is no model to test.")
     assert dataset.request
     study = study_of(recipes, dataset.request, [tests] if isinstance(tests, str) else tests)
     scratch = None if out else TemporaryDirectory(prefix="robustlab-")
-    run = run_study(study, dataset, Path(scratch.name if scratch else out or ""), Progress())
+    run = run_study(
+        study, dataset, Path(scratch.name if scratch else out or "").expanduser(), Progress()
+    )
+    dataset = as_in_run(run.manifest, dataset, Progress())
     if out:
         write_outputs(run, dataset, Progress())
     return Evaluation(Results(run), dataset, scratch)
 
 
-def _listed(model: Any) -> Iterable[Any]:
-    return model if isinstance(model, list | tuple) else [model]
+def _named(model: Any) -> list[tuple[Any, str | None]]:
+    if isinstance(model, Mapping):
+        return [(each, str(name)) for name, each in model.items()]
+    return [(each, None) for each in (model if isinstance(model, list | tuple) else [model])]
 
 
 def _dataset(images: Any, labels: Any) -> Dataset:
@@ -120,11 +123,3 @@ def _dataset(images: Any, labels: Any) -> Dataset:
         return dataset_from_arrays(images, labels, DataRequest(paths=(NAME,), train=False))
     request = DataRequest(paths=(as_typed(os.fspath(images)),), train=False)
     return open_dataset(absolute(request), Progress())
-
-
-def _recipe(model: Any, name: str | None, options: ModelOptions, dataset: Dataset) -> Recipe:
-    if isinstance(model, str | os.PathLike):
-        recipe = file_recipe(os.fspath(model), options)
-        return recipe.model_copy(update={"name": str(name)}) if name else recipe
-    own = getattr(model, "__name__", None) or getattr(model, "name", None) or type(model).__name__
-    return object_recipe(model, str(name or str(own).strip("<>")), options, dataset)

@@ -49,7 +49,7 @@ def differences(results: Results) -> Differences:
     shown are picked by their results.
     """
     pairs = {
-        (first, second, condition): _uncorrected(results, first, second, condition)
+        (first, second, condition): uncorrected(results, first, second, condition)
         for condition in results.conditions
         for first, second in combinations(results.models_under(condition), 2)
     }
@@ -102,7 +102,7 @@ def best_model(results: Results, condition: Condition, among: tuple[str, ...] = 
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _uncorrected(
+def uncorrected(
     results: Results, first: str, second: str, condition: Condition
 ) -> Difference | None:
     """Repeats share their images, so they give one test: of the mean counts over pairs of seeds."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 from xml.etree import ElementTree
 
-from robustlab.analysis.comparison import differences, mean_difference
+from robustlab.analysis.comparison import mean_difference, uncorrected
 from robustlab.analysis.results import Results
 from robustlab.analysis.robustness import mean_score
 from robustlab.analysis.wording import p_value, percent, points, situation
@@ -54,6 +54,10 @@ class Rule:
         condition = None if parts[1].lower() == "mean" else Condition.parse(parts[1])
         return cls(text, float(parts[2]), condition)
 
+    @property
+    def is_on_mean(self) -> bool:
+        return self.least is not None and self.condition is None
+
     def checks(self, results: Results) -> Iterator[Check]:
         """A threshold holds for every model, the baseline too."""
         for model in results.models:
@@ -72,8 +76,9 @@ class Rule:
         baseline = results.baseline or model
         if model == baseline:
             return
+        # These two are named in advance, so other tests in the run must not weaken them.
         compared = {
-            "on clean images": differences(results).get((model, baseline, CLEAN)),
+            "on clean images": uncorrected(results, model, baseline, CLEAN),
             "on the mean": mean_difference(results, model, baseline),
         }
         for where, found in compared.items():

@@ -71,7 +71,7 @@ def run(
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
     chosen = chosen.ranked_by(study_options.conditions(matters) or chosen.matters)
-    dataset = study_options.open_data(chosen.data)
+    dataset = study_options.open_data(chosen.data, out)
     is_trained = any(isinstance(recipe, NetworkRecipe) for recipe in chosen.models)
     if is_trained and not uses_pretrained(chosen) and recommends_pretrained(dataset):
         say("With so few photos, --network pretrained is usually far more accurate.")
@@ -87,7 +87,7 @@ def show(finished: "Run") -> None:
 
 def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> "Run":
     from robustlab.report import write_outputs, write_results
-    from robustlab.study import ModelFinished, open_run
+    from robustlab.study import ModelFinished, open_run, read_manifest
 
     saved: list[Path] = []
 
@@ -103,6 +103,8 @@ def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> "Run":
         if saved:
             with suppress(RobustLabError):
                 write_results(open_run(saved[0]))
-            say(f'Finished models are saved. To carry on: robustlab extend "{saved[0]}"')
+            has_code = any(not each.is_stored for each in read_manifest(saved[0]).study.models)
+            how = "repeat the command" if has_code else f'robustlab extend "{saved[0]}"'
+            say(f"Finished models are saved. To carry on: {how}")
         raise
     return finished

@@ -39,7 +39,7 @@ def search(
     if model:
         (recipe,) = choose_recipes(chosen, [model])
         chosen = chosen.extended([recipe]).changed(search={"model": recipe.name})
-    dataset = study_options.open_data(chosen.data)
+    dataset = study_options.open_data(chosen.data, out)
     folder = out or search_folder(chosen, dataset)
 
     def row(trial: Trial) -> str:

@@ -152,9 +152,16 @@ def run_folder(out: Path | None, study: "Study", dataset: "Dataset") -> Iterator
                 folder.rmdir()
 
 
-def open_data(request: "DataRequest") -> "Dataset":
+def open_data(request: "DataRequest", out: Path | None = None) -> "Dataset":
+    """If `out` holds earlier work, the data is split and sized as it was for that."""
     from robustlab.data import open_dataset, summarise
+    from robustlab.study import open_search, read_manifest
+    from robustlab.study.search import SEARCH_FILE
 
+    with suppress(RobustLabError):
+        if out:
+            earlier = open_search(out) if (out / SEARCH_FILE).exists() else read_manifest(out)
+            request = request.like(earlier.study.data)
     with terminal_progress() as progress:
         dataset = open_dataset(request, progress)
     say("\n".join(summarise(dataset).sentences))

@@ -5,7 +5,7 @@ import re
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,11 +13,6 @@ from robustlab.cli import options, study_options
 from robustlab.cli.run import carry_out
 from robustlab.cli.terminal import say
 from robustlab.errors import RobustLabError
-
-if TYPE_CHECKING:
-    from robustlab.data import Dataset
-    from robustlab.models.files.options import ModelOptions
-    from robustlab.models.recipe import Recipe
 
 RULE_BROKEN = 1
 _FUNCTION = re.compile(r".+\.py:\w+", re.IGNORECASE)
@@ -68,20 +63,27 @@ def test(
     from robustlab.files import write_text
     from robustlab.report import summary_table
     from robustlab.study import run_study
-    from robustlab.study.testing import study_of
+    from robustlab.study.testing import recipes_for, study_of
 
     rules, conditions = list(map(Rule.parse, require or [])), study_options.conditions(tests)
     if len(models) == 1 and any(rule.least is None for rule in rules):
         raise RobustLabError("no-worse compares models with the first. Give at least two.")
+    has_corruption = (
+        benchmark
+        or {*conditions} != {"clean"}
+        or any(r.condition and r.condition.steps for r in rules)
+    )
+    if not has_corruption and any(rule.is_on_mean for rule in rules):
+        raise RobustLabError("A rule on the mean needs a corrupted condition. Add one with --test.")
     if junit and not rules:
         raise RobustLabError("--junit reports on rules. Give at least one with --require.")
     given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
     each = study_options.model_options(len(models), given, size)
     request = absolute(options.data_request(data, None, None)).model_copy(update={"train": False})
-    dataset = study_options.open_data(request)
+    dataset = study_options.open_data(request, out)
     # Whatever the user's code prints must not spoil the results on stdout.
     with redirect_stdout(sys.stderr):
-        recipes = [_recipe(*pair, dataset) for pair in zip(models, each, strict=True)]
+        recipes = recipes_for(list(map(_loaded, models)), each, dataset)
         study = study_of(recipes, request, conditions, benchmark)
         study = study.extended(tests=[rule.condition for rule in rules if rule.condition])
         with study_options.run_folder(out, study, dataset) as folder:
@@ -96,14 +98,12 @@ def test(
         raise typer.Exit(RULE_BROKEN)
 
 
-def _recipe(text: str, given: "ModelOptions", dataset: "Dataset") -> "Recipe":
-    from robustlab.study.testing import file_recipe, object_recipe
-
+def _loaded(text: str) -> tuple[Any, str | None]:
+    """A path, or what a script defines along with its name."""
     if text.lower().endswith(".py"):
         raise RobustLabError(f"Name the function too, as in {text}:predict.")
     if not _FUNCTION.fullmatch(text):
-        return file_recipe(text, given)
-    from robustlab.models.files.objects import load_function
+        return text, None
+    from robustlab.models.files.functions import load_function
 
-    function: Any = load_function(text)
-    return object_recipe(function, Path(text).name, given, dataset)
+    return load_function(text), Path(text).name

@@ -33,6 +33,11 @@ class DataRequest(Settings):
     Revision 1 split a lone test set anew, and took no account of versions of one photo.
     """
 
+    def like(self, earlier: "DataRequest") -> "DataRequest":
+        """With what `earlier` settled by itself, and this has left open."""
+        settled = {"size": self.size or earlier.size, "train": earlier.train}
+        return self.model_copy(update=settled | {"revision": earlier.revision})
+
     @field_validator("size", mode="before")
     @classmethod
     def _square_one_side(cls, size: Any) -> Any:

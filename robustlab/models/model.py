@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from math import prod
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.corruptions import rotate
 from robustlab.data.photos import by_shape
 from robustlab.errors import RobustLabError
-from robustlab.images import Photos, Pixels
+from robustlab.images import Images, Photos, Pixels
 from robustlab.models.classifier import Classifier, Enlarging, Probabilities, chunks
 from robustlab.models.device import out_of_memory_explained
 from robustlab.models.examples import Task
@@ -42,16 +43,16 @@ class Model:
 
     def clean_side(self, side: int | None) -> int | None:
         """A model that resizes photos itself gets larger clean ones, as it would in real use."""
-        resizes = self.classifier.preprocessing.resize in ("stretch", "crop")
+        resizes = self.classifier.preprocessing.resize != "working"
         return side and _CLEAN_SIDES * side if resizes else side
 
     def probabilities(self, photos: Photos, progress: Progress) -> Probabilities:
         """(N, classes)."""
         views = [photos]
         if self.recipe.average_turns:
-            images = self._at_working_size(photos).astype(np.uint8)
-            background = self.task.spec.background
-            views = [rotate(images, np.full(len(images), 90.0 * n), background) for n in range(4)]
+            if self.classifier.preprocessing.resize == "working":
+                photos = self._at_working_size(photos).astype(np.uint8)
+            views = [by_shape(photos, partial(self._rotated, 90.0 * n)) for n in range(4)]
         mean: Probabilities = np.mean([self.outputs(v, progress).sum(axis=2) for v in views], 0)
         return mean
 
@@ -78,6 +79,9 @@ class Model:
     def _predict(self, photos: Photos, _: object = None) -> Probabilities:
         inputs = self.classifier.preprocessing.apply(self.denoised(photos))
         return self.classifier.probabilities(inputs)
+
+    def _rotated(self, degrees: float, images: Images, _: object) -> Images:
+        return rotate(images, np.full(len(images), degrees), self.task.spec.background)
 
     def _at_working_size(self, photos: Photos) -> Pixels:
         return Preprocessing(shape=self.task.spec.shape).resized(photos)

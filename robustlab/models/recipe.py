@@ -41,6 +41,8 @@ class Recipe(Settings):
 
     key: ClassVar[str | None] = None
     """A table that sets this key is of this kind. Other kinds go by their `classifier`."""
+    is_stored: ClassVar[bool] = True
+    """Whether `load` can bring the model back."""
     revision: ClassVar[int] = 1
     """Raise it whenever `fit` would give other models, so that no run mixes the two."""
     outputs_per_class: ClassVar[int] = 1
@@ -99,7 +101,7 @@ class Recipe(Settings):
         """If it must get photos in their own shapes, the shorter side that they need at least."""
         return None
 
-    def check_unchanged(self, folder: Path) -> None:
+    def check_unchanged(self, folder: Path, record: TrainingRecord) -> None:
         """Raise if the model saved in `folder` came from a source that has since changed."""
 
     def with_paths(self, change: Callable[[str], str]) -> Self:

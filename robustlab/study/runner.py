@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from robustlab.corruptions import Condition
-from robustlab.data import Dataset, Split, open_dataset
+from robustlab.data import Dataset, Split
 from robustlab.errors import RobustLabError
 from robustlab.files import remove_partial_files
 from robustlab.models.examples import Examples
@@ -57,7 +57,7 @@ def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) 
     manifest_file = folder / run_folder.MANIFEST
     if is_resumed := manifest_file.exists():
         manifest = run_folder.read_manifest(folder)
-        dataset = _as_in_run(manifest, dataset, progress)
+        dataset = resuming.as_in_run(manifest, dataset, progress)
         study = with_benchmark_tests(study, dataset, progress)
         resuming.refuse_other_study(folder, manifest, study, dataset)
         study = _settled(study, dataset, study.baseline or manifest.study.baseline)
@@ -85,16 +85,6 @@ def _settled(study: Study, dataset: Dataset, baseline: str | None) -> Study:
     return study.changed(baseline=baseline, data=dataset.request or study.data)
 
 
-def _as_in_run(manifest: Manifest, dataset: Dataset, progress: Progress) -> Dataset:
-    """`dataset` or, if it was opened without the run in mind, the same data as the run had it."""
-    own, request = manifest.study.data, dataset.request
-    if request is None or dataset.fingerprint == manifest.dataset.fingerprint:
-        return dataset
-    fields = {"size": request.size or own.size, "train": own.train, "revision": own.revision}
-    wanted = request.model_copy(update=fields)
-    return dataset if wanted == request else open_dataset(wanted, progress)
-
-
 def extend_run(
     run: Run,
     dataset: Dataset,
@@ -109,7 +99,10 @@ def extend_run(
     """
     models, tests = tuple(models), tuple(tests)
     wider = run.study.extended(models, tests)
-    dataset = _as_in_run(run.manifest, dataset, progress)
+    for recipe in run.study.models if wider.tests != run.study.tests else ():
+        if not recipe.is_stored:
+            open_model(run, recipe.name, None, progress)  # Says why it cannot be tested further.
+    dataset = resuming.as_in_run(run.manifest, dataset, progress)
     resuming.refuse_other_data(run.folder, run.manifest, dataset)
     resuming.refuse_changed_files(run.folder, models, run.study.seeds)
     brought = _bring(wider, dataset, run.folder, progress)

@@ -1,8 +1,9 @@
 """The study that tests models from elsewhere and trains nothing. All three fronts build it here."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.data import DataRequest, Dataset, Split
@@ -14,6 +15,11 @@ from robustlab.models.recipe import Recipe
 from robustlab.study.definition import Study
 from robustlab.study.recipes import named_apart
 
+if TYPE_CHECKING:
+    from robustlab.models.files.objects import ModelObject
+
+_PROBE_IMAGES = 48
+
 
 def file_recipe(path: str | Path, options: ModelOptions) -> FileRecipe:
     path = Path(path).expanduser().absolute()
@@ -21,23 +27,58 @@ def file_recipe(path: str | Path, options: ModelOptions) -> FileRecipe:
     return FileRecipe.checked({"name": path.stem[:200], "file": file})
 
 
-def object_recipe(model: Any, name: str, options: ModelOptions, dataset: Dataset) -> ObjectRecipe:
-    """For a function, a Keras model or a scikit-learn estimator."""
-    from robustlab.models.files.objects import wrapped
+def recipes_for(
+    models: Sequence[tuple[Any, str | None]], options: Sequence[ModelOptions], dataset: Dataset
+) -> list[Recipe]:
+    """Each model is a path or an object, with its name or None, and has its own options."""
+    from robustlab.models.files.objects import library_model
 
-    recipe = ObjectRecipe(name=name[:200], function=name, options=_with_class_names(options))
-    if dataset.source_names == (IN_MEMORY,) and dataset.spec.sizes:
+    is_file = [isinstance(model, str | os.PathLike) for model, _ in models]
+    names = [name or _own_name(model) for model, name in models]
+    wrapped = [
+        None if file else library_model(model, name)
+        for (model, _), name, file in zip(models, names, is_file, strict=True)
+    ]
+    # A function prepares its own input, so what is said once for all is meant for the others.
+    is_for_others = len(set(options)) == 1 and (any(is_file) or any(wrapped))
+    recipes: list[Recipe] = []
+    for at, ((model, name), given) in enumerate(zip(models, options, strict=True)):
+        if is_file[at]:
+            file = file_recipe(model, given)
+            recipes.append(file.model_copy(update={"name": name or file.name}))
+            continue
+        if is_for_others and not wrapped[at]:
+            given = ModelOptions(classes=given.classes, class_order=given.class_order)
+        recipes.append(_object_recipe(model, wrapped[at], names[at], given, dataset))
+    return recipes
+
+
+def _own_name(model: Any) -> str:
+    name = getattr(model, "__name__", None) or getattr(model, "name", None) or type(model).__name__
+    return str(name).strip("<>")
+
+
+def _object_recipe(
+    model: Any, wrapped: "ModelObject | None", name: str, options: ModelOptions, dataset: Dataset
+) -> ObjectRecipe:
+    from robustlab.models.files.functions import wrapped_function
+
+    options = _with_class_names(options)
+    if not wrapped and dataset.source_names == (IN_MEMORY,) and dataset.spec.sizes:
         # A program's own function expects arrays at the size that the program holds them in.
-        recipe = recipe.model_copy(update={"side": min(dataset.spec.sizes[0])})
-    first = Examples.of(dataset, Split.TEST).photos(slice(1), recipe.photo_side())[0]
-    probe = first[None].repeat(2, axis=0)
-    return recipe.holding(*wrapped(model, name, recipe.options, dataset.classes, probe))
+        options = options.model_copy(update={"photo_side": min(dataset.spec.sizes[0])})
+    recipe = ObjectRecipe(name=name[:200], function=name, options=options)
+    if wrapped:
+        return recipe.holding(wrapped, options)
+    test, rows = Examples.of(dataset, Split.TEST), slice(_PROBE_IMAGES)
+    probe = test.photos(rows, recipe.photo_side())[:], test.labels[rows]
+    return recipe.holding(*wrapped_function(model, name, options, dataset.classes, probe))
 
 
 def study_of(
     models: Sequence[Recipe],
     request: DataRequest,
-    tests: Iterable[Condition | str] = (),
+    tests: Iterable[Condition | str] | None = None,
     benchmark: str | None = None,
 ) -> Study:
     """The first model is the baseline. With no `tests`, the models get the whole profile."""
@@ -50,7 +91,7 @@ def study_of(
             "data": request,
             "models": models,
             "baseline": models[0].name,
-            "tests": [CLEAN, *(list(tests) or ["profile"] * (not benchmark))],
+            "tests": [CLEAN, *(list(tests or ()) or ["profile"] * (not benchmark))],
             "benchmark": benchmark and str(Path(benchmark).expanduser().absolute()),
         }
     )

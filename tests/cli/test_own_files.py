@@ -16,6 +16,7 @@ from tests.shapes import make_shapes
 
 MAIN = Path(__file__).parents[2] / "main.py"
 SHAPES = make_shapes(classes=("a", "b", "猫"))
+SCALED = ("--scaling", "0..1")
 RUN = ("--data", "shapes.npz", "--test", "clean", "--out", "run")
 
 
@@ -29,12 +30,15 @@ def shapes(tmp_path, monkeypatch):
 def test_a_model_file_may_move_but_not_change(robustlab):
     Path("moved").mkdir()
     save_linear_onnx("mine.onnx", SHAPES.images / 255, SHAPES.labels)
-    robustlab("run", *RUN, "--models", "mine.onnx")
+    robustlab("run", *RUN, "--models", "mine.onnx", *SCALED)
     Path("mine.onnx").rename("moved/mine.onnx")
-    assert "Checking" not in robustlab("run", *RUN, "--models", "moved/mine.onnx").err
+    assert "Checking" not in robustlab("run", *RUN, *SCALED, "--models", "moved/mine.onnx").err
     save_linear_onnx("moved/mine.onnx", SHAPES.images, SHAPES.labels)
     for command in ["run", *RUN], ["extend", "run"]:
-        assert "has changed" in robustlab(*command, "--models", "moved/mine.onnx", status=2).err
+        assert (
+            "has changed"
+            in robustlab(*command, *SCALED, "--models", "moved/mine.onnx", status=2).err
+        )
     robustlab("extend", "run", "--test", "invert")
 
 

@@ -11,6 +11,7 @@ import onnxruntime
 import PIL.Image
 import PIL.ImageOps
 import pytest
+from onnx import helper
 from sklearn.metrics import confusion_matrix
 
 from robustlab.analysis import Results, confusion
@@ -18,6 +19,7 @@ from robustlab.corruptions import CLEAN
 from robustlab.data import Split
 from robustlab.study import open_run
 from tests.data.making import opened
+from tests.models.outside_models import save_graph
 from tests.testing.made import IMAGES, LABELS, save_model, save_photos, scores_in, widened
 
 ON_PHOTOS = ("--data", "photos", "--test", "gaussian-noise=200", "--out", "run")
@@ -220,7 +222,7 @@ def test_a_bad_function_is_explained_and_writes_nothing(robustlab, desk, script,
 
 
 def test_a_benchmarks_arrays_serve_as_the_tests(robustlab, desk):
-    np.savez("clean.npz", x_train=255 - IMAGES, y_train=LABELS, x_test=IMAGES, y_test=LABELS)
+    np.savez("clean.npz", x_train=IMAGES | 1, y_train=LABELS, x_test=IMAGES, y_test=LABELS)
     (desk / "shapes-C").mkdir()
     severities = [
         np.where(np.arange(90)[:, None, None, None] < 15 * n, IMAGES.swapaxes(1, 2), IMAGES)
@@ -234,3 +236,48 @@ def test_a_benchmarks_arrays_serve_as_the_tests(robustlab, desk):
     assert len(scores_in(RUN)) == 6 and len(set(expected)) == 5
     said = robustlab("test", "mine.onnx", "--data", "photos", "--benchmark", "shapes-C", status=2)
     assert "original order" in said.err
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [("labels.txt", "down\nacross\nring", "has changed"), ("mine.onnx", "junk", "damaged")],
+)
+def test_a_gate_never_passes_on_the_scores_of_an_earlier_model(robustlab, file, content, cause):
+    Path("labels.txt").write_text("across\ndown\nring")
+    command = ("test", "mine.onnx", *ON_PHOTOS, "--require", "clean>=80")
+    for _ in range(2):
+        robustlab(*command)
+    Path(file).write_text(content)
+    assert cause in robustlab(*command, status=2).err
+
+
+def test_a_function_that_fails_part_way_can_be_mended_and_carried_on(robustlab, desk):
+    fails = SCRIPT.replace("    print", "    assert images.mean() < 200\n    print")
+    command = ("test", "mine.onnx", "script.py:predict", *ON_PHOTOS, "--test", "invert")
+    (desk / "script.py").write_text(fails)
+    assert "repeat the command" in robustlab(*command, status=2).err
+    (desk / "script.py").write_text(SCRIPT)
+    robustlab(*command)
+    robustlab("extend", "run", "--test", "fog@1", status=2)
+    assert open_run(RUN).is_complete
+
+
+def test_averaging_over_rotations_keeps_a_photos_detail(robustlab, desk):
+    """Stripes one pixel wide, which the working size would blur away, against plain grey."""
+    photos = (
+        np.full((20, 128, 128, 3), 127, np.uint8) + np.arange(20, dtype="u1")[:, None, None, None]
+    )
+    photos[::2, ::2] -= 100
+    photos[::2, 1::2] += 100
+    save_photos(desk / "fine", photos, np.arange(20) % 2, ("a", "b"))
+    nodes = [
+        helper.make_node("ReduceMin", ["x"], ["low"], axes=[1, 2, 3], keepdims=0),
+        helper.make_node("Sub", ["low", "middle"], ["y"]),
+    ]
+    save_graph("fine.onnx", nodes, {"middle": np.array(80)}, ["N", 128, 128, 3], 1)
+    table = 'path = "fine.onnx", scaling = "0..255", channels = "rgb", class_order = "natural"'
+    Path("s.toml").write_text(
+        f'data = "fine"\n[[models]]\nname = "m"\naverage_turns = true\nfile = {{ {table} }}'
+    )
+    robustlab("run", "s.toml", "--test", "clean", "--out", "run")
+    assert scores_in(RUN)["m", "clean"] == (20, 20)

@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC
 
 import robustlab as package
 from robustlab.errors import RobustLabError
-from tests.models.outside_models import import_keras
+from tests.models.outside_models import import_keras, save_linear_onnx
 from tests.shapes import CLASSES
-from tests.testing.made import IMAGES, LABELS, scores_in
+from tests.testing.made import IMAGES, LABELS, save_photos, scores_in
 
 NOISE = "gaussian-noise=200"
 NAMES = np.array(CLASSES)[LABELS]
@@ -53,7 +53,9 @@ def test_a_scikit_learn_classifier_keeps_its_own_class_names(estimator):
     rows = IMAGES.reshape(90, -1) / 255
     labels = np.array(["b10", "b9", "a"])[LABELS]
     estimator.fit(rows[::2], labels[::2])
-    assert accuracies(estimator, IMAGES, labels, scaling="0..1")[0] == estimator.score(rows, labels)
+    assert accuracies(estimator, IMAGES, labels, scaling="0..1", channels="rgb")[
+        0
+    ] == estimator.score(rows, labels)
 
 
 def test_a_keras_model_may_hold_code_of_its_own():
@@ -106,5 +108,28 @@ def test_a_mistake_is_named(arguments, options, cause):
 
 
 def test_labels_that_name_no_class_are_not_scored_as_mistakes():
-    with pytest.raises(RobustLabError, match="'LABEL_0', and none names a class"):
+    with pytest.raises(RobustLabError, match=r"never gives the label .* 'LABEL_0'"):
         package.evaluate(lambda images: ["LABEL_0"] * len(images), "photos")
+
+
+@pytest.mark.parametrize("classes", [("1", "2", "3"), ("000", "001", "002"), ("10", "8", "9")])
+def test_a_label_that_is_a_place_scores_as_the_scores_do(classes, desk):
+    save_photos(desk / "numbered", classes=classes)
+    labelling = accuracies(lambda images: scores(images).argmax(axis=1), "numbered")
+    assert labelling == accuracies(scores, "numbered") and labelling[0] > 0.9
+
+
+def test_one_probability_for_each_image_is_not_taken_for_a_label():
+    def second(images):
+        return (scores(images)[:, :2] @ [-1, 1] / 4 + 0.5).clip(0, 1)
+
+    pair = IMAGES[LABELS < 2], LABELS[LABELS < 2]
+    assert accuracies(second, *pair) == accuracies(lambda x: second(x)[:, None], *pair)
+
+
+def test_a_files_options_leave_a_function_beside_it_alone(desk):
+    save_linear_onnx("bgr.onnx", IMAGES[..., ::-1] / np.float32(255), LABELS)
+    result = package.evaluate(
+        ["bgr.onnx", scores], "photos", tests=NOISE, scaling="0..1", channels="bgr"
+    )
+    assert result.accuracy(NOISE, "bgr") == result.accuracy(NOISE, "scores")

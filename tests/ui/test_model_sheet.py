@@ -82,3 +82,15 @@ def test_a_model_joins_a_run_from_the_menu(window, state, sheet_after, model, ph
     click(sheet.start)
     settle()
     assert [each.name for each in state.runs.current.models] == ["naive-bayes", "mine"]
+
+
+def test_data_that_is_still_opening_is_not_replaced_by_the_data_in_view(
+    state, sheet_after, model, photos, shapes, settle
+):
+    state.runs.show(saved_run(shapes))
+    (labels := model.with_name("labels.txt")).write_text("across\ndown\nring")
+    sheet = sheet_after(model, labels)
+    sheet.take([photos])
+    sheet.take([model])
+    settle()
+    assert sheet.start.text() == "Test 2 models on photos" and sheet.start.isEnabled()

@@ -45,6 +45,8 @@ class ModelSheet(Dialog):
         super().__init__(parent, "Add a model" if run else "Test my model")
         self._state, self._run = state, run
         self.dataset: Dataset | None = None
+        self._has_data = False
+        """Whether any has been asked for, even if it is still opening or was refused."""
         self.cards: list[ModelFileCard] = []
         self.about, self.problem = Label(role="muted", wrap=True), InlineMessage(closable=False)
         self.about.setText("Drop a folder here, with a subfolder of test images for each class.")
@@ -68,12 +70,13 @@ class ModelSheet(Dialog):
     def take(self, paths: Sequence[Path]) -> None:
         """Models and data in any order. With no data among them, the data in view is used."""
         models = [path for path in paths if is_model(path)]
-        data = tuple(as_typed(str(path)) for path in paths if path not in models)
+        others = (path for path in paths if path not in models)
+        data = tuple(as_typed(str(each)) for each in others if not _goes_with(each, models))
         for path in models:
             self.add_model(path.absolute(), ModelOptions())
         if data and not self._run:
             self._open(absolute(DataRequest(paths=data, train=False)))
-        elif self.dataset is None and (request := self._data_in_view()):
+        elif not self._has_data and (request := self._data_in_view()):
             self._open(request)
 
     def add_model(self, path: Path, options: ModelOptions) -> None:
@@ -106,6 +109,7 @@ class ModelSheet(Dialog):
 
     def _open(self, request: DataRequest) -> None:
         known = self._state.run_data.at_hand(self._run) if self._run else None
+        self._has_data = True
         self._use(None)
         self.about.setText("Opening the images…")
         self._state.files.submit(
@@ -171,3 +175,9 @@ class ModelSheet(Dialog):
         self._state.files.cancel(self)
         for card in self.cards:
             card.stop()
+
+
+def _goes_with(path: Path, models: Sequence[Path]) -> bool:
+    """A model's labels, configuration and weights are read from beside it."""
+    is_beside = path.parent in {model.parent for model in models}
+    return is_beside and path.suffix.lower() in (".txt", ".json", ".data", ".onnx_data", ".bin")

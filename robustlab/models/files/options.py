@@ -19,6 +19,8 @@ class ModelOptions(Settings):
     interpolation: Interpolation | None = None
     size: tuple[Side, Side] | None = None
     """(height, width), for a model that takes any."""
+    photo_side: Annotated[int, Field(ge=1)] | None = None
+    """The shorter side that larger photos keep while they are corrupted."""
     classes: str | Annotated[tuple[str, ...], Field(min_length=2)] | None = None
     """The names of its outputs in order, or a file that lists them."""
     class_order: Literal["natural", "alphabetical"] | None = None

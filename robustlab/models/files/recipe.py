@@ -3,10 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+
+import xxhash
 
 from robustlab.data.images.spec import Size
 from robustlab.errors import RobustLabError
@@ -55,10 +57,14 @@ class ForeignRecipe(Recipe):
         record = TrainingRecord(
             device=start_keras(progress).name if model.uses_keras else "CPU",
             extra_classes=settled.interface.outputs.extra_classes,
+            source=self.source(),
             provenance=settled.provenance,
             notes=settled.notes,
         )
         return ImportedClassifier(running, settled.interface), record
+
+    def source(self) -> str:
+        return ""
 
     def describe(self, training: Training) -> str:
         return "trained elsewhere"
@@ -92,20 +98,31 @@ class FileRecipe(ForeignRecipe):
 
     def photo_side(self) -> int:
         side = max(self.preferred_size(Training()) or (0,))
-        return max(_PHOTO_SIDE, ceil(side / (self.file.crop_fraction or 224 / 256)))
+        return self.file.photo_side or max(
+            _PHOTO_SIDE, ceil(side / (self.file.crop_fraction or 224 / 256))
+        )
 
-    def check_unchanged(self, folder: Path) -> None:
+    def source(self) -> str:
+        from robustlab.models.files.metadata import read_class_names
+
+        (file, _), names = self.opened(), self.file.classes
+        stated = [
+            getattr(getattr(file.metadata, f.name), "value", None) for f in fields(file.metadata)
+        ]
+        names = read_class_names(names) if isinstance(names, str) else names
+        return xxhash.xxh3_128_hexdigest(repr((file.digest, stated, names)).encode())
+
+    def check_unchanged(self, folder: Path, record: TrainingRecord) -> None:
         from robustlab.models.files.classifier import stored_copy
         from robustlab.models.files.vetting import check_model_file
 
-        try:
-            saved, now = (check_model_file(path) for path in (stored_copy(folder), self.file.path))
-        except RobustLabError:
-            return
-        if saved.digest != now.digest:
+        # Format 1 kept the copy alone.
+        then = record.source or check_model_file(stored_copy(folder)).digest
+        if then != (self.source() if record.source else self.opened()[0].digest):
             raise RobustLabError(
-                f"{self.file.path} has changed since the run in {folder.parents[1]} tested it. "
-                "Choose another folder, or add it under another name with 'robustlab extend'."
+                f"{self.file.path}, or a file that describes it, has changed since the run in "
+                f"{folder.parents[1]} tested it. Choose another folder or, to compare the two, "
+                "copy it to a new name and add that with 'robustlab extend'."
             )
 
     def with_paths(self, change: Callable[[str], str]) -> Self:
@@ -119,11 +136,10 @@ class ObjectRecipe(ForeignRecipe):
     """Stored as a name alone. It runs only while the program that handed it over holds it."""
 
     key = "function"
+    is_stored = False
 
     function: str
     options: ModelOptions = ModelOptions()
-    side: int = 512
-    """The shorter side to which larger photos are reduced, since it may take any size."""
     _model: Any = None
 
     def holding(self, model: "ForeignModel", options: ModelOptions) -> Self:
@@ -140,10 +156,10 @@ class ObjectRecipe(ForeignRecipe):
         raise self._not_stored()
 
     def photo_side(self) -> int:
-        return max(self.side, *self.options.size or (0,))
+        return self.options.photo_side or max(_PHOTO_SIDE, *self.options.size or (0,))
 
-    def check_unchanged(self, folder: Path) -> None:
-        if self._model is not None and folder.exists():
+    def check_unchanged(self, folder: Path, record: TrainingRecord) -> None:
+        if self._model is not None:
             raise RobustLabError(
                 f"The run in {folder.parents[1]} has already tested {self.function}, and cannot "
                 "tell whether that code has changed since. Choose another folder."

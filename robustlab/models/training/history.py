@@ -48,6 +48,8 @@ class TrainingRecord:
     preprocessing: Preprocessing | None = None
     extra_classes: tuple[str, ...] = ()
     """Those that the model can predict beyond the data's, which they follow."""
+    source: str = ""
+    """For a model file, a hash of it with the class names and preprocessing that came with it."""
     provenance: dict[str, str] = field(default_factory=dict)
     """For a model from elsewhere, where each setting of its preprocessing came from."""
     notes: tuple[str, ...] = ()

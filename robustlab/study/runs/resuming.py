@@ -5,9 +5,10 @@ from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
-from robustlab.data import Dataset
+from robustlab.data import Dataset, open_dataset
 from robustlab.errors import RobustLabError
-from robustlab.models.recipe import Recipe
+from robustlab.models.recipe import Recipe, TrainedRecipe
+from robustlab.progress import Progress
 from robustlab.study.definition import Study
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.library import list_runs
@@ -36,6 +37,15 @@ def reopen_run(folder: Path, dataset: Dataset) -> Run:
     return run_folder.open_run(folder)
 
 
+def as_in_run(manifest: Manifest, dataset: Dataset, progress: Progress) -> Dataset:
+    """`dataset` or, if it was opened without the run in mind, the same data as the run had it."""
+    request = dataset.request
+    if request is None or dataset.fingerprint == manifest.dataset.fingerprint:
+        return dataset
+    wanted = request.like(manifest.study.data)
+    return dataset if wanted == request else open_dataset(wanted, progress)
+
+
 def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
     refuse_changed_files(folder, study.models, study.seeds)
     # Files may have moved; their content, not their path, says whether they are the same.
@@ -45,7 +55,7 @@ def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: 
     differing = [
         name
         for name in ("seed", "repeats", "tests", "training", "models", "benchmark")
-        if getattr(new, name) != getattr(old, name)
+        if new.model_dump(include={name}) != old.model_dump(include={name})
     ]
     if differing:
         raise RobustLabError(
@@ -58,7 +68,9 @@ def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: 
 def refuse_changed_files(folder: Path, recipes: Iterable[Recipe], seeds: range) -> None:
     """A model that was retrained under its old name would be shown with the old one's scores."""
     for recipe, seed in product(recipes, seeds):
-        recipe.check_unchanged(run_folder.model_folder(folder, recipe.name, seed))
+        place = run_folder.model_folder(folder, recipe.name, seed)
+        if not isinstance(recipe, TrainedRecipe) and run_folder.is_finished(place):
+            recipe.check_unchanged(place, run_folder.read_record(place))
 
 
 def refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> None:

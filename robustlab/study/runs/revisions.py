@@ -29,6 +29,14 @@ def bring_up_to_date(run: Run, dataset: Dataset, progress: Progress) -> Run:
         return run
     now = _current_revisions(run, dataset, progress)
     conditions, models = _outdated_conditions(run, now), _outdated_models(run)
+    if conditions and (lost := [m.name for m in run.models if not m.recipe.is_stored]):
+        raise RobustLabError(
+            f"This would take new scores for '{lost[0]}', whose code the run does not hold. "
+            "Start a new run with all of the models."
+        )
+    if now.photo_side and now.photo_side != run.manifest.revisions.photo_side:
+        reduced = f"a shorter side of at most {now.photo_side} pixels"
+        progress.emit(Notice(f"Photos are corrupted in their own shapes, with {reduced}."))
     if conditions or models:
         places = (run_folder.inside(run.folder, "earlier", str(number)) for number in count(1))
         archive = next(place for place in places if not place.exists())

@@ -158,7 +158,7 @@ def copy_run(folder: Path, target: Path) -> None:
         raise RobustLabError(f"Cannot copy {folder} to {target}: {error.strerror}.") from error
 
 
-def _read_record(folder: Path) -> TrainingRecord:
+def read_record(folder: Path) -> TrainingRecord:
     with blamed_on(folder / _RECORD):
         return _RECORD_FORMAT.validate_json((folder / _RECORD).read_bytes())
 
@@ -216,7 +216,7 @@ def _read_test(path: Path, dataset: DatasetRecord) -> ScoredImages:
 def read_model(
     folder: Path, recipe: Recipe, seed: int, manifest: Manifest, images: int
 ) -> TrainedModel:
-    record, predictions = _read_record(folder), {}
+    record, predictions = read_record(folder), {}
     classes = len(manifest.dataset.classes) + len(record.extra_classes)
     with blamed_on(folder / _PREDICTIONS):
         arrays = dict(read_arrays(folder / _PREDICTIONS))
