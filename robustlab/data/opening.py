@@ -219,7 +219,7 @@ def _keep_copies_together(
     if len(sources) > 1 and request.revision > 1:
         counts = [len(source.stored.splits) for source in sources]
         given[np.repeat(list(map(_is_test_set, sources)), counts)] = Split.TEST
-    moved = reunite_copies(splits, given, keys)
+    moved = reunite_copies(splits, given, keys, request.revision)
     return [f"Images moved to the split that holds their copies: {moved:,}."] if moved else []
 
 

@@ -30,7 +30,8 @@ class DataRequest(Settings):
     revision: Literal[1, 2] = 2
     """Of the way in which data is split. A run keeps its own.
 
-    Revision 1 split a lone test set anew, and took no account of versions of one photo.
+    Revision 1 split a lone test set anew, took no account of versions of one photo, and let
+    copies of a given test set's images join it.
     """
 
     def like(self, earlier: "DataRequest") -> "DataRequest":

@@ -82,7 +82,7 @@ def _draw(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[np.bool_
     return drawn[group]
 
 
-def reunite_copies(splits: Splits, given: Splits, keys: Keys) -> int:
+def reunite_copies(splits: Splits, given: Splits, keys: Keys, revision: int) -> int:
     """Moves drawn images to the side that their copies are on, and returns how many moved.
 
     Each source is split alone, so this matters where combined sources overlap, or where
@@ -95,7 +95,7 @@ def reunite_copies(splits: Splits, given: Splits, keys: Keys) -> int:
     np.minimum.at(best, group, splits + np.uint8(len(Split)) * drawn)
     wanted = best[group] % len(Split)
     # A test set that the data brings gains none of its training images.
-    is_barred = (given == Split.TRAIN) & (best[group] == Split.TEST)
+    is_barred = (given == Split.TRAIN) & (best[group] == Split.TEST) & (revision > 1)
     moved = drawn & (wanted != splits) & ~is_barred
     splits[moved] = wanted[moved]
     return int(moved.sum())
