@@ -177,12 +177,13 @@ def test_metadata_that_leaves_the_model_at_chance_is_questioned():
     assert (first.options.scaling, second.options.scaling) == ("0..255", "0..1")
 
 
-def save_normalised(path, photos, scaling):
+def save_normalised(path, photos, scaling, leftover=0):
     """Only its batch normalisation tells: it predicts from each photo's pattern alone."""
     random = np.random.default_rng(2)
     mixing = np.concatenate([np.eye(3), random.normal(size=(5, 3))])
     received = scaled(photos, scaling) @ mixing.T
     mean, variance = received.mean(axis=(0, 1, 2)), received.var(axis=(0, 1, 2))
+    mean, variance = (1 - leftover) * mean, (1 - leftover) * variance + leftover
     patterns = (scaled(PATTERNS[:4], scaling) @ mixing.T - mean) / np.sqrt(variance)
     patterns -= patterns.mean(axis=(1, 2), keepdims=True)
     arrays = {"mixing": mixing[..., None, None], "ones": np.ones(8), "zeros": np.zeros(8)}
@@ -198,10 +199,11 @@ def save_normalised(path, photos, scaling):
     return RunningModel(file, file.start(Progress()))
 
 
+@pytest.mark.parametrize("leftover", [0, 0.22])
 @pytest.mark.parametrize("scaling", ["0..1", "-1..1", "0.5/1"])
-def test_a_batch_normalisation_verifies_the_scaling(tmp_path, scaling):
+def test_a_batch_normalisation_verifies_the_scaling(tmp_path, scaling, leftover):
     sample = make_sample()
-    running = save_normalised(tmp_path / "model.onnx", sample.photos, scaling)
+    running = save_normalised(tmp_path / "model.onnx", sample.photos, scaling, leftover)
     result = settle(running, ModelOptions(), sample, Progress())
     assert result.interface.preprocessing.scaling == scaling
     assert "batch normalisation" in result.provenance["scaling"]

@@ -17,8 +17,10 @@ Numbers = NDArray[np.float64]
 
 _MOST_VALUES, _BATCH_VALUES = 1_000_000, 100_000
 _FEWEST_IMAGES = 64
-# After a short training, the moving averages still hold this much of their first zeros and ones.
-_LEFTOVERS = np.r_[0, np.geomspace(1e-4, 0.7, 80)][:, None]
+# After a short training, the moving averages still hold some of their first zeros and ones.
+# These are fractions of the most that they could hold, fine at both ends.
+_LEFTOVERS = np.r_[0, np.geomspace(1e-3, 0.5, 40), 1 - np.geomspace(0.5, 1e-3, 60)][:, None]
+_MOST_LEFTOVER = 0.7
 _TINY = 1e-12
 
 
@@ -68,10 +70,11 @@ class Moments:
 
     def misfit(self, scaling: str) -> float:
         """The typical error of a filter's mean and deviation, as a fraction of its deviation."""
-        centre, spread = centre_and_spread(scaling).astype(float)
-        if self._channels == 1:
-            centre, spread = centre.mean(), spread.mean()
-        return float(np.sqrt((self._errors(centre, spread, _LEFTOVERS) ** 2).mean(axis=1).min()))
+        return float(self._misfits(scaling).min())
+
+    def leftover(self, scaling: str) -> float:
+        """How much of the moving averages is still their first zeros and ones."""
+        return float(_LEFTOVERS[self._misfits(scaling).argmin(), 0] * self._most_leftover)
 
     def solved(self, start: str) -> str:
         """The one mean and deviation for all channels that fit best."""
@@ -81,7 +84,7 @@ class Moments:
             return self._errors(255 * guess[0], 255 * np.exp(guess[1]), guess[2:, None]).ravel()
 
         mean, deviation = centre_and_spread(start).mean(axis=1).astype(float) / 255
-        first = np.array([mean, np.log(deviation), 0.01])
+        first = np.array([mean, np.log(deviation), _LEFTOVERS[self._misfits(start).argmin(), 0]])
         bounds = np.array([[-2, -8, 0], [2, 3, _LEFTOVERS.max()]])
         found = least_squares(errors, np.clip(first, *bounds), bounds=bounds).x
         return rounded(found[:1], np.exp(found[1:2]))
@@ -90,7 +93,18 @@ class Moments:
     def _channels(self) -> int:
         return len(self.means[0]) // 2
 
-    def _errors(self, centre: Numbers, spread: Numbers, leftovers: Numbers) -> Numbers:
+    @property
+    def _most_leftover(self) -> float:
+        return float(np.clip(self.stored.variance.min(), 0, _MOST_LEFTOVER))
+
+    def _misfits(self, scaling: str) -> Numbers:
+        centre, spread = centre_and_spread(scaling).astype(float)
+        if self._channels == 1:
+            centre, spread = centre.mean(), spread.mean()
+        return np.asarray(np.sqrt((self._errors(centre, spread, _LEFTOVERS) ** 2).mean(axis=1)))
+
+    def _errors(self, centre: Numbers, spread: Numbers, fractions: Numbers) -> Numbers:
+        leftovers = fractions * self._most_leftover
         gains = np.ones(self._channels) / spread
         weights = np.r_[1, gains, -centre * gains / 255]
         mean = (1 - leftovers) * (self.means @ weights)

@@ -21,8 +21,8 @@ def cross_fitted_hits(trials: Trials, reading: Reading, count: int) -> NDArray[n
     return hits
 
 
-def better_order(trials: Trials, reading: Reading, than: Reading, count: int) -> ClassOrder | None:
-    if not clearly_better(cross_fitted_hits(trials, reading, count), trials.hits(than, count)):
+def better_order(trials: Trials, reading: Reading, count: int) -> ClassOrder | None:
+    if not clearly_better(cross_fitted_hits(trials, reading, count), trials.hits(reading, count)):
         return None
     order, labels = reading.order, trials.sample.labels[:count]
     columns = _assignment(order, _predictions(trials, reading, count), labels)

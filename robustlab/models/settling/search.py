@@ -17,6 +17,7 @@ from robustlab.models.settling.trials import FIRST_LOOK, Reading, Trials
 
 _CLOSE_FIT, _POOR_FIT = 0.12, 0.25
 _MISFIT_MARGIN = 0.05
+_MUCH_LEFTOVER = 0.05
 _NARROW_SPAN, _FULL_SPAN = 0.5, 0.8
 _MOST_MISCALIBRATION = 3.5
 _NEIGHBOURS_LEAD = 2.0
@@ -134,9 +135,7 @@ class Search:
             count = min(trials.few, max(2 * FIRST_LOOK, 6 * len(best.order.outputs)))
             readings = [Reading(each, best.order) for each in self._likely_inputs]
             reading = max(readings, key=lambda each: cross_fitted_hits(trials, each, count).sum())
-        readings = list(dict.fromkeys([best, reading]))
-        orders = (better_order(trials, each, best, trials.few) for each in readings[::-1])
-        return next(filter(None, orders), None)
+        return better_order(trials, reading, trials.few)
 
     def _against_metadata(self, stated: Reading) -> Finding | None:
         doubted = {
@@ -160,19 +159,23 @@ class Search:
         """The nearest of the usual scalings is not good enough."""
         trials, best = self.trials, next(iter(doubts))
         scaling = best.input.preprocessing.scaling
+        solved: list[Reading] = []
 
         def asking(reason: Reason, *others: Reading) -> Finding:
-            readings = [best, *others, *_open(doubts), *self._runners_up(orders)]
+            readings = [best, *solved, *others, *_open(doubts), *self._runners_up(orders)]
             return Finding(self._with_plainest(readings), reason)
 
-        if self._moments:
-            moments = self._moments[best.input.unscaled]
-            solved = best.changed(scaling=moments.solved(scaling))
-            fits_better = self._misfit(solved.input) < self._misfit(best.input) - _MISFIT_MARGIN
-            if fits_better and evidence.disagreement(trials, best, solved):
-                return asking(Reason.UNUSUAL, solved)
+        if moments := self._moments.get(best.input.unscaled):
+            closest = min(well_known(best.input.preprocessing.shape), key=moments.misfit)
+            exact, misfit = moments.solved(closest), moments.misfit(scaling)
+            solved = [best.changed(scaling=each) for each in (exact, closest)]
+            if moments.misfit(exact) < misfit - _MISFIT_MARGIN and evidence.disagreement(
+                trials, best, solved[0]
+            ):
+                return asking(Reason.UNUSUAL)
             # Statistics that training left unfinished favour a larger gain than the true one.
-            if self._misfit(best.input) > _POOR_FIT and scaling != "0..1":
+            is_unfinished = not self.verified and moments.leftover(scaling) > _MUCH_LEFTOVER
+            if (misfit > _POOR_FIT or is_unfinished) and scaling != "0..1":
                 return asking(Reason.UNUSUAL)
         if self.verified:
             return None
