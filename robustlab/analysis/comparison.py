@@ -1,17 +1,25 @@
 """Which differences between models are significant."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
+from typing import Final, Literal, TypeVar
 
 import numpy as np
 
 from robustlab.analysis.families import family_weights
-from robustlab.analysis.metric import Weights, weighted_score
+from robustlab.analysis.metric import Weights, metric, weighted_score
 from robustlab.analysis.results import Results, remembered
 from robustlab.analysis.statistics import SIGNIFICANCE, holm, mid_p_mcnemar, paired_p, welch_p
-from robustlab.corruptions import Condition
+from robustlab.corruptions import CLEAN, Condition
 from robustlab.study.balance import image_weights
+
+MEAN: Final = "mean"
+Place = Condition | Literal["mean"]
+# Shared by all questions about the baseline. It is below 5% since the tests are approximate.
+_FALSE_ALARMS = 0.04
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,29 +54,66 @@ def differences(results: Results) -> Differences:
     """Every pair of models under every condition, both ways round.
 
     They form one family for Holm's correction, whichever of them a table shows: those that get
-    shown are picked by their results.
+    shown are picked by their results. A pair with the baseline is judged as the verdict judges it.
     """
     pairs = {
-        (first, second, condition): uncorrected(results, first, second, condition)
+        (first, second, condition): _uncorrected(results, first, second, condition)
         for condition in results.conditions
         for first, second in combinations(results.models_under(condition), 2)
     }
     tested = {pair: difference for pair, difference in pairs.items() if difference}
     corrected, found = holm([each.p for each in tested.values()]).tolist(), {}
     for ((first, second, condition), each), p in zip(tested.items(), corrected, strict=True):
+        if results.baseline in (first, second) and metric(results) == "accuracy":
+            other = second if first == results.baseline else first
+            p = baseline_differences(results)[other, condition].p
         found[first, second, condition] = Difference(each.gain, p, each.seeds_p)
         found[second, first, condition] = Difference(-each.gain, p, each.seeds_p)
     return found
 
 
-def mean_difference(results: Results, model: str, other: str) -> Difference | None:
-    """Of the mean over the corrupted conditions that both have, with families weighing the same."""
-    shared = (
-        condition
-        for condition in results.conditions
-        if condition.steps and results.scored(model, condition) and results.scored(other, condition)
-    )
-    return weighted_difference(results, model, other, family_weights(shared))
+@remembered
+def baseline_differences(results: Results) -> dict[tuple[str, Place], Difference]:
+    """Each other model against the baseline, in the verdict's metric.
+
+    Clean images and the mean are tested apart, so that a long list of tests cannot hide them.
+    """
+    mean = corrupted_weights(results)
+    questions: list[dict[Place, Weights]] = [
+        {CLEAN: {CLEAN: 1}},
+        {MEAN: mean} if len(mean) > 1 else {},
+        {each: {each: 1} for each in mean},
+    ]
+    return {
+        key: each for tests in questions for key, each in against_baseline(results, tests).items()
+    }
+
+
+def corrupted_weights(results: Results) -> Weights:
+    """Of the baseline's corrupted conditions, with families weighing the same."""
+    base = results.baseline or ""
+    return family_weights(c for c in results.conditions if c.steps and results.scored(base, c))
+
+
+def against_baseline(
+    results: Results, tests: Mapping[_Key, Weights]
+) -> dict[tuple[str, _Key], Difference]:
+    """One question about each model, with Holm's correction within it.
+
+    There are up to four: is a model better overall, or worse on clean images, on the mean or on any
+    one test? Each is one-sided, and gets an equal part of the chance of a false alarm.
+    """
+    base = results.baseline or ""
+    questions = 1 + (CLEAN in results.conditions) + min(2, len({*results.conditions} - {CLEAN}))
+    found = {
+        (model, key): difference
+        for model in results.models
+        for key, weights in tests.items()
+        if model != base and (difference := weighted_difference(results, model, base, weights))
+    }
+    factor = questions / 2 * SIGNIFICANCE / _FALSE_ALARMS
+    corrected = holm([each.p * factor for each in found.values()]).tolist()
+    return {key: replace(found[key], p=p) for key, p in zip(found, corrected, strict=True)}
 
 
 def weighted_difference(
@@ -102,7 +147,7 @@ def best_model(results: Results, condition: Condition, among: tuple[str, ...] = 
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def uncorrected(
+def _uncorrected(
     results: Results, first: str, second: str, condition: Condition
 ) -> Difference | None:
     """Repeats share their images, so they give one test: of the mean counts over pairs of seeds."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 from xml.etree import ElementTree
 
-from robustlab.analysis.comparison import mean_difference, uncorrected
+from robustlab.analysis.comparison import MEAN, baseline_differences, corrupted_weights
 from robustlab.analysis.results import Results
 from robustlab.analysis.robustness import mean_score
 from robustlab.analysis.wording import p_value, percent, points, situation
@@ -76,10 +76,10 @@ class Rule:
         baseline = results.baseline or model
         if model == baseline:
             return
-        # These two are named in advance, so other tests in the run must not weaken them.
+        tests, mean = baseline_differences(results), corrupted_weights(results)
         compared = {
-            "on clean images": uncorrected(results, model, baseline, CLEAN),
-            "on the mean": mean_difference(results, model, baseline),
+            "on clean images": tests.get((model, CLEAN)),
+            "on the mean": tests.get((model, next(iter(mean)) if len(mean) == 1 else MEAN)),
         }
         for where, found in compared.items():
             if found:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robustlab.analysis import Results, confusion, find_images, main_conditions
+from robustlab.analysis import Results, confusion, find_images, main_conditions, verdict
 from robustlab.analysis.comparison import differences
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
@@ -139,6 +139,17 @@ def test_a_comparison_is_judged_alike_in_every_table():
             wide == narrow == [row[1].tooltip for row in condition_table(results, condition).rows]
         )
         assert any("p " in tooltip for tooltip in wide)
+
+
+def test_the_verdict_and_the_tables_name_the_same_regressions():
+    def predicted(model, _, condition, labels):
+        return wrong_on(labels, slice((model == "mixed") * (3 + sum(condition.encode()) % 12)))
+
+    results = Results(made_run(n=200, tests=["default"], predicted=predicted))
+    in_verdict = {each.condition for each in verdict(results).regressions} - {"mean"}
+    tests = differences(results)
+    in_tables = {c for c in results.conditions if tests["mixed", "clean", c].is_significant}
+    assert in_verdict == in_tables and 0 < len(in_tables) < len(results.conditions)
 
 
 def test_each_test_has_its_own_n_and_pairs_use_the_images_that_both_saw():

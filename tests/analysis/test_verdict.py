@@ -7,7 +7,7 @@ from scipy.stats import binomtest, ttest_rel
 from sklearn.metrics import balanced_accuracy_score
 
 from robustlab.analysis import Results, findings, verdict
-from robustlab.analysis.comparison import mean_difference
+from robustlab.analysis.comparison import corrupted_weights, weighted_difference
 from robustlab.analysis.statistics import Proportion, above_chance_p
 from robustlab.corruptions import CLEAN
 from robustlab.models.classical import MlpRecipe
@@ -138,10 +138,10 @@ def test_the_mean_is_tested_image_by_image():
     means = [
         np.mean([results.right(m, c)[0] for c in results.conditions], 0) for m in results.models
     ]
-    found = mean_difference(results, *results.models)
+    found = weighted_difference(results, *results.models, corrupted_weights(results))
     assert found.gain == pytest.approx(means[0].mean() - means[1].mean())
     assert found.p == pytest.approx(ttest_rel(*means).pvalue, abs=0.02)
-    assert mean_difference(Results(made_run(tests=["clean"])), "clean", "mixed") is None
+    assert not corrupted_weights(Results(made_run(tests=["clean"])))
 
 
 def test_chance_is_tested_as_scipy_does():

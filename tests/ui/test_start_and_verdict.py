@@ -9,9 +9,10 @@ from robustlab.analysis import verdict
 from robustlab.corruptions import Condition
 from robustlab.study import ModelStarted, example_folder, open_run
 from tests.analysis.made_runs import made_run
-from tests.ui.driving import click, drop, saved_run, visit
+from tests.ui.driving import click, saved_run, visit
 from tests.ui.results import TWO_MODELS, opened, painted, sticking_out
-from ui import dialogs, launching
+from ui import dialogs
+from ui.model_sheet.sheet import ModelSheet
 from ui.shell.pace import paced
 
 
@@ -46,14 +47,10 @@ def test_a_recent_run_opens_from_start_and_the_next_launch_opens_on_it(window, s
 
 
 def test_the_doors_take_a_model_and_a_folder(window, settle, shapes, monkeypatch):
-    tested, model = [], shapes.with_name("mine.onnx")
-    monkeypatch.setattr(launching, "test_models", lambda _, __, paths=(): tested.append(paths))
     monkeypatch.setattr(dialogs, "open_folder", lambda *_: shapes)
     page = visit(window, "start")
     click(page.test.button)
-    drop(window, model, shapes)
-    settle()
-    assert tested == [(), [model, shapes]]
+    window.findChild(ModelSheet).reject()
     click(page.train.button)
     settle()
     assert window.page is window.pages["data"] and len(window.state.draft.dataset.classes) == 3

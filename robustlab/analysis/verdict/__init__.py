@@ -1,11 +1,12 @@
 """Which model to use, where it still breaks, what it costs, and how far to trust all this."""
 
+from robustlab.analysis.comparison import MEAN
 from robustlab.analysis.metric import chance, metric
 from robustlab.analysis.results import Results, remembered
 from robustlab.analysis.verdict import decision, sentences
 from robustlab.analysis.verdict.doubts import doubts
 from robustlab.analysis.verdict.remarks import remarks
-from robustlab.analysis.verdict.value import MEAN, Doubt, Regression, Standing, Verdict, WeakSpot
+from robustlab.analysis.verdict.value import Doubt, Regression, Standing, Verdict, WeakSpot
 
 __all__ = ["MEAN", "Doubt", "Regression", "Standing", "Verdict", "WeakSpot", "verdict"]
 

@@ -1,35 +1,31 @@
 """The figures behind a verdict, and the rules that choose a model from them."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Literal, TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.analysis.comparison import Difference, weighted_difference
+from robustlab.analysis.comparison import (
+    MEAN,
+    Difference,
+    against_baseline,
+    baseline_differences,
+    corrupted_weights,
+)
 from robustlab.analysis.families import corruption_names, family_weights
 from robustlab.analysis.metric import (
-    Weights,
     chance,
     effective_size,
     metric_score,
     weighted_score,
 )
 from robustlab.analysis.results import Results, Score, remembered
-from robustlab.analysis.statistics import SIGNIFICANCE, above_chance_p, holm
-from robustlab.analysis.verdict.value import MEAN, Regression, Standing, WeakSpot
+from robustlab.analysis.statistics import SIGNIFICANCE, above_chance_p
+from robustlab.analysis.verdict.value import Regression, Standing, WeakSpot
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.study.balance import image_weights
 from robustlab.study.breaking_points import BREAKING_LOSS
 
 # With fewer images a 95% interval is up to 35 points wide, and no model is recommended.
 FEWEST_IMAGES = 30
-# Shared by all of a verdict's questions. It is below 5% since the tests are approximate.
-_FALSE_ALARMS = 0.04
-
-_Place = Condition | Literal["mean"]
-_Key = TypeVar("_Key")
 
 
 def score(results: Results, model: str, condition: Condition) -> Score:
@@ -105,47 +101,19 @@ def recommended(results: Results) -> str | None:
 def overall_gains(results: Results) -> dict[str, Difference]:
     """Of each other model over the baseline."""
     tests = {MEAN: family_weights(ranked_tests(results))}
-    return {model: gain for (model, _), gain in _against_baseline(results, tests).items()}
+    return {model: gain for (model, _), gain in against_baseline(results, tests).items()}
 
 
 @remembered
 def regressions(results: Results) -> tuple[Regression, ...]:
-    """Clean images and the mean are tested apart, so that a long list of tests cannot hide them."""
-    base, found = baseline(results), []
-    corrupted = [each for each in shared_tests(results, base) if each.steps]
-    questions: list[dict[_Place, Weights]] = [
-        {CLEAN: {CLEAN: 1}},
-        {MEAN: family_weights(corrupted)} if len(corrupted) > 1 else {},
-        {each: {each: 1} for each in corrupted},
-    ]
-    for tests in questions:
-        for (model, place), each in _against_baseline(results, tests).items():
-            if each.gain < 0 and each.is_significant:
-                ours, theirs = (weighted_score(results, m, tests[place]) for m in (model, base))
-                assert ours and theirs
-                found.append(Regression(model, place, ours.value, theirs.value, each.p))
+    found = []
+    for (model, place), each in baseline_differences(results).items():
+        if each.gain < 0 and each.is_significant:
+            weights = corrupted_weights(results) if place == MEAN else {place: 1.0}
+            ours, theirs = (weighted_score(results, m, weights) for m in (model, baseline(results)))
+            assert ours and theirs
+            found.append(Regression(model, place, ours.value, theirs.value, each.p))
     return tuple(sorted(found, key=lambda each: (results.models.index(each.model), -each.loss)))
-
-
-def _against_baseline(
-    results: Results, tests: Mapping[_Key, Weights]
-) -> dict[tuple[str, _Key], Difference]:
-    """One of the verdict's questions, with Holm's correction within it.
-
-    It asks up to four: is a model better overall, or worse on clean images, on the mean or on any
-    one test? Each is one-sided, and gets an equal part of the chance of a false alarm.
-    """
-    base = baseline(results)
-    questions = 1 + (CLEAN in results.conditions) + min(2, len({*results.conditions} - {CLEAN}))
-    found = {
-        (model, key): difference
-        for model in results.models
-        for key, weights in tests.items()
-        if model != base and (difference := weighted_difference(results, model, base, weights))
-    }
-    factor = questions / 2 * SIGNIFICANCE / _FALSE_ALARMS
-    corrected = holm([each.p * factor for each in found.values()]).tolist()
-    return {key: replace(found[key], p=p) for key, p in zip(found, corrected, strict=True)}
 
 
 def judged_tests(results: Results, model: str) -> list[Condition]:

@@ -1,14 +1,11 @@
 """The verdict as a value, from which sentences, reports, JSON and exit codes all come."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Final, Literal
+from typing import Any, Literal
 
 from robustlab.analysis.metric import Metric
 from robustlab.analysis.results import Score
 from robustlab.corruptions import Condition
-
-MEAN: Final = "mean"
-"""Stands for a condition: the mean over the corrupted ones, in which families weigh the same."""
 
 
 @dataclass(frozen=True, slots=True)

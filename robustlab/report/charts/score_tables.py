@@ -89,7 +89,7 @@ def difference_table(results: Results) -> Table | None:
     table = Table(
         title=f"Gain over {baseline} (points)",
         note=sentences(
-            f"Mid-p McNemar tests, Holm-corrected for {counted(len(tests) // 2, 'comparison')}",
+            "Mid-p McNemar tests, with Holm's correction",
             "Bold: significant (p < 0.05)",
             "Not significant over seeds: these models differ, but Welch's test does not show "
             "that their recipes do; more repeats may settle it"

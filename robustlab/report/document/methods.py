@@ -103,9 +103,9 @@ def _statistics(results: Results) -> str:
     repeated = bool(seed_note(results))
     return sentences(
         "Intervals are 95% Wilson intervals over the test images",
-        "Two models are compared by the mid-p McNemar test on the same images, Holm-corrected over "
-        "all pairs of models under all conditions; a difference with p ≥ 0.05 is "
-        "not significant",
+        "Two models are compared by the mid-p McNemar test on the same images, with Holm's "
+        "correction: among the comparisons with the baseline, or else among all pairs of models "
+        "under all conditions. A difference with p ≥ 0.05 is not significant",
         "For a repeated recipe, the accuracy is the mean over its seeds and the interval spans "
         "those of all seeds. McNemar's counts are averaged over pairs of seeds, and a difference "
         "must also pass Welch's test over seeds, uncorrected, at p < 0.05"
