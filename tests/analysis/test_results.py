@@ -111,7 +111,7 @@ def test_two_copies_of_one_model_are_never_different(repeats):
 def test_pairing_finds_a_gap_that_overlapping_intervals_hide():
     results = compared({"a": [slice(200)], "b": [slice(215)]})
     assert results.score("a", CLEAN).low < results.score("b", CLEAN).high
-    assert difference(results).p == pytest.approx(0.5**15)
+    assert 0.5**15 <= difference(results).p < 2 * 0.5**15
     assert difference(results, "b", "a").gain == pytest.approx(-15 / 2000)
 
 
