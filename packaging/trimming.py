@@ -20,6 +20,7 @@ UNUSED_MODULES = (
     "readline",
     "pydantic.v1",
     "pydicom.examples",
+    "pygments",
     "setuptools",
     "tensorflow.lite",
     "tkinter",

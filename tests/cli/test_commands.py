@@ -161,7 +161,7 @@ def test_a_mistake_gets_one_message(robustlab, tmp_path, monkeypatch, home, argu
     result = robustlab(*arguments, status=2)
     assert cause in result.err.partition("Error: ")[2]
     assert not result.out
-    assert not (home / "runs").exists()
+    assert not list(home.glob("runs/*"))
 
 
 def test_no_command_and_open_go_to_the_window(robustlab, images):

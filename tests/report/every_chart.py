@@ -149,5 +149,8 @@ def charts_of(kind):
     return {build.__name__: given and build(*given) for build, given in calls.items()} | {
         "confusion_maps": class_maps.confusion_maps(results, condition, in_percent=True)[other],
         "error_shares": class_scores.error_bars(results, condition, in_percent=True),
+        "version_tables": disagreement.version_tables(
+            Results(made_run(models=["a.onnx", "b.onnx"])), 3
+        )[0],
         "variance_curves": next(iter(studies.variance_curves(results)), None),
     }

@@ -17,7 +17,7 @@ from robustlab.study.runs.run import Revisions, Run, TrainedModel
 from robustlab.study.runs.versions import library_versions
 
 _PROBE_IMAGES, _TYPICAL_OF = 4, 15
-_IMAGE_LIBRARIES = ("numpy", "opencv-python-headless", "pillow")
+_IMAGE_LIBRARIES = ("numpy", "opencv-python-headless")
 
 
 def bring_up_to_date(run: Run, dataset: Dataset, progress: Progress) -> Run:

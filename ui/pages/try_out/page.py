@@ -43,9 +43,8 @@ class PredictionCard(ModelCard):
     ) -> None:
         self.prediction, style = prediction, style_of(results, model)
         probabilities = prediction.probabilities if prediction else None
-        bars = probability_bars(
-            model, style, prediction.classes if prediction else results.classes, probabilities
-        )
+        classes = (prediction.classes if prediction else ()) or results.classes
+        bars = probability_bars(model, style, classes, probabilities)
         said = elided(prediction.label if prediction else "", self.font(), 11 * GAP)
         self.show_model(model, style, bars, said, prediction.confidence if prediction else "")
         self.denoised.show_image(prediction.denoised if prediction else None)
