@@ -22,13 +22,13 @@ class Seen:
 
 
 @dataclass(frozen=True, eq=False)
-class Preview:
+class ModelPreview:
     notes: tuple[str, ...]
     """How it takes its images and orders its classes, and how that is known."""
     examples: tuple[Seen, ...]
 
 
-def preview(recipe: Recipe, dataset: Dataset, count: int, progress: Progress) -> Preview:
+def preview(recipe: Recipe, dataset: Dataset, count: int, progress: Progress) -> ModelPreview:
     """Raises `Undecided` where a run would."""
     model, record = make_model(recipe, Study(), dataset, 0, progress)
     test, examples = Examples.of(dataset, Split.TEST), []
@@ -38,4 +38,4 @@ def preview(recipe: Recipe, dataset: Dataset, count: int, progress: Progress) ->
         image = model.classifier.preprocessing.resized(photo)[0].astype(np.uint8)
         predicted = model.classes[int(model.probabilities(photo, progress).argmax())]
         examples.append(Seen(image, dataset.classes[test.labels[row]], predicted))
-    return Preview(record.notes, tuple(examples))
+    return ModelPreview(record.notes, tuple(examples))

@@ -15,7 +15,7 @@ from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.preprocessing import SCALINGS
 from robustlab.models.settling import Undecided
 from robustlab.progress import Progress
-from robustlab.study.preview import Preview, preview
+from robustlab.study.preview import ModelPreview, preview
 from robustlab.study.testing import file_recipe
 
 from .. import dialogs
@@ -75,7 +75,7 @@ class ModelFileCard(Card):
         path, options = self.path, self.options
         if dataset:
 
-            def work(progress: Progress) -> tuple[FileRecipe, Preview]:
+            def work(progress: Progress) -> tuple[FileRecipe, ModelPreview]:
                 recipe = file_recipe(path, options)
                 return recipe, preview(recipe, dataset, _EXAMPLES, progress)
 
@@ -87,7 +87,7 @@ class ModelFileCard(Card):
     def stop(self) -> None:
         self._state.keras.cancel(self)
 
-    def _show_preview(self, found: tuple[FileRecipe, Preview]) -> None:
+    def _show_preview(self, found: tuple[FileRecipe, ModelPreview]) -> None:
         self.recipe, seen = found
         self.notes.setText(" ".join(seen.notes))
         for example in seen.examples:

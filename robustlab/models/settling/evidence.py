@@ -9,7 +9,7 @@ from scipy.special import bdtrc, log_softmax
 
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.models.settling.scalings import rarity
-from robustlab.models.settling.trials import Reading, Trials
+from robustlab.models.settling.trials import Hypothesis, Trials
 
 PROBES = tuple(
     map(Condition.parse, ("contrast@4", "brightness@4", "contrast@2", "fog@3", "shot-noise@3"))
@@ -52,7 +52,7 @@ class Fit:
         return float(max(gaps.mean(), 0) / error) ** 2 / 2
 
 
-def fit(trials: Trials, reading: Reading, count: int) -> Fit:
+def fit(trials: Trials, reading: Hypothesis, count: int) -> Fit:
     logs = np.log(np.maximum(trials.probabilities(reading, count), trials.resolution, dtype=float))
     labels, fits = trials.sample.labels[:count], []
     for temperature in _TEMPERATURES:
@@ -64,7 +64,7 @@ def fit(trials: Trials, reading: Reading, count: int) -> Fit:
     return min(fits, key=lambda pair: pair[0])[1]
 
 
-def doubts(trials: Trials, readings: list[Reading], count: int) -> dict[Reading, float]:
+def doubts(trials: Trials, readings: list[Hypothesis], count: int) -> dict[Hypothesis, float]:
     """Roughly the log odds against each reading, beside the likeliest, which comes first."""
     fits = {reading: fit(trials, reading, count) for reading in readings}
     found = {}
@@ -82,7 +82,7 @@ def doubts(trials: Trials, readings: list[Reading], count: int) -> dict[Reading,
     return {reading: found[reading] - found[ranked[0]] for reading in ranked}
 
 
-def narrowed(trials: Trials, readings: list[Reading]) -> dict[Reading, float]:
+def narrowed(trials: Trials, readings: list[Hypothesis]) -> dict[Hypothesis, float]:
     """The doubts of those that last longest. Only readings that are still open see more photos."""
     for count in (each for each in _STAGES if each < trials.most):
         found = doubts(trials, readings, count)
@@ -92,7 +92,7 @@ def narrowed(trials: Trials, readings: list[Reading]) -> dict[Reading, float]:
     return doubts(trials, readings, trials.most)
 
 
-def disagreement(trials: Trials, one: Reading, other: Reading) -> Condition | None:
+def disagreement(trials: Trials, one: Hypothesis, other: Hypothesis) -> Condition | None:
     """A condition under which it matters which of the two is used."""
     for condition in (*PROBES, CLEAN):
         if abs(trials.accuracy(one, condition) - trials.accuracy(other, condition)) > SAME_ACCURACY:
@@ -100,7 +100,7 @@ def disagreement(trials: Trials, one: Reading, other: Reading) -> Condition | No
     return None
 
 
-def beats_chance(trials: Trials, reading: Reading, count: int) -> bool:
+def beats_chance(trials: Trials, reading: Hypothesis, count: int) -> bool:
     """By a clear lead, as even an untrained network sorts images a little by their looks."""
     classes, labels = len(reading.order.outputs), trials.sample.labels[:count]
     predictions = trials.probabilities(reading, count).argmax(axis=1)

@@ -9,15 +9,15 @@ from robustlab.corruptions import CLEAN, Condition, corrupt
 from robustlab.models.classifier import slices
 from robustlab.models.settling.evidence import SAME_ACCURACY
 from robustlab.models.settling.inputs import stored_sizes
-from robustlab.models.settling.question import Row, Table
-from robustlab.models.settling.trials import FIRST_LOOK, Reading, Trials
+from robustlab.models.settling.question import CandidateRow, CandidateTable
+from robustlab.models.settling.trials import FIRST_LOOK, Hypothesis, Trials
 
 _USUAL = ("area", "bilinear")
 _CONDITIONS = (CLEAN, *map(Condition.parse, ("contrast@3", "gaussian-noise@4")))
 _MOST_PHOTOS = 300
 
 
-def differing_interpolations(trials: Trials, reading: Reading) -> Table | None:
+def differing_interpolations(trials: Trials, reading: Hypothesis) -> CandidateTable | None:
     """Unlike the other trials, this corrupts each photo before it is resized."""
     sample, used = trials.sample, reading.input.preprocessing
     sizes = stored_sizes(sample.task.spec)
@@ -41,5 +41,5 @@ def differing_interpolations(trials: Trials, reading: Reading) -> Table | None:
     if gaps.max() <= SAME_ACCURACY:
         return None
     worst = 1 + int(gaps[1:].argmax())
-    found = map(Row, readings, accuracies[0].tolist(), accuracies[worst].tolist())
-    return Table([*found], _CONDITIONS[worst], count)
+    found = map(CandidateRow, readings, accuracies[0].tolist(), accuracies[worst].tolist())
+    return CandidateTable([*found], _CONDITIONS[worst], count)

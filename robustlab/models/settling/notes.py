@@ -4,15 +4,15 @@ from itertools import groupby
 
 from robustlab.models.settling.inputs import has_colour, stored_sizes
 from robustlab.models.settling.outcome import AS_SET
-from robustlab.models.settling.question import Table
-from robustlab.models.settling.search import Search
-from robustlab.models.settling.trials import Reading
+from robustlab.models.settling.question import CandidateTable
+from robustlab.models.settling.search import CandidateSearch
+from robustlab.models.settling.trials import Hypothesis
 
 _DEFAULT = "the default"
 _SCORES = "its scores on these images"
 
 
-def provenance(reading: Reading, search: Search) -> dict[str, str]:
+def provenance(reading: Hypothesis, search: CandidateSearch) -> dict[str, str]:
     """Only the settings that matter."""
     used, trials = reading.input.preprocessing, search.trials
     spec, signature = trials.sample.task.spec, trials.running.model.signature
@@ -33,7 +33,7 @@ def provenance(reading: Reading, search: Search) -> dict[str, str]:
     return sources | {"classes": reading.order.source or _SCORES}
 
 
-def notes(reading: Reading, sources: dict[str, str]) -> list[str]:
+def notes(reading: Hypothesis, sources: dict[str, str]) -> list[str]:
     used = reading.input.preprocessing
 
     def cited(**phrases: str) -> str:
@@ -61,7 +61,7 @@ def notes(reading: Reading, sources: dict[str, str]) -> list[str]:
     return [f"{start} {rest}." for start, rest in sentences.items() if rest]
 
 
-def on_interpolation(table: Table) -> str:
+def on_interpolation(table: CandidateTable) -> str:
     figures = " and ".join(
         f"{row.corrupted_accuracy:.0%} with {row.reading.input.preprocessing.interpolation}"
         for row in table.rows

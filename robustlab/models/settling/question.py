@@ -7,7 +7,7 @@ from robustlab.corruptions import Condition
 from robustlab.models.files.options import ModelOptions
 from robustlab.models.settling.inputs import has_colour
 from robustlab.models.settling.outcome import Candidate, Undecided
-from robustlab.models.settling.trials import Reading, Trials
+from robustlab.models.settling.trials import Hypothesis, Trials
 
 _MOST_NAMES = 30
 
@@ -25,21 +25,23 @@ class Reason(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    reading: Reading
+class CandidateRow:
+    reading: Hypothesis
     accuracy: float
     corrupted_accuracy: float
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
-    rows: list[Row]
+class CandidateTable:
+    rows: list[CandidateRow]
     condition: Condition
     """Of the corrupted accuracy."""
     count: int
 
 
-def question(reason: Reason, table: Table, given: ModelOptions, trials: Trials) -> Undecided:
+def question(
+    reason: Reason, table: CandidateTable, given: ModelOptions, trials: Trials
+) -> Undecided:
     rows = table.rows
     every = [row.reading.settings for row in rows]
     differing = [name for name in every[0] if len({each[name] for each in every}) > 1]
@@ -58,7 +60,7 @@ def question(reason: Reason, table: Table, given: ModelOptions, trials: Trials) 
 
 
 def _options(
-    reading: Reading, differing: list[str], given: ModelOptions, trials: Trials
+    reading: Hypothesis, differing: list[str], given: ModelOptions, trials: Trials
 ) -> ModelOptions:
     """Everything that could be questioned, so that no second question follows."""
     matters = {
@@ -72,7 +74,7 @@ def _options(
     return ModelOptions.model_validate({name: reading.settings[name] for name in names})
 
 
-def _label(reading: Reading, differing: list[str]) -> str:
+def _label(reading: Hypothesis, differing: list[str]) -> str:
     words = reading.settings | {
         "channels": reading.input.preprocessing.channels.upper(),
         "classes": f"classes {reading.order.label}",
@@ -80,12 +82,12 @@ def _label(reading: Reading, differing: list[str]) -> str:
     return ", ".join(str(words[name]) for name in differing)
 
 
-def _lines(table: Table, differing: list[str]) -> list[str]:
+def _lines(table: CandidateTable, differing: list[str]) -> list[str]:
     rows, probe = table.rows, table.condition
     orders = dict.fromkeys(row.reading.order for row in rows)
     files = {order: f"FILE{number}" for number, order in enumerate(orders, start=1)}
 
-    def option(reading: Reading, name: str) -> str:
+    def option(reading: Hypothesis, name: str) -> str:
         value = files[reading.order] if name == "classes" else str(reading.settings[name])
         return f"--{name}{'=' if value.startswith('-') else ' '}{value}"
 

@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 from robustlab.images import Labels
 from robustlab.models.settling.classes import ClassOrder
 from robustlab.models.settling.evidence import clearly_better
-from robustlab.models.settling.trials import Reading, Trials
+from robustlab.models.settling.trials import Hypothesis, Trials
 
 _FOLDS = 5
 
 
-def cross_fitted_hits(trials: Trials, reading: Reading, count: int) -> NDArray[np.bool_]:
+def cross_fitted_hits(trials: Trials, reading: Hypothesis, count: int) -> NDArray[np.bool_]:
     """Each photo is judged by the order that suits the other photos, so noise gains nothing."""
     predictions, labels = _predictions(trials, reading, count), trials.sample.labels[:count]
     hits, folds = np.zeros(count, bool), np.arange(count) % _FOLDS
@@ -21,7 +21,7 @@ def cross_fitted_hits(trials: Trials, reading: Reading, count: int) -> NDArray[n
     return hits
 
 
-def better_order(trials: Trials, reading: Reading, count: int) -> ClassOrder | None:
+def better_order(trials: Trials, reading: Hypothesis, count: int) -> ClassOrder | None:
     if not clearly_better(cross_fitted_hits(trials, reading, count), trials.hits(reading, count)):
         return None
     order, labels = reading.order, trials.sample.labels[:count]
@@ -38,7 +38,7 @@ def better_order(trials: Trials, reading: Reading, count: int) -> ClassOrder | N
     return ClassOrder(tuple(outputs), names, "reordered")
 
 
-def _predictions(trials: Trials, reading: Reading, count: int) -> Labels:
+def _predictions(trials: Trials, reading: Hypothesis, count: int) -> Labels:
     return np.asarray(trials.probabilities(reading, count).argmax(axis=1))
 
 

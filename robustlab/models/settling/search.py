@@ -13,7 +13,7 @@ from robustlab.models.settling.outcome import AS_SET
 from robustlab.models.settling.question import Reason
 from robustlab.models.settling.reordering import better_order, cross_fitted_hits
 from robustlab.models.settling.scalings import Tones, is_well_known, neighbours, well_known
-from robustlab.models.settling.trials import FIRST_LOOK, Reading, Trials
+from robustlab.models.settling.trials import FIRST_LOOK, Hypothesis, Trials
 
 _CLOSE_FIT, _POOR_FIT = 0.12, 0.25
 _MISFIT_MARGIN = 0.05
@@ -26,7 +26,7 @@ _POOR_ACCURACY = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    readings: list[Reading]
+    readings: list[Hypothesis]
     """The likeliest first."""
     reason: Reason | None = None
     """None if the first reading is decided."""
@@ -35,23 +35,25 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class CandidateSearch:
     trials: Trials
     known: Known
 
     def find(self, orders: list[ClassOrder]) -> Finding:
         trials = self.trials
-        readings = [Reading(each, order) for each in self._likely_inputs for order in orders]
+        readings = [Hypothesis(each, order) for each in self._likely_inputs for order in orders]
         doubts = evidence.narrowed(trials, readings)
         best = next(iter(doubts))
         if best.order.source != AS_SET and (order := self._better_order(best)):
-            reordered = evidence.narrowed(trials, [Reading(i, order) for i in self._likely_inputs])
+            reordered = evidence.narrowed(
+                trials, [Hypothesis(i, order) for i in self._likely_inputs]
+            )
             first, *others = _open(reordered)
             return Finding([first, replace(first, order=best.order), *others], Reason.ORDER)
         if self._is_at_chance(best):
             if doubted := self._against_metadata(best):
                 return doubted
-            every = [Reading(each, order) for each in self.inputs for order in orders]
+            every = [Hypothesis(each, order) for each in self.inputs for order in orders]
             if len({each.choice for each in every}) > 1:
                 count = min(trials.few, 2 * FIRST_LOOK)
                 every.sort(key=lambda each: -trials.hits(each, count).sum())
@@ -124,20 +126,20 @@ class Search:
     def _misfit(self, given: Input) -> float:
         return self._moments[given.unscaled].misfit(given.preprocessing.scaling)
 
-    def _is_at_chance(self, reading: Reading) -> bool:
+    def _is_at_chance(self, reading: Hypothesis) -> bool:
         counts = (self.trials.few, self.trials.most)
         return not any(evidence.beats_chance(self.trials, reading, count) for count in counts)
 
-    def _better_order(self, best: Reading) -> ClassOrder | None:
+    def _better_order(self, best: Hypothesis) -> ClassOrder | None:
         trials, reading = self.trials, best
         if trials.hits(best, trials.few).mean() < _POOR_ACCURACY:
             # In a wrong order, the reading that fits best may be the one that predicts least.
             count = min(trials.few, max(2 * FIRST_LOOK, 6 * len(best.order.outputs)))
-            readings = [Reading(each, best.order) for each in self._likely_inputs]
+            readings = [Hypothesis(each, best.order) for each in self._likely_inputs]
             reading = max(readings, key=lambda each: cross_fitted_hits(trials, each, count).sum())
         return better_order(trials, reading, trials.few)
 
-    def _against_metadata(self, stated: Reading) -> Finding | None:
+    def _against_metadata(self, stated: Hypothesis) -> Finding | None:
         doubted = {
             name
             for name in self.known.keys() & {"scaling", "channels"}
@@ -146,8 +148,8 @@ class Search:
         if not doubted:
             return None
         trials = self.trials
-        wider = Search(trials, {k: v for k, v in self.known.items() if k not in doubted})
-        readings = [Reading(each, stated.order) for each in wider._likely_inputs]
+        wider = CandidateSearch(trials, {k: v for k, v in self.known.items() if k not in doubted})
+        readings = [Hypothesis(each, stated.order) for each in wider._likely_inputs]
         top = max(readings, key=lambda each: trials.hits(each, trials.first).sum())
         hits, than = (trials.hits(each, trials.few) for each in (top, stated))
         if not evidence.clearly_better(hits, than) or self._is_at_chance(top):
@@ -155,13 +157,13 @@ class Search:
         first, *others = _open(evidence.narrowed(trials, readings))
         return Finding([first, stated, *others], Reason.METADATA)
 
-    def _unusual(self, doubts: dict[Reading, float], orders: list[ClassOrder]) -> Finding | None:
+    def _unusual(self, doubts: dict[Hypothesis, float], orders: list[ClassOrder]) -> Finding | None:
         """The nearest of the usual scalings is not good enough."""
         trials, best = self.trials, next(iter(doubts))
         scaling = best.input.preprocessing.scaling
-        solved: list[Reading] = []
+        solved: list[Hypothesis] = []
 
-        def asking(reason: Reason, *others: Reading) -> Finding:
+        def asking(reason: Reason, *others: Hypothesis) -> Finding:
             readings = [best, *solved, *others, *_open(doubts), *self._runners_up(orders)]
             return Finding(self._with_plainest(readings), reason)
 
@@ -191,17 +193,17 @@ class Search:
                 return asking(Reason.UNUSUAL, nearby)
         return None
 
-    def _runners_up(self, orders: list[ClassOrder]) -> list[Reading]:
+    def _runners_up(self, orders: list[ClassOrder]) -> list[Hypothesis]:
         usual = [each for each in self.inputs if is_well_known(each.preprocessing.scaling)]
-        readings = [Reading(each, order) for each in usual for order in orders]
+        readings = [Hypothesis(each, order) for each in usual for order in orders]
         return [*evidence.doubts(self.trials, readings, self.trials.first)]
 
-    def _with_plainest(self, readings: list[Reading]) -> list[Reading]:
+    def _with_plainest(self, readings: list[Hypothesis]) -> list[Hypothesis]:
         """Whoever is asked for a scaling looks for the commonest, however badly it scores."""
         if len({each.input.preprocessing.scaling for each in readings}) == 1:
             return readings
         return [*readings[:4], readings[0].changed(scaling="0..1"), *readings[4:]]
 
 
-def _open(doubts: dict[Reading, float]) -> list[Reading]:
+def _open(doubts: dict[Hypothesis, float]) -> list[Hypothesis]:
     return [reading for reading, doubt in doubts.items() if doubt < evidence.DECISIVE]

@@ -7,9 +7,9 @@ from robustlab.models.settling.inputs import framings, known_settings
 from robustlab.models.settling.interpolation import differing_interpolations
 from robustlab.models.settling.notes import notes, on_interpolation, provenance
 from robustlab.models.settling.outcome import Sample, Settled
-from robustlab.models.settling.question import Reason, Row, Table, question
-from robustlab.models.settling.search import Finding, Search
-from robustlab.models.settling.trials import Reading, Trials
+from robustlab.models.settling.question import CandidateRow, CandidateTable, Reason, question
+from robustlab.models.settling.search import CandidateSearch, Finding
+from robustlab.models.settling.trials import Hypothesis, Trials
 from robustlab.progress import Progress
 
 _MOST_CANDIDATES = 6
@@ -22,7 +22,7 @@ def settle(
     model = running.model
     known = known_settings(model, given)
     trials = Trials(running, sample, framings(model, known, sample.task.spec), progress)
-    search = Search(trials, known)
+    search = CandidateSearch(trials, known)
     outputs = model.signature.outputs or trials.scores(search.inputs[0], 1).shape[1]
     finding = search.find(class_orders(model, given, sample, outputs))
     if finding.reason:
@@ -40,12 +40,12 @@ def settle(
     return Settled(trials.interface(reading), sources, sentences)
 
 
-def _table(finding: Finding, trials: Trials) -> Table:
-    distinct: dict[object, Reading] = {}
+def _table(finding: Finding, trials: Trials) -> CandidateTable:
+    distinct: dict[object, Hypothesis] = {}
     for reading in finding.readings:
         distinct.setdefault(reading.choice, reading)
     rows = [
-        Row(each, trials.accuracy(each), trials.accuracy(each, finding.probe))
+        CandidateRow(each, trials.accuracy(each), trials.accuracy(each, finding.probe))
         for each in list(distinct.values())[:_MOST_CANDIDATES]
     ]
-    return Table(rows, finding.probe, trials.most)
+    return CandidateTable(rows, finding.probe, trials.most)

@@ -31,7 +31,7 @@ _FINEST, _COARSEST = 1e-37, 0.004
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Hypothesis:
     """One account of how a model takes its images and orders its classes."""
 
     input: Input
@@ -50,7 +50,7 @@ class Reading:
         return self.input.preprocessing, self.order
 
     def changed(self, **settings: str) -> "Reading":
-        return Reading(self.input.changed(**settings), self.order)
+        return Hypothesis(self.input.changed(**settings), self.order)
 
 
 class Trials:
@@ -121,24 +121,26 @@ class Trials:
             )
 
     def probabilities(
-        self, reading: Reading, count: int, condition: Condition = CLEAN
+        self, reading: Hypothesis, count: int, condition: Condition = CLEAN
     ) -> Probabilities:
         return self.read(reading, self.scores(reading.input, count, condition))
 
-    def read(self, reading: Reading, scores: Scores) -> Probabilities:
+    def read(self, reading: Hypothesis, scores: Scores) -> Probabilities:
         """The data's classes come first."""
         finite = np.nan_to_num(scores, posinf=0, neginf=0)
         return self.interface(reading).outputs.probabilities(finite)
 
-    def accuracy(self, reading: Reading, condition: Condition = CLEAN) -> float:
+    def accuracy(self, reading: Hypothesis, condition: Condition = CLEAN) -> float:
         return float(self.hits(reading, self.most, condition).mean())
 
-    def hits(self, reading: Reading, count: int, condition: Condition = CLEAN) -> NDArray[np.bool_]:
+    def hits(
+        self, reading: Hypothesis, count: int, condition: Condition = CLEAN
+    ) -> NDArray[np.bool_]:
         predictions = self.probabilities(reading, count, condition).argmax(axis=1)
         hits: NDArray[np.bool_] = predictions == self.sample.labels[:count]
         return hits
 
-    def interface(self, reading: Reading) -> Interface:
+    def interface(self, reading: Hypothesis) -> Interface:
         order = reading.order
         outputs = Outputs(
             order=(*order.outputs, *order.extra),

@@ -12,7 +12,7 @@ from robustlab.data.dataset import Split
 from robustlab.data.readers.files.siblings import file_split, set_name
 from robustlab.data.readers.folders.class_folders import read_class_folders
 from robustlab.data.readers.folders.label_files import OPEN_IT, LabelFiles, find_labels
-from robustlab.data.readers.folders.label_table import Row, from_rows
+from robustlab.data.readers.folders.label_table import LabelRow, from_rows
 from robustlab.data.readers.listing import Listing, has_image_suffix, list_folder
 from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_named
 from robustlab.errors import RobustLabError
@@ -76,7 +76,9 @@ def _mostly_by_folder(listing: Listing, by_folder: Stored, tables: LabelFiles) -
     return _joined(kept, from_rows(listing, added, lost), some_of([*tables.rows], 3))
 
 
-def _containers(folders: dict[str, str], rows: list[Row], spellings: dict[str, str]) -> set[str]:
+def _containers(
+    folders: dict[str, str], rows: list[LabelRow], spellings: dict[str, str]
+) -> set[str]:
     """Folders such as test or batch1, whose images a table divides among the other classes."""
     given = defaultdict(list)
     for row in rows:
@@ -92,7 +94,7 @@ def _containers(folders: dict[str, str], rows: list[Row], spellings: dict[str, s
     }
 
 
-def _only_repeat(by_folder: Stored, folders: dict[str, str], rows: list[Row]) -> bool:
+def _only_repeat(by_folder: Stored, folders: dict[str, str], rows: list[LabelRow]) -> bool:
     """Whether the rows add nothing to the folders, under whatever names."""
     pairs = {(folders.get(row.file or ""), row.label) for row in rows}
     labels = {label for _, label in pairs}
@@ -101,7 +103,7 @@ def _only_repeat(by_folder: Stored, folders: dict[str, str], rows: list[Row]) ->
     return len(labels) == 1 or (one_to_one and None not in dict(pairs) and not adds_splits)
 
 
-def _why(rows: list[Row], folders: dict[str, str]) -> str:
+def _why(rows: list[LabelRow], folders: dict[str, str]) -> str:
     """The reason for which the folders are used and a table with these rows is not."""
     inside = [row for row in rows if row.file in folders and row.label]
     if not inside:

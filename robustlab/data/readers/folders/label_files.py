@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from robustlab.data import limits
 from robustlab.data.classes import some_of
 from robustlab.data.readers.folders.file_index import FileIndex
-from robustlab.data.readers.folders.label_table import Row, Table, tables_in
+from robustlab.data.readers.folders.label_table import LabelRow, LabelTable, tables_in
 from robustlab.data.readers.folders.table_formats import TABLE_SUFFIXES, TEXT_SUFFIXES
 from robustlab.data.readers.listing import Listing, check_fetched, has_image_suffix
 from robustlab.data.readers.stored import UNSPLIT, split_named
@@ -32,15 +32,15 @@ class LabelFiles:
     """Files go by their paths from `root`. `unused` gives the reason for each that is not used."""
 
     root: Path
-    rows: dict[str, list[Row]] = field(default_factory=dict)
+    rows: dict[str, list[LabelRow]] = field(default_factory=dict)
     unused: dict[str, str] = field(default_factory=dict)
     faults: list[RobustLabError] = field(default_factory=list)
     """To be raised if nothing else labels the images."""
 
-    def all_rows(self) -> list[Row]:
+    def all_rows(self) -> list[LabelRow]:
         return [row for rows in self.rows.values() for row in rows]
 
-    def keep(self, kept: set[Row], reason: Callable[[list[Row]], str]) -> None:
+    def keep(self, kept: set[LabelRow], reason: Callable[[list[LabelRow]], str]) -> None:
         """Stops using the tables that have none of the rows `kept`."""
         for name in [name for name, rows in self.rows.items() if kept.isdisjoint(rows)]:
             self.unused[name] = reason(self.rows.pop(name))
@@ -71,7 +71,7 @@ def find_labels(
     if not (candidates := names if opened else _candidates(names, found.unused)):
         return found
     index = FileIndex(listing.root, listing.top.all_files())
-    tables: list[tuple[str, Table]] = []
+    tables: list[tuple[str, LabelTable]] = []
     for name in candidates:
         progress.check()
         is_fetched = False
@@ -150,7 +150,9 @@ def _fail(found: LabelFiles, name: str, error: RobustLabError, *, may_stop: bool
         found.faults.append(error)
 
 
-def _objection(name: str, rows: list[Row], known: set[str], owners: dict[str | None, str]) -> str:
+def _objection(
+    name: str, rows: list[LabelRow], known: set[str], owners: dict[str | None, str]
+) -> str:
     # So the widths in an unlabelled test.csv are not taken for classes.
     if known and not any(row.is_headed or row.label in known for row in rows):
         return f'It has no column headed "label", and none of the known classes. {OPEN_IT}'

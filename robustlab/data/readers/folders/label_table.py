@@ -14,7 +14,7 @@ from robustlab.data.dataset import Skipped
 from robustlab.data.readers.files.siblings import file_split
 from robustlab.data.readers.folders.file_index import FileIndex
 from robustlab.data.readers.folders.records import SEVERAL
-from robustlab.data.readers.folders.table_formats import Reading, Rows, sheets_in
+from robustlab.data.readers.folders.table_formats import Rows, TableContent, sheets_in
 from robustlab.data.readers.listing import Listing, has_image_suffix
 from robustlab.data.readers.stored import UNSPLIT, Stored, folder_split, split_named
 from robustlab.data.readers.tables import cells_of, heading, label_heading, label_in, splits_in
@@ -25,7 +25,7 @@ _FILE_HEADING = re.compile(r"(file|image|img|photo)(name|id|path|file)?|path")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class LabelRow:
     """`file` is None where the table names a file that is not there.
 
     `is_headed` says whether the table calls the label one, or its column was guessed.
@@ -40,13 +40,13 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class LabelTable:
     """`rows` start with the first that names a file, which they do in the column `at`."""
 
     path: Path
     name: str
     split: int
-    reading: Reading
+    reading: TableContent
     header: list[str]
     rows: Rows
     at: int
@@ -55,7 +55,7 @@ class Table:
     def is_headed(self) -> bool:
         return label_heading(dict(enumerate(self.header))) is not None
 
-    def labelled(self, index: FileIndex, known: set[str], progress: Progress) -> list[Row]:
+    def labelled(self, index: FileIndex, known: set[str], progress: Progress) -> list[LabelRow]:
         """`known` are classes by which to tell the column of labels, if none is headed so."""
         at, header, is_headed = self.at, dict(enumerate(self.header)), self.is_headed
         data = self._data(index)
@@ -76,7 +76,7 @@ class Table:
                     "RobustLab needs one label for each image."
                 )
             file = index.find(row[at], self.path, split)
-            result.append(Row(place, row[at], file, label, split, is_headed))
+            result.append(LabelRow(place, row[at], file, label, split, is_headed))
         return result
 
     def _data(self, index: FileIndex) -> Rows:
@@ -100,7 +100,7 @@ class Table:
         return data
 
 
-def tables_in(path: Path, index: FileIndex) -> list[Table]:
+def tables_in(path: Path, index: FileIndex) -> list[LabelTable]:
     """One for each sheet of the file that names any of the images."""
     tables = []
     for sheet, readings in sheets_in(path, lambda text: _names_file([text], index)).items():
@@ -114,11 +114,11 @@ def tables_in(path: Path, index: FileIndex) -> list[Table]:
         header = next((row for _, row in reversed(rows[:first]) if _is_header(row, at)), [])
         name = f"{path.name} ({sheet})" if sheet else path.name
         split = file_split(path) if split_named(sheet) == UNSPLIT else split_named(sheet)
-        tables.append(Table(path, name, split, reading, header, rows[first:], at))
+        tables.append(LabelTable(path, name, split, reading, header, rows[first:], at))
     return tables
 
 
-def _file_column(readings: list[Reading], index: FileIndex) -> tuple[int, int] | None:
+def _file_column(readings: list[TableContent], index: FileIndex) -> tuple[int, int] | None:
     """The reading and column that name most files. Whole names beat bare numbers."""
     scores = {}
     for rank, reading in enumerate(readings):
@@ -181,12 +181,12 @@ def _one_hot(table: str, names: dict[int, str], row: list[str]) -> str:
     return "".join(marked)
 
 
-def from_rows(listing: Listing, rows: list[Row], unlisted: list[str]) -> Stored:
+def from_rows(listing: Listing, rows: list[LabelRow], unlisted: list[str]) -> Stored:
     """`unlisted` are the files to report if no row names them."""
     # People type `Cat` here and `cat` there; the commoner spelling names the class.
     counts = Counter(row.label for row in rows if row.file)
     spellings = common_spellings([name] for name in sorted(counts, key=lambda n: (-counts[n], n)))
-    chosen: dict[str, Row] = {}
+    chosen: dict[str, LabelRow] = {}
     for row in rows:
         if row.file and row.label:
             earlier = chosen.setdefault(row.file, row)

@@ -21,7 +21,7 @@ _SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class TableContent:
     """One way to read a sheet: `sample` is its first rows, by which to choose between ways."""
 
     sample: list[list[str]]
@@ -30,7 +30,7 @@ class Reading:
     delimiter: str = ""
 
 
-Sheets = dict[str, list[Reading]]
+Sheets = dict[str, list[TableContent]]
 """By name, which is empty unless the file has several."""
 
 
@@ -44,16 +44,16 @@ def sheets_in(path: Path, names_file: NamesFile) -> Sheets:
 def _text(path: Path, names_file: NamesFile) -> Sheets:
     lines = [line for _, line in islice(lines_of(path), _SAMPLE_ROWS)]
 
-    def split_by(delimiter: str) -> Reading:
+    def split_by(delimiter: str) -> TableContent:
         sample = [cells_of(line, delimiter) for line in lines]
-        return Reading(sample, lambda: list(rows_of(path, delimiter)), delimiter=delimiter)
+        return TableContent(sample, lambda: list(rows_of(path, delimiter)), delimiter=delimiter)
 
     return {"": list(map(split_by, DELIMITERS))}
 
 
-def _grid(rows: Iterable[list[str]], unit: str, first: int) -> list[Reading]:
+def _grid(rows: Iterable[list[str]], unit: str, first: int) -> list[TableContent]:
     filled = [(number, row) for number, row in enumerate(rows, first) if any(row)]
-    return [Reading([row for _, row in filled[:_SAMPLE_ROWS]], lambda: filled, unit)]
+    return [TableContent([row for _, row in filled[:_SAMPLE_ROWS]], lambda: filled, unit)]
 
 
 def _workbook(path: Path, names_file: NamesFile) -> Sheets:
