@@ -33,6 +33,11 @@ class FileIndex:
     def knows(self, cell: str) -> bool:
         return bool(self._candidates(self._as_stored(cell)))
 
+    def differ(self, one: str, other: str) -> bool:
+        """Whether both cells name files, and cannot mean the same one."""
+        first, second = (self._candidates(self._as_stored(cell)) for cell in (one, other))
+        return bool(first and second) and set(first).isdisjoint(second)
+
     def find(self, cell: str, table: Path, split: int) -> str | None:
         cell = self._as_stored(cell)
         wanted = _parts(cell)

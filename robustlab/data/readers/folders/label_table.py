@@ -21,7 +21,9 @@ from robustlab.data.readers.tables import cells_of, heading, label_heading, labe
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
-_FILE_HEADING = re.compile(r"(file|image|img|photo)(name|id|path|file)?|path")
+_FILE_HEADING = re.compile(r"(file|image|img|photo|picture)(name|id|path|file|no|number)?|path")
+_ID_HEADING = re.compile(r"id|idcode|name|fname")
+_ROW_HEADING = re.compile(r"index|idx|unnamed\d+|level0|indexlevel0|row(id|no|num|number)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,10 @@ class LabelRow:
 
 @dataclass(frozen=True, slots=True)
 class LabelTable:
-    """`rows` start with the first that names a file, which they do in the column `at`."""
+    """`rows` start with the first that names a file, which they do in the column `at`.
+
+    `rival` is a column that fits as well and names other files.
+    """
 
     path: Path
     name: str
@@ -50,6 +55,7 @@ class LabelTable:
     header: list[str]
     rows: Rows
     at: int
+    rival: int | None
 
     @property
     def is_headed(self) -> bool:
@@ -79,8 +85,17 @@ class LabelTable:
             result.append(LabelRow(place, row[at], file, label, split, is_headed))
         return result
 
+    def _column(self, at: int) -> str:
+        title = "".join(self.header[at : at + 1])
+        return f'column "{title}"' if title else f"column {at + 1}"
+
     def _data(self, index: FileIndex) -> Rows:
         """Without remarks and repeated headers, and all of one width."""
+        if self.rival is not None:
+            raise RobustLabError(
+                f"In {self.name}, both {self._column(self.at)} and {self._column(self.rival)} "
+                'could name the images. Head only the right one "file".'
+            )
         at, header, delimiter = self.at, self.header, self.reading.delimiter
         width = max(len(header), Counter(len(row) for _, row in self.rows).most_common(1)[0][0])
         data = []
@@ -106,7 +121,7 @@ def tables_in(path: Path, index: FileIndex) -> list[LabelTable]:
     for sheet, readings in sheets_in(path, lambda text: _names_file([text], index)).items():
         if not (found := _file_column(readings, index)):
             continue
-        reading, at = readings[found[0]], found[1]
+        reading, at, rival = found
         rows = reading.rows()
         named = (n for n, (_, row) in enumerate(rows) if _names_file(row[at : at + 1], index))
         if (first := next(named, None)) is None:
@@ -114,24 +129,48 @@ def tables_in(path: Path, index: FileIndex) -> list[LabelTable]:
         header = next((row for _, row in reversed(rows[:first]) if _is_header(row, at)), [])
         name = f"{path.name} ({sheet})" if sheet else path.name
         split = file_split(path) if split_named(sheet) == UNSPLIT else split_named(sheet)
-        tables.append(LabelTable(path, name, split, reading, header, rows[first:], at))
+        tables.append(LabelTable(path, name, split, reading, header, rows[first:], at, rival))
     return tables
 
 
-def _file_column(readings: list[TableContent], index: FileIndex) -> tuple[int, int] | None:
-    """The reading and column that name most files. Whole names beat bare numbers."""
+def _file_column(
+    readings: list[TableContent], index: FileIndex
+) -> tuple[TableContent, int, int | None] | None:
+    """The reading and column that name the files, and any rival. Whole names beat bare numbers."""
     scores = {}
     for rank, reading in enumerate(readings):
         rows = [row for row in reading.sample if len(row) > 1]
         for at in range(min(64, max(map(len, rows), default=0))):
             cells = [row[at] for row in rows if at < len(row)]
-            known = {cell for cell in cells if index.knows(cell)}
-            whole = sum(map(has_image_suffix, known))
-            if whole or 2 * len(known) > len(cells):
-                is_row_count = not cells[0]  # pandas leaves its index unheaded
-                is_headed = any(_FILE_HEADING.fullmatch(heading(cell)) for cell in cells[:5])
-                scores[rank, at] = (whole, is_headed, not is_row_count, len(known), -rank, -at)
-    return max(scores, key=scores.__getitem__, default=None)
+            known = [cell for cell in cells if index.knows(cell)]
+            whole, fitness = sum(map(has_image_suffix, set(known))), _fitness(cells, known)
+            if whole or 2 * len(known if fitness > 0 else set(known)) > len(cells):
+                scores[rank, at] = (whole, fitness, len(set(known)), -rank, -at)
+    if not scores:
+        return None
+    rank, at = max(scores, key=scores.__getitem__)
+    rivals = (
+        other
+        for (own, other), score in scores.items()
+        if own == rank and score[:2] == scores[rank, at][:2]
+        for row in readings[rank].sample
+        if len(row) > max(at, other) and index.differ(row[at], row[other])
+    )
+    return readings[rank], at, next(rivals, None)
+
+
+def _fitness(cells: list[str], known: list[str]) -> int:
+    """How plainly a column is one of file names. Any small number names a file such as 7.png."""
+    titles = [heading(cell) for cell in cells[:5]]
+    if any(map(_FILE_HEADING.fullmatch, titles)):
+        return 2
+    if any(map(_ID_HEADING.fullmatch, titles)):
+        return 1
+    if len(set(known)) < 0.9 * len(known):
+        return -2  # an age or a width
+    counts_rows = any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
+    is_unheaded = not titles[0]  # as pandas leaves its index
+    return -1 if counts_rows or is_unheaded or any(map(_ROW_HEADING.fullmatch, titles)) else 0
 
 
 def _names_file(cell: list[str], index: FileIndex) -> bool:
