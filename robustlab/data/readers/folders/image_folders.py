@@ -11,6 +11,7 @@ from robustlab.data.classes import common_spellings, some_of
 from robustlab.data.dataset import Split
 from robustlab.data.readers.files.siblings import file_split, set_name
 from robustlab.data.readers.folders.class_folders import read_class_folders
+from robustlab.data.readers.folders.file_names import read_file_names
 from robustlab.data.readers.folders.label_files import OPEN_IT, LabelFiles, find_labels
 from robustlab.data.readers.folders.label_table import LabelRow, from_rows
 from robustlab.data.readers.listing import Listing, has_image_suffix, list_folder
@@ -38,8 +39,29 @@ def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | No
     if by_folder and classes and (stored := _mostly_by_folder(listing, by_folder, tables)):
         return stored, tables
     stored = from_rows(listing, tables.all_rows(), list(filter(has_image_suffix, files)))
+    if not any(row.is_headed for row in tables.all_rows()):
+        _check_guess(stored, read_file_names(listing), tables)
     note = f"The labels are from {some_of([*tables.rows], 3)}, not from the names of the folders."
     return replace(stored, notes=(note, *stored.notes)) if classes else stored, tables
+
+
+def _check_guess(by_table: Stored, by_name: Stored | None, tables: LabelFiles) -> None:
+    if by_name and _disagree(by_table, by_name):
+        guessed, named = (some_of(sorted(set(each.labels)), 3) for each in (by_table, by_name))
+        raise RobustLabError(
+            f"The classes could be {named}, from the file names, or {guessed}, from "
+            f'{tables.guesses()[0]}. To use the table, head its labels "label" or open it itself. '
+            "To use the file names, move the table out of the folder."
+        )
+
+
+def _disagree(first: Stored, second: Stored) -> bool:
+    """Whether they group the images that both have differently, under whatever names."""
+    assert isinstance(first.images, ImageFiles) and isinstance(second.images, ImageFiles)
+    labels = dict(zip(first.images.names, first.labels, strict=True))
+    others = zip(second.images.names, second.labels, strict=True)
+    pairs = {(labels[file], label) for file, label in others if file in labels}
+    return not len(pairs) == len(dict(pairs)) == len({label for _, label in pairs})
 
 
 def _mostly_by_folder(listing: Listing, by_folder: Stored, tables: LabelFiles) -> Stored | None:

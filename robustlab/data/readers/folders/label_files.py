@@ -45,7 +45,17 @@ class LabelFiles:
         for name in [name for name, rows in self.rows.items() if kept.isdisjoint(rows)]:
             self.unused[name] = reason(self.rows.pop(name))
 
+    def guesses(self) -> list[str]:
+        """The columns that give labels without being headed so, each with its tables."""
+        tables = defaultdict(list)
+        for name, rows in self.rows.items():
+            for guess in sorted({row.guess for row in rows} - {""}):
+                tables[guess].append(name)
+        return [f"{guess} of {some_of(names, 3)}" for guess, names in tables.items()]
+
     def notes(self) -> Iterator[str]:
+        for guess in self.guesses():
+            yield f'The labels are taken from {guess}, as no column is headed "label".'
         for name in self.rows:
             is_text = name.lower().endswith(TEXT_SUFFIXES)
             if is_text and not (encoding := encoding_of(self.root / name)).startswith("utf"):

@@ -31,6 +31,7 @@ class LabelRow:
     """`file` is None where the table names a file that is not there.
 
     `is_headed` says whether the table calls the label one, or its column was guessed.
+    `guess` names the column if its heading is not one for labels.
     """
 
     place: str
@@ -39,6 +40,7 @@ class LabelRow:
     label: str
     split: int
     is_headed: bool
+    guess: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,9 @@ class LabelTable:
         splits = {n: splits_in(cells, header.get(n, ""), self.name) for n, cells in columns.items()}
         split_at = next((n for n in splits if splits[n]), None)
         columns = {n: cells for n, cells in columns.items() if n != split_at}
-        label_of = _labeller(self.name, header, columns, known)
+        label_at, label_of = _labeller(self.name, header, columns, known)
+        guess = "the columns of 0 and 1" if label_at is None else self._column(label_at)
+        guess = guess if label_heading(header) is None else ""
         result = []
         for number, row in data:
             progress.check()
@@ -82,7 +86,7 @@ class LabelTable:
                     "RobustLab needs one label for each image."
                 )
             file = index.find(row[at], self.path, split)
-            result.append(LabelRow(place, row[at], file, label, split, is_headed))
+            result.append(LabelRow(place, row[at], file, label, split, is_headed, guess))
         return result
 
     def _column(self, at: int) -> str:
@@ -183,8 +187,8 @@ def _is_header(row: list[str], at: int) -> bool:
 
 def _labeller(
     table: str, header: dict[int, str], columns: dict[int, list[str]], known: set[str]
-) -> Callable[[list[str]], str]:
-    """What gives a row's label.
+) -> tuple[int | None, Callable[[list[str]], str]]:
+    """The column of labels, if it is a single one, and what gives a row's label.
 
     A column headed so, the only one left, the only one of `known` classes, or one-hot columns.
     """
@@ -201,9 +205,9 @@ def _labeller(
     if at is None:
         at = next((some[0] for some in (varied, familiar) if len(some) == 1), None)
     if at is not None:
-        return lambda row: label_in(row[at])
+        return at, lambda row: label_in(row[at])
     if header and rivals and all({*map(class_name, columns[n])} <= {"0", "1"} for n in rivals):
-        return partial(_one_hot, table, {n: header[n] for n in rivals})
+        return None, partial(_one_hot, table, {n: header[n] for n in rivals})
     named = f" Its columns are {', '.join(filter(None, header.values()))}." if header else ""
     raise RobustLabError(
         f'{table} does not say which column holds the labels. Head it "label".{named}'
