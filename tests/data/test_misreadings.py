@@ -2,8 +2,10 @@
 
 import pytest
 
+from robustlab.data import NoClasses
 from robustlab.errors import RobustLabError
-from tests.data.making import opened, put
+from tests.data.dicom_files import dicom
+from tests.data.making import noise, opened, put
 from tests.data.test_label_files import images, labelled, said
 from tests.data.test_tables import text
 
@@ -39,3 +41,28 @@ def test_a_guessed_column_does_not_overrule_the_file_names(tmp_path):
     with pytest.raises(RobustLabError, match=r'cat.*file names.*CC0.*"license" of credits\.csv'):
         opened(tmp_path)
     assert set(opened(table).classes) == {"CC0", "CC-BY"}
+
+
+@pytest.mark.parametrize("pattern", ["{c}_{n:03}", "{n}_{c}", "photo_{c}_{n}"])
+@pytest.mark.parametrize(
+    "classes",
+    ["healthy stage_1 stage_2", "door screen_door window", "picture_frame door screen scan_error"],
+)
+def test_classes_in_file_names_are_not_merged(tmp_path, pattern, classes):
+    truth = {pattern.format(c=c, n=n) + ".png": c for c in classes.split() for n in range(5)}
+    assert labelled(opened(images(tmp_path, truth))) == truth
+
+
+@pytest.mark.parametrize("pattern", ["{c}_{n}_{m}", "{c}_2024010{m}_{n}"])
+def test_crops_and_dates_do_not_divide_a_class(tmp_path, pattern):
+    each = ((c, n, m) for c in ("cat", "dog") for n in range(5) for m in range(2))
+    truth = {pattern.format(c=c, n=n, m=m) + ".png": c for c, n, m in each}
+    assert labelled(opened(images(tmp_path, truth))) == truth
+
+
+def test_patients_in_the_names_of_dicom_files_are_no_classes(tmp_path):
+    for n, image in enumerate(noise(12)):
+        put(tmp_path / f"{('Doe_Jane', 'Roe_Tom')[n % 2]}_{n}.dcm", dicom(image))
+    with pytest.raises(NoClasses, match="names of DICOM files") as error:
+        opened(tmp_path)
+    assert "Doe" not in str(error.value)

@@ -12,7 +12,7 @@ from robustlab.data.readers.files.registry import (
     reader_for,
 )
 from robustlab.data.readers.folders.class_folders import UNLABELLED_FOLDERS
-from robustlab.data.readers.folders.file_names import read_file_names
+from robustlab.data.readers.folders.file_names import has_dicom, read_file_names
 from robustlab.data.readers.folders.image_folders import read_image_folder, read_label_file
 from robustlab.data.readers.folders.label_files import LabelFiles
 from robustlab.data.readers.folders.table_formats import TABLE_SUFFIXES
@@ -95,6 +95,8 @@ def _read_folder(
         if tables.unused:
             remedy = "give a table a column of file names and a column of labels"
         said = [f"The images in {name} have no classes.", *notes]
+        if has_dicom(listing):
+            said.append("The names of DICOM files are not read as classes: they may be patients'.")
         raise NoClasses(
             f"{' '.join(said)} Put each class in a folder of its own, or {remedy}.",
             listing.select(list(filter(has_image_suffix, files)) or files),
