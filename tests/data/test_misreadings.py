@@ -66,3 +66,18 @@ def test_patients_in_the_names_of_dicom_files_are_no_classes(tmp_path):
     with pytest.raises(NoClasses, match="names of DICOM files") as error:
         opened(tmp_path)
     assert "Doe" not in str(error.value)
+
+
+@pytest.mark.parametrize("folder", ["batch", "part_", "skin_images_part_"])
+def test_file_names_outrank_batch_folders(tmp_path, folder):
+    truth = {f"{folder}{n % 2}/{file}": pet for n, (file, pet) in enumerate(PETS.items())}
+    assert labelled(opened(images(tmp_path, truth))) == truth
+
+
+def test_the_only_other_column_of_metadata_is_the_label_unless_it_holds_captions(tmp_path):
+    truth = {f"{'ab'[n // 6]}/{file}": tree for n, (file, tree) in enumerate(NUMBERED.items())}
+    put(images(tmp_path, truth) / "metadata.csv", text([["file_name,tree_type"], *truth.items()]))
+    assert labelled(opened(tmp_path)) == truth
+    captions = ([file, f"view {n}"] for n, file in enumerate(truth))
+    put(tmp_path / "metadata.csv", text([["file_name,text"], *captions]))
+    assert opened(tmp_path).classes == ("a", "b")

@@ -19,7 +19,10 @@ from robustlab.data.readers.stored import UNSPLIT, ImageFiles, Stored, split_nam
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
-_BATCH = re.compile(r"(batch|shard|chunk|folder|images?|imgs?)[ _-]?\d+", re.IGNORECASE)
+_BATCH = re.compile(
+    r"((.*[ _-])?images?[ _-])?(batch|part|shard|chunk|folder|images?|imgs?)[ _-]?\d+",
+    re.IGNORECASE,
+)
 
 
 def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | None, LabelFiles]:
@@ -27,7 +30,8 @@ def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | No
     by_folder = read_class_folders(listing)
     files = listing.top.all_files()
     classes = set(by_folder.labels if by_folder else ())
-    if len(classes) < 2 or all(map(_BATCH.fullmatch, classes)):
+    are_batches = len(classes) > 1 and all(map(_BATCH.fullmatch, classes))
+    if len(classes) < 2 or are_batches:
         classes = set()
     # A table may give 7 for the folder 007.
     known = classes | {name.lstrip("0") or "0" for name in classes if name.isdecimal()}
@@ -35,14 +39,18 @@ def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | No
     if not tables.rows:
         if by_folder and not classes and tables.faults and _BATCH.fullmatch(by_folder.labels[0]):
             raise tables.faults[0]
-        return by_folder, tables
+        by_name = read_file_names(listing) if are_batches else None
+        return by_name if by_name and by_folder and _disagree(
+            by_name, by_folder
+        ) else by_folder, tables
     if by_folder and classes and (stored := _mostly_by_folder(listing, by_folder, tables)):
         return stored, tables
     stored = from_rows(listing, tables.all_rows(), list(filter(has_image_suffix, files)))
     if not any(row.is_headed for row in tables.all_rows()):
         _check_guess(stored, read_file_names(listing), tables)
     note = f"The labels are from {some_of([*tables.rows], 3)}, not from the names of the folders."
-    return replace(stored, notes=(note, *stored.notes)) if classes else stored, tables
+    notes = (note, *stored.notes) if classes or are_batches else stored.notes
+    return replace(stored, notes=notes), tables
 
 
 def _check_guess(by_table: Stored, by_name: Stored | None, tables: LabelFiles) -> None:
