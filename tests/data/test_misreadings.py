@@ -2,7 +2,7 @@
 
 import pytest
 
-from robustlab.data import NoClasses
+from robustlab.data import NoClasses, Split
 from robustlab.errors import RobustLabError
 from tests.data.dicom_files import dicom
 from tests.data.making import noise, opened, put
@@ -81,3 +81,46 @@ def test_the_only_other_column_of_metadata_is_the_label_unless_it_holds_captions
     captions = ([file, f"view {n}"] for n, file in enumerate(truth))
     put(tmp_path / "metadata.csv", text([["file_name,text"], *captions]))
     assert opened(tmp_path).classes == ("a", "b")
+
+
+def held_out(dataset):
+    return {dataset.origin(index) for index in dataset.indices(Split.TEST)}
+
+
+@pytest.mark.parametrize(
+    ("title", "train", "test"),
+    [("is_valid", False, True), ("is_test", 0, 1), ("is_train", "yes", "no")],
+)
+def test_a_flag_gives_the_split(tmp_path, title, train, test):
+    rows = ([*pair, train if n < 6 else test] for n, pair in enumerate(NUMBERED.items()))
+    put(images(tmp_path, NUMBERED) / "l.csv", text([["file,tree", title], *rows]))
+    dataset = opened(tmp_path)
+    assert (labelled(dataset), held_out(dataset)) == (NUMBERED, set(list(NUMBERED)[6:]))
+
+
+def test_a_flag_is_the_label_if_nothing_else_is(tmp_path):
+    put(tmp_path / "l.csv", text([["file,is_valid"], *zip(NUMBERED, [0, 1] * 6, strict=True)]))
+    assert opened(images(tmp_path, NUMBERED)).classes == ("0", "1")
+
+
+@pytest.mark.parametrize("joint", "/_", ids=["folders", "names"])
+@pytest.mark.parametrize("form", ["splits.csv", "metadata.csv", "lists"])
+def test_splits_without_labels(tmp_path, joint, form):
+    truth = {f"images/{tree}{joint}{file}": tree for file, tree in NUMBERED.items()}
+    splits = {"train": list(truth)[:6], "test": list(truth)[6:]}
+    if form == "lists":
+        for split, files in splits.items():
+            put(tmp_path / f"meta/{split}.txt", text([file[7:-4]] for file in files))
+    else:
+        rows = ([file, split] for split, files in splits.items() for file in files)
+        put(tmp_path / form, text([["file,split"], *rows]))
+    dataset = opened(images(tmp_path, truth))
+    assert (labelled(dataset), held_out(dataset)) == (truth, set(splits["test"]))
+    assert "Not used" not in said(dataset)
+
+
+def test_lists_that_contradict_each_other_are_named(tmp_path):
+    files = [f"{tree}/{file}" for file, tree in NUMBERED.items()]
+    for name in "train1.txt", "test2.txt":
+        put(tmp_path / name, "\n".join(files[:6]))
+    assert "The listed splits are not used" in said(opened(images(tmp_path, files)))

@@ -15,6 +15,7 @@ from robustlab.data.readers.folders.class_folders import UNLABELLED_FOLDERS
 from robustlab.data.readers.folders.file_names import has_dicom, read_file_names
 from robustlab.data.readers.folders.image_folders import read_image_folder, read_label_file
 from robustlab.data.readers.folders.label_files import LabelFiles
+from robustlab.data.readers.folders.split_lists import with_listed_splits
 from robustlab.data.readers.folders.table_formats import TABLE_SUFFIXES
 from robustlab.data.readers.listing import check_fetched, has_image_suffix, is_image, list_folder
 from robustlab.data.readers.stored import UNSPLIT, NoClasses, Stored, split_named
@@ -68,11 +69,11 @@ def _read_folder(
     stored, tables = None, LabelFiles(folder)
     if listing.top.has_images:
         stored, tables = read_image_folder(listing, progress)
-    notes = tuple(map(printable, tables.notes()))
 
     def finished(stored: Stored) -> Stored:
-        skipped = listing.unreadable + stored.skipped
-        return replace(stored, skipped=skipped, notes=stored.notes + notes)
+        stored = with_listed_splits(stored, listing, tables)
+        notes = tuple(map(printable, (*stored.notes, *tables.notes())))
+        return replace(stored, skipped=listing.unreadable + stored.skipped, notes=notes)
 
     if stored and len(set(stored.labels)) > 1:
         return finished(stored)
@@ -94,7 +95,7 @@ def _read_folder(
         remedy = "add a CSV file with a column of file names and a column of labels"
         if tables.unused:
             remedy = "give a table a column of file names and a column of labels"
-        said = [f"The images in {name} have no classes.", *notes]
+        said = [f"The images in {name} have no classes.", *map(printable, tables.notes())]
         if has_dicom(listing):
             said.append("The names of DICOM files are not read as classes: they may be patients'.")
         raise NoClasses(

@@ -36,6 +36,8 @@ class LabelFiles:
     unused: dict[str, str] = field(default_factory=dict)
     faults: list[RobustLabError] = field(default_factory=list)
     """To be raised if nothing else labels the images."""
+    tables: dict[str, list[LabelTable]] = field(default_factory=dict)
+    """Of each file that could be read, whether it is used or not."""
 
     def all_rows(self) -> list[LabelRow]:
         return [row for rows in self.rows.values() for row in rows]
@@ -96,11 +98,15 @@ def find_labels(
             if _looks_like_labels(name):
                 _fail(found, name, error, may_stop=is_fetched)
             continue
+        found.tables[name] = own
         tables += [(name, table) for table in own]
         if not own and _looks_like_labels(name):
             found.unused[name] = "It has no column of these images' names beside one of labels."
     known, guessed, owners = set(classes), set[str](), dict[str | None, str]()
     for name, table in sorted(tables, key=lambda pair: not pair[1].is_headed):
+        if name != opened and table.gives_only_splits():
+            found.unused[name] = "It has no column of labels."
+            continue
         try:
             rows = table.labelled(index, known or guessed, progress)
         except RobustLabError as error:

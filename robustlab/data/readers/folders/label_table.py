@@ -14,10 +14,11 @@ from robustlab.data.dataset import Skipped
 from robustlab.data.readers.files.siblings import file_split
 from robustlab.data.readers.folders.file_index import FileIndex
 from robustlab.data.readers.folders.records import SEVERAL
+from robustlab.data.readers.folders.split_columns import split_columns
 from robustlab.data.readers.folders.table_formats import Rows, TableContent, sheets_in
 from robustlab.data.readers.listing import Listing, has_image_suffix
-from robustlab.data.readers.stored import UNSPLIT, Stored, folder_split, split_named
-from robustlab.data.readers.tables import cells_of, heading, label_heading, label_in, splits_in
+from robustlab.data.readers.stored import SPLIT_WORDS, UNSPLIT, Stored, folder_split, split_named
+from robustlab.data.readers.tables import cells_of, heading, label_heading, label_in
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
@@ -68,24 +69,25 @@ class LabelTable:
         if self.path.stem.lower() != "metadata" or len(self.header) != 2 or self.at > 1:
             return False
         values = {row[1 - self.at] for _, row in self.rows if len(row) > 1}
-        return 2 * len(values) <= len(self.rows)
+        is_split = any(split_named(text) != UNSPLIT for text in (*values, self.header[1 - self.at]))
+        return 2 * len(values) <= len(self.rows) and not is_split
 
     def labelled(self, index: FileIndex, known: set[str], progress: Progress) -> list[LabelRow]:
         """`known` are classes by which to tell the column of labels, if none is headed so."""
         at, header, is_headed = self.at, dict(enumerate(self.header)), self.is_headed
         data = self._data(index)
-        listed = [row for _, row in data if _names_file(row[at : at + 1], index)]
-        columns = {n: [row[n] for row in listed] for n in range(len(listed[0])) if n != at}
-        splits = {n: splits_in(cells, header.get(n, ""), self.name) for n, cells in columns.items()}
-        split_at = next((n for n in splits if splits[n]), None)
-        columns = {n: cells for n, cells in columns.items() if n != split_at}
+        columns = self._columns(data, index)
+        split_at, split_of = split_columns(self.name, header, columns, self.split)
+        if split_at == columns.keys():  # alone, is_valid tells good from bad
+            split_at, split_of = split_columns(self.name, {}, columns, self.split)
+        columns = {n: cells for n, cells in columns.items() if n not in split_at}
         label_at, label_of = _labeller(self.name, header, columns, known)
         guess = "the columns of 0 and 1" if label_at is None else self._column(label_at)
         guess = guess if label_heading(header) is None else ""
         result = []
         for number, row in data:
             progress.check()
-            split = self.split if split_at is None else splits[split_at].get(row[split_at], UNSPLIT)
+            split = split_of(row)
             place = f"{self.name}, {self.reading.unit} {number:,}"
             if SEVERAL in (label := label_of(row)):
                 raise RobustLabError(
@@ -95,6 +97,25 @@ class LabelTable:
             file = index.find(row[at], self.path, split)
             result.append(LabelRow(place, row[at], file, label, split, is_headed, guess))
         return result
+
+    def splits(self, index: FileIndex) -> list[tuple[str | None, int]]:
+        """Each file that the table puts in a split, with that split."""
+        data = self._data(index)
+        columns = self._columns(data, index)
+        _, split_of = split_columns(self.name, dict(enumerate(self.header)), columns, self.split)
+        given = ((row[self.at], split_of(row)) for _, row in data)
+        return [(index.find(cell, self.path, s), s) for cell, s in given if s != UNSPLIT]
+
+    def gives_only_splits(self) -> bool:
+        others = {
+            cell.lower() for _, row in self.rows for n, cell in enumerate(row) if n != self.at
+        }
+        return not self.is_headed and others - {""} <= SPLIT_WORDS.keys()
+
+    def _columns(self, data: Rows, index: FileIndex) -> dict[int, list[str]]:
+        """All but the file names."""
+        listed = [row for _, row in data if _names_file(row[self.at : self.at + 1], index)]
+        return {n: [row[n] for row in listed] for n in range(len(listed[0])) if n != self.at}
 
     def _column(self, at: int) -> str:
         title = "".join(self.header[at : at + 1])
