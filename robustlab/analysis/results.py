@@ -80,7 +80,9 @@ def remembered(
 class Results:
     """Cheap to make; each number is computed when first asked for. Models go by their names."""
 
-    def __init__(self, runs: Run | Sequence[Run], subset: str = ALL) -> None:
+    def __init__(
+        self, runs: Run | Sequence[Run], subset: str = ALL, *, without_leaks: bool = False
+    ) -> None:
         self.runs = (runs,) if isinstance(runs, Run) else tuple(runs)
         self.run = self.runs[0]
         for other in self.runs[1:]:
@@ -105,6 +107,8 @@ class Results:
         test = self.run.test
         is_field = np.array([source.is_field for source in self.run.dataset.sources])
         chosen = ~is_field[test.sources] if subset == ALL else test.sources == sources[subset]
+        if without_leaks and test.leaked is not None:
+            chosen = chosen & ~test.leaked
         # Positions in the run's images; arrays of predictions follow this order.
         self.indices = np.flatnonzero(chosen)
         self._chosen = slice(None) if chosen.all() else self.indices

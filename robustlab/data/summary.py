@@ -1,5 +1,6 @@
 """What was understood of a dataset, in the words that the window and the command line share."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from robustlab.data.dataset import Dataset, Skipped, Split
 from robustlab.images import Images, Shape
 
 _BALANCED_WITHIN = 1.5
+_EXAMPLES = re.compile(r", such as .*(?=\.$)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +147,7 @@ def summarise(dataset: Dataset) -> Summary:
     for index, name in enumerate(dataset.source_names):
         own = np.bincount(labels[dataset.sources == index], minlength=len(classes))
         places[name], sources[name] = tuple(own.tolist()), int(own.sum())
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    _, group = np.unique(keys, return_inverse=True)
     return Summary(
         dataset.name,
         classes,
@@ -154,13 +156,24 @@ def summarise(dataset: Dataset) -> Summary:
         sources,
         duplicates=int(np.isin(group[test], group[~test]).sum()),
         validation_duplicates=int(np.isin(group[validation], group[train]).sum()),
-        conflicts=int(np.isin(group, group[labels != labels[first][group]]).sum()),
+        conflicts=conflicts(dataset),
         gaps=tuple(_gap(place, classes, own) for place, own in places.items() if 0 in own),
         skipped=dataset.skipped,
         notes=dataset.notes,
         blank=tuple(map(dataset.origin, _blank(dataset.images))),
         trains=dataset.request is None or dataset.request.train,
     )
+
+
+def conflicts(dataset: Dataset) -> int:
+    """How many images have a copy under another label."""
+    _, first, group = np.unique(dataset.keys, return_index=True, return_inverse=True)
+    return int(np.isin(group, group[dataset.labels != dataset.labels[first][group]]).sum())
+
+
+def without_files(note: str) -> str:
+    """A note for a run, which is shared. Files are often named after the people in them."""
+    return _EXAMPLES.sub("", note)
 
 
 def _blank(images: Images) -> list[int]:

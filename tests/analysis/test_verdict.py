@@ -133,6 +133,22 @@ def test_a_leak_comes_with_the_score_on_the_rest(leaked, recommended, words):
     assert words in found.sentences[0]
 
 
+def test_a_model_that_memorised_the_leaked_images_is_not_recommended():
+    wrong = {"clean": np.r_[0:40, 200:220], "mixed": np.r_[200:230]}
+    run = made_run(n=400, models=[*wrong], predicted=lambda *a: wrong_on(a[3], wrong[a[0]]))
+    assert verdict(Results(run)).recommended == "mixed"
+    found = verdict(Results(replace(run, test=replace(run.test, leaked=np.arange(400) < 200))))
+    assert (found.recommended, found.ranking[0].clean.value) == ("clean", 0.9)
+    assert "The verdict rests on the other 200" in found.doubts[0].text
+
+
+def test_a_class_with_few_or_no_test_images_is_named():
+    run = made_run(classes=("ant", "bee", "fly"), labels=[0] * 200 + [1] * 3)
+    found = verdict(Results(run))
+    assert found.headline == "Too few to tell: the class “bee” has only 3 test images."
+    assert "No test image shows “fly”, so the scores say nothing about it." in found.sentences
+
+
 def test_the_mean_is_tested_image_by_image():
     results = Results(made_run(n=2000, models=["clean", "pca-denoised"], tests=ANGLES))
     means = [

@@ -188,7 +188,7 @@ def test_a_file_that_looks_like_labels_is_named_with_the_reason(tmp_path, name, 
 def test_a_file_of_labels_for_each_image_is_pointed_out(root):
     for name in NAMES:
         put((root / name).with_suffix(".json"), "{}")
-    assert "and 9 more. A file for each image is not read" in said(opened(root))
+    assert "labels must be in a table. 12 are left out, such as" in said(opened(root))
 
 
 def test_of_two_tables_of_the_same_images_the_csv_is_used(root):

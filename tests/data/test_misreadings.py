@@ -1,9 +1,12 @@
 """Layouts that invite a wrong reading: each is read rightly or refused."""
 
+import shutil
+
 import pytest
 
 from robustlab.data import NoClasses, Split
 from robustlab.errors import RobustLabError
+from robustlab.study.runs.run import DatasetRecord
 from tests.data.dicom_files import dicom
 from tests.data.making import noise, opened, put
 from tests.data.test_label_files import images, labelled, said
@@ -74,13 +77,12 @@ def test_file_names_outrank_batch_folders(tmp_path, folder):
     assert labelled(opened(images(tmp_path, truth))) == truth
 
 
-def test_the_only_other_column_of_metadata_is_the_label_unless_it_holds_captions(tmp_path):
-    truth = {f"{'ab'[n // 6]}/{file}": tree for n, (file, tree) in enumerate(NUMBERED.items())}
+@pytest.mark.parametrize("folders", [("part1", "part2"), ("a", "b")])
+def test_an_unheaded_column_of_metadata_outranks_parts_but_not_classes(tmp_path, folders):
+    truth = {f"{folders[n // 6]}/{file}": tree for n, (file, tree) in enumerate(NUMBERED.items())}
     put(images(tmp_path, truth) / "metadata.csv", text([["file_name,tree_type"], *truth.items()]))
-    assert labelled(opened(tmp_path)) == truth
-    captions = ([file, f"view {n}"] for n, file in enumerate(truth))
-    put(tmp_path / "metadata.csv", text([["file_name,text"], *captions]))
-    assert opened(tmp_path).classes == ("a", "b")
+    by_folder = {file: file[0] for file in truth}
+    assert labelled(opened(tmp_path)) == (by_folder if folders == ("a", "b") else truth)
 
 
 def held_out(dataset):
@@ -124,3 +126,14 @@ def test_lists_that_contradict_each_other_are_named(tmp_path):
     for name in "train1.txt", "test2.txt":
         put(tmp_path / name, "\n".join(files[:6]))
     assert "The listed splits are not used" in said(opened(images(tmp_path, files)))
+
+
+def test_a_run_records_conflicts_and_no_name_of_an_image(tmp_path):
+    truth = {f"{'ab'[n % 2]}/Jane Doe {n}.png": "" for n in range(12)}
+    images(tmp_path, truth)
+    for file in truth:
+        put((tmp_path / file).with_suffix(".txt"), "0 0.5 0.5 1 1")
+    shutil.copy(tmp_path / "a/Jane Doe 0.png", tmp_path / "b/copy.png")
+    record = DatasetRecord.of(dataset := opened(tmp_path))
+    assert "Jane" in " ".join(dataset.notes) and "Jane" not in record.model_dump_json()
+    assert record.conflicts == 2

@@ -91,6 +91,11 @@ RUNS = {
 
 
 @cache
+def two_versions():
+    return Results(made_run(models=["a.onnx", "b.onnx"]))
+
+
+@cache
 def results_of(kind):
     return RUNS[kind]()
 
@@ -149,8 +154,6 @@ def charts_of(kind):
     return {build.__name__: given and build(*given) for build, given in calls.items()} | {
         "confusion_maps": class_maps.confusion_maps(results, condition, in_percent=True)[other],
         "error_shares": class_scores.error_bars(results, condition, in_percent=True),
-        "version_tables": disagreement.version_tables(
-            Results(made_run(models=["a.onnx", "b.onnx"])), 3
-        )[0],
+        "version_tables": disagreement.version_tables(two_versions(), 3)[0],
         "variance_curves": next(iter(studies.variance_curves(results)), None),
     }

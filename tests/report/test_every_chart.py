@@ -16,7 +16,7 @@ from pypdf import PdfReader
 from robustlab.report import formats_for, save_chart
 from robustlab.report.charts import Bars, Curves, HeatMap, ImageGrid, Table
 from robustlab.report.render.figures import draw, drawing
-from tests.report.every_chart import MODULES, RUNS, charts_of, results_of
+from tests.report.every_chart import MODULES, RUNS, charts_of, results_of, two_versions
 
 BUILDERS = sorted(
     name
@@ -92,8 +92,9 @@ def misplaced_text(chart, *size):
 
 @pytest.mark.parametrize("kind", RUNS)
 def test_charts_are_whole_and_clicks_lead_to_what_exists(kind):
-    results = results_of(kind)
-    for chart in filter(None, charts_of(kind).values()):
+    charts = {name: chart for name, chart in charts_of(kind).items() if chart}
+    for name, chart in charts.items():
+        results = two_versions() if name == "version_tables" else results_of(kind)
         assert_well_formed(chart)
         for selection in selections(chart):
             assert selection.model in (None, *results.models)

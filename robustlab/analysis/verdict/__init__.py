@@ -16,17 +16,18 @@ def verdict(results: Results) -> Verdict:
     if results.baseline is None or not decision.standings(results):
         unfinished = tuple(Doubt("incomplete", note) for note in results.notes)
         return Verdict(metric(results), chance(results), sentences.NO_MODEL, doubts=unfinished)
+    judged = decision.judged(results)
     return Verdict(
-        metric(results),
-        chance(results),
-        sentences.headline(results),
+        metric(judged),
+        chance(judged),
+        sentences.headline(judged),
         baseline=results.baseline,
-        recommended=decision.recommended(results),
-        tests=decision.ranked_tests(results),
-        ranking=decision.standings(results),
-        weak_spots=decision.all_weak_spots(results),
-        regressions=decision.regressions(results),
+        recommended=decision.recommended(judged),
+        tests=decision.ranked_tests(judged),
+        ranking=decision.standings(judged),
+        weak_spots=decision.all_weak_spots(judged),
+        regressions=decision.regressions(judged),
         doubts=tuple(doubts(results)),
-        reasons=tuple(sentences.reasons(results)),
+        reasons=tuple(sentences.reasons(judged)),
         remarks=tuple(remarks(results)),
     )

@@ -98,6 +98,15 @@ def recommended(results: Results) -> str | None:
 
 
 @remembered
+def judged(results: Results) -> Results:
+    """What the verdict rests on: without the leaked images, if they would change the choice."""
+    if not leaked(results).any() or not has_evidence(results):
+        return results
+    rest = Results(results.runs, results.subset, without_leaks=True)
+    return rest if standings(rest) and recommended(rest) != recommended(results) else results
+
+
+@remembered
 def overall_gains(results: Results) -> dict[str, Difference]:
     """Of each other model over the baseline."""
     tests = {MEAN: family_weights(ranked_tests(results))}

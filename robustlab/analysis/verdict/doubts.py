@@ -11,6 +11,7 @@ from robustlab.analysis.verdict import decision
 from robustlab.analysis.verdict.value import Doubt, Standing
 from robustlab.analysis.wording import called, capitalised, counted, percent, several, situation
 from robustlab.corruptions import CLEAN
+from robustlab.data.classes import some_of
 
 # The effective test images for a 95% interval within 10 points, and within 5, of any score.
 _ROUGH_IMAGES, _GOOD_IMAGES = 93, 381
@@ -20,8 +21,11 @@ _NO_BETTER = "no better than guessing"
 
 
 def doubts(results: Results) -> Iterator[Doubt]:
-    for check in (_few_images, _leak, _unbalanced, _chance, _unreadable, _incomplete):
-        yield from check(results)
+    judged = decision.judged(results)
+    yield from _few_images(judged)
+    yield from _leak(results)
+    for check in (_labels, _unbalanced, _chance, _unreadable, _incomplete):
+        yield from check(judged)
 
 
 def _few_images(results: Results) -> Iterator[Doubt]:
@@ -59,10 +63,15 @@ def _leak(results: Results) -> Iterator[Doubt]:
             "image, so the scores show what was memorised. Test on images kept out of training.",
         )
         return
-    text = (
-        f"Training or validation holds a copy of {count:,} of the {results.n:,} test images, "
-        "and this leak can flatter the scores."
-    )
+    text = f"Training or validation holds a copy of {count:,} of the {results.n:,} test images, "
+    if decision.judged(results) is not results:
+        yield Doubt(
+            "leak",
+            f"{text}and this leak would change the choice of model. The verdict rests on the "
+            f"other {results.n - count:,}; the tables and charts count them all.",
+        )
+        return
+    text += "and this leak can flatter the scores."
     model = decision.recommended(results) or decision.standings(results)[0].model
     condition = CLEAN if results.scored(model, CLEAN) else decision.ranked_tests(results)[0]
     if rest := score_on(results, model, condition, ~leaked):
@@ -72,6 +81,21 @@ def _leak(results: Results) -> Iterator[Doubt]:
             f"{percent(decision.score(results, model, condition).value)} on all."
         )
     yield Doubt("leak", text)
+
+
+def _labels(results: Results) -> Iterator[Doubt]:
+    counts = np.bincount(results.labels, minlength=len(results.classes))
+    if absent := [f"“{results.classes[at]}”" for at in np.flatnonzero(counts == 0)]:
+        them = "it" if len(absent) == 1 else "them"
+        yield Doubt(
+            "absent-classes",
+            f"No test image shows {some_of(absent, 3)}, so the scores say nothing about {them}.",
+        )
+    if conflicts := results.run.dataset.conflicts:
+        yield Doubt(
+            "conflicting-labels",
+            f"{conflicts:,} images have an identical copy under another label. Check the labels.",
+        )
 
 
 def _chance(results: Results) -> Iterator[Doubt]:
@@ -118,7 +142,7 @@ def _unbalanced(results: Results) -> Iterator[Doubt]:
 
 def _unreadable(results: Results) -> Iterator[Doubt]:
     if skipped := results.run.dataset.skipped:
-        yield Doubt("unreadable", f"The scores leave out {counted(skipped, 'unreadable file')}.")
+        yield Doubt("unreadable", f"The scores leave out {counted(skipped, 'skipped file')}.")
 
 
 def _incomplete(results: Results) -> Iterator[Doubt]:

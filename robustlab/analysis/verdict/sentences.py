@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from robustlab.analysis.comparison import weighted_difference
 from robustlab.analysis.families import by_family, family_weights
 from robustlab.analysis.metric import chance, metric, metric_score
@@ -53,6 +55,11 @@ def headline(results: Results) -> str:
 
 def _why_none(results: Results) -> str:
     if decision.evidence(results) < decision.FEWEST_IMAGES:
+        if results.n >= decision.FEWEST_IMAGES:
+            counts = np.bincount(results.labels)
+            rare = min(np.flatnonzero(counts), key=lambda at: counts[at])
+            images = counted(int(counts[rare]), "test image")
+            return f"Too few to tell: the class “{results.classes[rare]}” has only {images}."
         return f"Too few to tell: the run has only {counted(results.n, 'test image')}."
     if not decision.has_evidence(results):
         leaked = int(decision.leaked(results).sum())

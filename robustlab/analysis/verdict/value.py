@@ -10,7 +10,16 @@ from robustlab.corruptions import Condition
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    code: Literal["few-images", "leak", "chance", "unbalanced", "unreadable", "incomplete"]
+    code: Literal[
+        "few-images",
+        "leak",
+        "chance",
+        "unbalanced",
+        "unreadable",
+        "incomplete",
+        "absent-classes",
+        "conflicting-labels",
+    ]
     text: str
 
 

@@ -17,6 +17,7 @@ from robustlab.data import CorruptedSet, Dataset, Split
 from robustlab.data.images.colour import with_channels
 from robustlab.data.images.spec import ImageSpec
 from robustlab.data.photos import by_shape, photos_at
+from robustlab.data.summary import conflicts, without_files
 from robustlab.errors import RobustLabError
 from robustlab.folders import shipped_folder
 from robustlab.images import Images, Keys, Photos, Shape
@@ -52,7 +53,9 @@ class DatasetRecord(Settings):
     notes: tuple[str, ...] = ()
     """What was decided or found while the data was read."""
     skipped: int = 0
-    """Files that could not be read."""
+    """Files that could not be read, or had no label."""
+    conflicts: int = 0
+    """Images that have a copy under another label."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -70,8 +73,9 @@ class DatasetRecord(Settings):
             ),
             spec=dataset.spec,
             counts={str(split): len(dataset.indices(split)) for split in Split},
-            notes=dataset.notes,
+            notes=tuple(map(without_files, dataset.notes)),
             skipped=len(dataset.skipped),
+            conflicts=conflicts(dataset),
         )
 
     @property

@@ -63,8 +63,10 @@ def is_run(folder: Path) -> bool:
 def inside(folder: Path, *parts: str) -> Path:
     """A path within a run, refused if a link would lead out of it."""
     path = folder.joinpath(*parts)
-    with suppress(RuntimeError):  # a loop of links
-        if path.resolve().is_relative_to(folder.resolve()):
+    # A loop of links raises an error before Python 3.13, and since then stays unresolved.
+    with suppress(RuntimeError):
+        real = path.resolve()
+        if real.is_relative_to(folder.resolve()) and not real.is_symlink():
             return path
     raise RobustLabError(f"{path} is a link that loops or leads out of the run. Remove it.")
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from robustlab.analysis import Results
 from robustlab.analysis.verdict import Doubt, WeakSpot
+from robustlab.analysis.verdict.decision import judged
 from robustlab.analysis.verdict.sentences import cost, telling_spots
 from robustlab.analysis.wording import percent
 from robustlab.papers.findings import study_findings
@@ -48,7 +49,8 @@ class VerdictCard(Card):
         clear(self._lines)
         self._show_doubts(found.doubts[:MOST_DOUBTS])
         model = found.recommended
-        self._show_spots(telling_spots(results, model) if model else [], cost(results))
+        basis = judged(results)
+        self._show_spots(telling_spots(basis, model) if model else [], cost(basis))
 
     def _show_doubts(self, doubts: Sequence[Doubt]) -> None:
         self.doubts = [Label(doubt.text, wrap=True) for doubt in doubts]

@@ -18,6 +18,7 @@ from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 
 _SAMPLE_SUBMISSION = re.compile(r"submission|sample.?(sub|solution|answer|prediction)")
+_SIDECAR = "A file for each image is not read: labels must be in a table."
 _LABEL_NAME = re.compile(r"label|annot|metadata|truth|class|categor|target|(?<![a-z])gt(?![a-z])")
 _ANY_CONTENT = (".txt", ".json", ".xml")
 _UNREAD_SUFFIXES = (".mat", ".npy", ".pkl", ".pickle", ".yaml", ".yml", ".numbers", ".cls", ".db")
@@ -69,7 +70,10 @@ class LabelFiles:
                 name
             )
         for reason, names in alike.items():
-            yield f"Not used for labels: {some_of(names, 3)}. {reason}"
+            if reason == _SIDECAR:
+                yield f"{reason} {len(names):,} are left out, such as {names[0]}."
+            else:
+                yield f"Not used for labels: {some_of(names, 3)}. {reason}"
 
 
 def find_labels(
@@ -136,7 +140,7 @@ def _candidates(names: list[str], unused: dict[str, str]) -> list[str]:
     tables = []
     for name in files:
         if name in sidecars and len(sidecars) >= _FEWEST_SIDECARS:
-            unused[name] = "A file for each image is not read: labels must be in a table."
+            unused[name] = _SIDECAR
         elif not name.lower().endswith(TABLE_SUFFIXES):
             if _is_named_as_labels(name):
                 unused[name] = "It is not in a format that RobustLab reads tables from."

@@ -62,15 +62,7 @@ class LabelTable:
 
     @property
     def is_headed(self) -> bool:
-        return label_heading(dict(enumerate(self.header))) is not None or self._is_metadata()
-
-    def _is_metadata(self) -> bool:
-        """Hugging Face's table, with one other column that holds classes rather than captions."""
-        if self.path.stem.lower() != "metadata" or len(self.header) != 2 or self.at > 1:
-            return False
-        values = {row[1 - self.at] for _, row in self.rows if len(row) > 1}
-        is_split = any(split_named(text) != UNSPLIT for text in (*values, self.header[1 - self.at]))
-        return 2 * len(values) <= len(self.rows) and not is_split
+        return label_heading(dict(enumerate(self.header))) is not None
 
     def labelled(self, index: FileIndex, known: set[str], progress: Progress) -> list[LabelRow]:
         """`known` are classes by which to tell the column of labels, if none is headed so."""
