@@ -19,7 +19,6 @@ UNUSED_MODULES = (
     "hf_xet",
     "readline",
     "pydantic.v1",
-    "pydicom.examples",
     "pygments",
     "setuptools",
     "tensorflow.lite",
