@@ -43,7 +43,7 @@ while not window.windowHandle().isExposed():
 window.repaint()
 os._exit(0)
 """
-# The real entry point, until the example run has been drawn.
+# The real entry point, until the example run has been loaded.
 OUR_WINDOW = """
 import os
 from PySide6.QtWidgets import QApplication
@@ -75,7 +75,7 @@ def timed(act):
 def measure_start():
     commands = {
         "empty PySide6 + pyqtgraph window": ["-c", EMPTY_WINDOW],
-        "first window, with the example drawn": ["-c", OUR_WINDOW],
+        "first window, with the example loaded": ["-c", OUR_WINDOW],
         "robustlab --help": ["main.py", "--help"],
     }
     run = partial(subprocess.run, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
