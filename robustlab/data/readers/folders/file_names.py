@@ -116,7 +116,7 @@ def _labelled(listing: Listing, words: dict[str, list[str]]) -> Stored | None:
         return None
     splits = [_split_in(kept[file]) if has_splits else folder_split(file) for file in labels]
     example, label = next(iter(labels.items()))
-    note = f'The classes are taken from the file names: {example} is "{label}".'
+    note = f'The classes are taken from the file names, such as {example} for "{label}".'
     skipped = (
         Skipped(file, "its name gives no class" if file in words else "it is in a folder of masks")
         for file in filter(has_image_suffix, listing.top.all_files())
