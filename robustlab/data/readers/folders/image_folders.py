@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,9 +41,9 @@ def read_image_folder(listing: Listing, progress: Progress) -> tuple[Stored | No
         if by_folder and not classes and tables.faults and _BATCH.fullmatch(by_folder.labels[0]):
             raise tables.faults[0]
         by_name = read_file_names(listing) if are_batches else None
-        return by_name if by_name and by_folder and _disagree(
-            by_name, by_folder
-        ) else by_folder, tables
+        if by_name and by_folder and _disagree(by_name, by_folder):
+            return by_name, tables
+        return by_folder, tables
     if by_folder and classes and (stored := _mostly_by_folder(listing, by_folder, tables)):
         return stored, tables
     stored = from_rows(listing, tables.all_rows(), list(filter(has_image_suffix, files)))
@@ -69,7 +70,11 @@ def _disagree(first: Stored, second: Stored) -> bool:
     labels = dict(zip(first.images.names, first.labels, strict=True))
     others = zip(second.images.names, second.labels, strict=True)
     pairs = {(labels[file], label) for file, label in others if file in labels}
-    return not len(pairs) == len(dict(pairs)) == len({label for _, label in pairs})
+    return not _is_one_to_one(pairs)
+
+
+def _is_one_to_one(pairs: Collection[tuple[str | None, str]]) -> bool:
+    return len(pairs) == len(dict(pairs)) == len({label for _, label in pairs})
 
 
 def _mostly_by_folder(listing: Listing, by_folder: Stored, tables: LabelFiles) -> Stored | None:
@@ -128,7 +133,7 @@ def _only_repeat(by_folder: Stored, folders: dict[str, str], rows: list[LabelRow
     """Whether the rows add nothing to the folders, under whatever names."""
     pairs = {(folders.get(row.file or ""), row.label) for row in rows}
     labels = {label for _, label in pairs}
-    one_to_one = len(pairs) == len(dict(pairs)) == len(labels)
+    one_to_one = _is_one_to_one(pairs)
     adds_splits = any(row.split != UNSPLIT for row in rows) and UNSPLIT in by_folder.splits
     return len(labels) == 1 or (one_to_one and None not in dict(pairs) and not adds_splits)
 
