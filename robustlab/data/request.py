@@ -17,6 +17,8 @@ class DataRequest(Settings):
     size: tuple[Side, Side] | None = None
     """The working (height, width); chosen from the images if left out."""
     colour: Literal["auto", "grey", "colour"] = "auto"
+    kind: Literal["auto", "photo", "drawing"] = "auto"
+    """Drawings are marks on a plain ground. Images count as photos unless they are clearly that."""
     fit: Literal["centre", "resize"] = "centre"
     """How a combined set of smaller images reaches the working size."""
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
@@ -27,16 +29,18 @@ class DataRequest(Settings):
     """If false, the last images become the test set, as some published protocols have it."""
     train: bool = True
     """If false, nothing is set aside: data with no test set of its own is all for testing."""
-    revision: Literal[1, 2] = 2
-    """Of the way in which data is split. A run keeps its own.
+    revision: Literal[1, 2, 3] = 3
+    """Of the way in which data is split and prepared. A run keeps its own.
 
-    Revision 1 split a lone test set anew, took no account of versions of one photo, and let
-    copies of a given test set's images join it.
+    Revision 2 took any images with a plain border for drawings.
+    Revision 1 also split a lone test set anew, took no account of versions of one photo, and
+    let copies of a given test set's images join it.
     """
 
     def like(self, earlier: "DataRequest") -> "DataRequest":
         """With what `earlier` settled by itself, and this has left open."""
-        settled = {"size": self.size or earlier.size, "train": earlier.train}
+        settled: dict[str, Any] = {"size": self.size or earlier.size, "train": earlier.train}
+        settled["kind"] = earlier.kind if self.kind == "auto" else self.kind
         return self.model_copy(update=settled | {"revision": earlier.revision})
 
     @field_validator("size", mode="before")
