@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,11 @@ class VettedFile:
     @property
     def signature(self) -> Signature:
         return self._loader.signature
+
+    @property
+    def network(self) -> Any:
+        """The Keras model of a Keras file that has been started; None for other formats."""
+        return getattr(self._loader, "network", None)
 
     @cached_property
     def digest(self) -> str:

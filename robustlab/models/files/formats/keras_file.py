@@ -45,7 +45,7 @@ class _KerasFile(ABC):
 
     def start(self, progress: Progress) -> Runtime:
         start_keras(progress)
-        network = self._network
+        network = self.network
         if len(network.outputs) != 1:
             raise Unusable(
                 f"has {len(network.outputs)} outputs. Save it with only the class scores"
@@ -55,10 +55,10 @@ class _KerasFile(ABC):
 
     def first_normalisation(self) -> InputStatistics | None:
         start_keras(Progress())
-        return first_normalisation(self._network)
+        return first_normalisation(self.network)
 
     @cached_property
-    def _network(self) -> Any:
+    def network(self) -> Any:
         return self._load()
 
     @abstractmethod
