@@ -47,7 +47,8 @@ class Evaluation:
 
     def accuracy(self, condition: str = "clean", model: str | None = None) -> float:
         """From 0 to 1; by default of the first model."""
-        score = self.results.score(model or self.results.models[0], Condition.parse(condition))
+        tested = Condition.parse(condition, self.results.conditions)
+        score = self.results.score(model or self.results.models[0], tested)
         if score is None:
             raise RobustLabError(f"{condition} was not among the tests.")
         return score.value

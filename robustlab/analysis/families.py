@@ -10,8 +10,10 @@ CLEAN_FAMILY = "Clean images"
 
 
 def family(condition: Condition) -> str:
-    """A chain that crosses families is one of its own, such as "Geometry + noise"."""
+    """A chain that crosses families is one of its own, such as "Geometry + noise", or its name."""
     names = sorted({step.corruption.family for step in condition.steps})
+    if len(names) > 1 and condition.name:
+        return condition.name
     return " + ".join(names).capitalize() or CLEAN_FAMILY
 
 

@@ -37,7 +37,8 @@ class Rule:
     """None for the mean over the corrupted conditions."""
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, known: Sequence[Condition] = ()) -> Self:
+        """A rule may give a `known` condition by its name."""
         text = text.strip()
         if text.lower() == "no-worse":
             return cls(text)
@@ -51,7 +52,7 @@ class Rule:
                 f"In “{text}”, {parts[2]} would be {parts[2]}%. Write {100 * float(parts[2]):g} "
                 f"or, if you mean that, {parts[2]}%."
             )
-        condition = None if parts[1].lower() == "mean" else Condition.parse(parts[1])
+        condition = None if parts[1].lower() == "mean" else Condition.parse(parts[1], known)
         return cls(text, float(parts[2]), condition)
 
     @property

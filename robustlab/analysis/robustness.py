@@ -16,6 +16,7 @@ from robustlab.corruptions import (
     Condition,
     Corruption,
     Step,
+    in_profile,
     trained_levels,
 )
 from robustlab.study.breaking_points import added_levels, brackets, offset
@@ -130,11 +131,15 @@ def profile(results: Results) -> dict[str, tuple[Condition, ...]]:
 def mean_corruption_error(
     results: Results, model: str, *, seen: bool | None = None
 ) -> CorruptionError | None:
-    """Over the profile, or only its corruptions that the model did, or did not, train on."""
-    trained = results.model(model).recipe.trained_on
+    """Over the profile, or only its corruptions that the model did, or did not, train on.
+
+    Camera faults count only in a run that has none of the profile, whose mean they would move.
+    """
+    trained, tested = results.model(model).recipe.trained_on, profile(results)
+    common = {name: ladder for name, ladder in tested.items() if in_profile(name)}
     ladders = [
         ladder
-        for name, ladder in profile(results).items()
+        for name, ladder in (common or tested).items()
         if seen in (None, bool(trained_levels(trained, name, results.shape)))
     ]
     conditions = [condition for ladder in ladders for condition in ladder]

@@ -75,6 +75,8 @@ def rounded(level: float, neutral: float) -> str:
 
 def described(condition: Condition) -> str:
     """Fits after "under"."""
+    if condition.name:
+        return f"“{condition}”"
     return " with ".join(map(_described_step, condition.steps)) or "no corruption"
 
 

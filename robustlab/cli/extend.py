@@ -32,7 +32,7 @@ def extend(
     from robustlab.study.study_file import anchored, choose_recipes
 
     study = read_manifest(run).study
-    weak = [Condition.parse(text) for text in against or []]
+    weak = [Condition.parse(text, study.tests) for text in against or []]
     chosen = choose_recipes(study, study_options.model_names(models, study))
     given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
     chosen = study_options.with_options(chosen, given)

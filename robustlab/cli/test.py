@@ -63,9 +63,11 @@ def test(
     from robustlab.files import write_text
     from robustlab.report import summary_table
     from robustlab.study import run_study
+    from robustlab.study.suites import expanded
     from robustlab.study.testing import recipes_for, study_of
 
-    rules, conditions = list(map(Rule.parse, require or [])), study_options.conditions(tests)
+    conditions = study_options.conditions(tests)
+    rules = [Rule.parse(text, expanded(conditions)) for text in require or []]
     if len(models) == 1 and any(rule.least is None for rule in rules):
         raise RobustLabError("no-worse compares models with the first. Give at least two.")
     has_corruption = (

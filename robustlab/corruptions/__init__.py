@@ -6,13 +6,16 @@ from robustlab.corruptions.condition import CLEAN, Condition
 from robustlab.corruptions.corruption import SEVERITIES, Corruption
 from robustlab.corruptions.coverage import FLIPS, covers, trained_levels
 from robustlab.corruptions.families.geometry import rotate
-from robustlab.corruptions.registry import CORRUPTIONS
+from robustlab.corruptions.ready_made import READY_MADE
+from robustlab.corruptions.registry import CAMERA, CORRUPTIONS, in_profile
 from robustlab.corruptions.step import Step
 
 __all__ = [
+    "CAMERA",
     "CLEAN",
     "CORRUPTIONS",
     "FLIPS",
+    "READY_MADE",
     "SEVERITIES",
     "Augmentation",
     "Condition",
@@ -21,6 +24,7 @@ __all__ = [
     "augment",
     "corrupt",
     "covers",
+    "in_profile",
     "rotate",
     "trained_levels",
 ]

@@ -2,8 +2,15 @@
 
 from typing import Any
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
+from robustlab.corruptions.attack import NEEDS_A_MODEL
 from robustlab.corruptions.condition import Condition
 from robustlab.settings import Settings
 
@@ -16,6 +23,13 @@ class Augmentation(Settings):
 
     one_of: tuple[Condition, ...] = Field(min_length=1)
     probability: float = Field(default=1.0, ge=0, le=1)
+
+    @field_validator("one_of")
+    @classmethod
+    def _refuse_attacks(cls, one_of: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        if any(condition.attack for condition in one_of):
+            raise ValueError(NEEDS_A_MODEL)
+        return one_of
 
     @model_validator(mode="before")
     @classmethod

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.corruptions.draws import Draws
-from robustlab.images import Background, Images, Shape
+from robustlab.images import Background, Image, Images, Shape
 
 SEVERITIES = (1, 2, 3, 4, 5)
 
@@ -89,6 +89,13 @@ class Corruption:
     """Noise whose result may be left unclipped."""
     revision: int = 1
     """Raise it whenever the same level would give other images, so that no run mixes the two."""
+    photo_revisions: int = 0
+    """Raise this instead if only photos would change."""
+    applies: Callable[[Image, Background], bool] | None = None
+    """If it leaves some kinds of image alone: whether it changes this one."""
+
+    def revision_for(self, background: Background) -> int:
+        return self.revision + (self.photo_revisions if background is None else 0)
 
     @property
     def graded(self) -> bool:

@@ -7,7 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from robustlab.corruptions.attack import ATTACK
 from robustlab.corruptions.corruption import SEVERITIES, Corruption, Levels
+from robustlab.corruptions.ready_made import READY_MADE
 from robustlab.corruptions.registry import CORRUPTIONS
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
@@ -55,7 +57,7 @@ class Step:
     def from_spelling(cls, text: str) -> Self:
         """Reads one step of a condition whose case, spaces and dashes are already plain."""
         words, sign, strength = text.partition("@" if "@" in text else "=")
-        corruption = _find(re.sub(r"[ _-]+", "-", words.strip()))
+        corruption = _find(hyphenated(words))
         name, strength = corruption.name, strength.strip()
         if not sign:
             return cls(name)
@@ -85,7 +87,7 @@ class Step:
 
     @property
     def corruption(self) -> Corruption:
-        return CORRUPTIONS[self.name]
+        return _find(self.name)
 
     def span(self, shape: Shape) -> tuple[float, float]:
         """The lowest and highest level, in the corruption's unit."""
@@ -102,6 +104,10 @@ class Step:
             severities = range(int(ends[0]), int(ends[-1]) + 1)
             return [self.corruption.level_at(severity, shape) for severity in severities]
         return _ends(self.level, self.level_range)
+
+
+def hyphenated(words: str) -> str:
+    return re.sub(r"[ _-]+", "-", words.strip())
 
 
 def _ends(fixed: float | None, between: tuple[float, float] | None) -> list[float]:
@@ -133,6 +139,8 @@ def _check(corruption: Corruption, levels: list[float], severities: list[float])
 
 def _advice(corruption: Corruption) -> str:
     name = corruption.name
+    if corruption is ATTACK:
+        return "Write attack=8, for a change of at most 8 on 0-255."
     if corruption.small is None:
         return f"Write {name}, or {name}=0.5 for half of the images."
     mild, _, middle, _, strong = map(_spell, corruption.small)
@@ -145,13 +153,17 @@ def _advice(corruption: Corruption) -> str:
 def _find(name: str) -> Corruption:
     if name in CORRUPTIONS:
         return CORRUPTIONS[name]
+    if name == ATTACK.name:
+        return ATTACK
     if name == "clean":
         raise RobustLabError("clean takes no level: it means unchanged images.")
+    if name in READY_MADE:
+        raise RobustLabError(f"{name} takes no level: it stands for {READY_MADE[name].chain}.")
     if without_number := CORRUPTIONS.get(name.rstrip("0123456789.-:")):
         advice = _advice(without_number)
     elif close := (
-        [known for known in CORRUPTIONS if name in known.split("-")]
-        or get_close_matches(name, [*CORRUPTIONS, "clean"], n=1)
+        [known for known in (*CORRUPTIONS, *READY_MADE) if name in known.split("-")]
+        or get_close_matches(name, [*CORRUPTIONS, *READY_MADE, "clean"], n=1)
     ):
         advice = f"Did you mean {' or '.join(close)}?"
     else:

@@ -92,7 +92,7 @@ def study_toml(study: Study) -> str:
     """The study as a person would write it: defaults left out, built-in recipes by name."""
     table: dict[str, Any] = study.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     table["seed"] = study.seed
-    table["tests"] = [str(test) for test in study.tests]
+    table["tests"] = [test.spelling for test in study.tests]
     built_in = [entry.recipe for entry in built_in_recipes().values()]
     if all(recipe in built_in for recipe in study.models):
         table["models"] = [recipe.name for recipe in study.models]

@@ -60,7 +60,7 @@ def test_spellings(typed, canonical):
         ("rotate=1e999", "from -360 to 360"),
         ("gaussian-noise=-1", "from 0 to 1000"),
         ("fog@1+" * 5000, "at most 10,000 characters"),
-        ("fog@1+" * 500, "at most 100 steps"),
+        ("fog@1+" * 500 + "night", "at most 100 steps"),
     ],
     ids=lambda text: text[:20],
 )

@@ -25,6 +25,15 @@ def images(request):
     return photos(SAMPLES[request.param], request.param)
 
 
+def on_white(images):
+    """For what changes only subjects on a plain background."""
+    margin = images.shape[1] // 4
+    subjects = images[:, margin:-margin, margin:-margin] // 2
+    return np.pad(
+        subjects, [(0, 0), (margin, margin), (margin, margin), (0, 0)], constant_values=255
+    )
+
+
 def distortion(images, spelling):
     return np.sqrt(np.mean((corrupted(images, spelling).astype(float) - images) ** 2))
 
@@ -49,7 +58,7 @@ def test_order_and_batch_size_make_no_difference(corruption, images, plain):
 
 
 def test_seed_makes_a_difference(corruption):
-    images = photos(48, (32, 32, 3))
+    images = on_white(photos(48, (32, 32, 3)))
     spelling = f"{corruption.name}@1..5" if corruption.graded else f"{corruption.name}=0.5"
     assert not np.array_equal(corrupted(images, spelling), corrupted(images, spelling, seed=1))
 
@@ -61,7 +70,7 @@ def assert_distortion_grows(corruption, images):
 
 
 def test_distortion_grows_with_severity(corruption, images):
-    assert_distortion_grows(corruption, images)
+    assert_distortion_grows(corruption, on_white(images) if corruption.applies else images)
 
 
 def test_distortion_grows_on_mnist(corruption, real_data):

@@ -34,13 +34,21 @@ class ConditionGrid(Thumbnails):
 
         def work(progress: Progress) -> list[Images]:
             return [
-                corrupt(image, condition, seed=0, background=dataset.background, progress=progress)
-                for condition in conditions
+                corrupt(
+                    image,
+                    each.before_attack,
+                    seed=0,
+                    background=dataset.background,
+                    progress=progress,
+                )
+                for each in conditions
             ]
 
         def explanation(place: int) -> str:
             steps = conditions[place].steps
-            return "\n".join([str(conditions[place]), *(s.corruption.description for s in steps)])
+            return "\n".join(
+                [conditions[place].spelling, *(s.corruption.description for s in steps)]
+            )
 
         def accept(made: list[Images]) -> None:
             self.conditions = conditions

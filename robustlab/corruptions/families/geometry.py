@@ -1,16 +1,19 @@
-"""Geometry: pixels move, and what they uncover is filled with the background or reflected."""
+"""Geometry: pixels move, and what they uncover is filled with the background or surroundings."""
+
+from functools import partial
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from robustlab.corruptions.corruption import SMALL, Batch, Family
+from robustlab.corruptions.corruption import SMALL, Batch, Family, Levels
 from robustlab.corruptions.families.resampling import displace, warp
 from robustlab.corruptions.families.textures import blobs
 from robustlab.corruptions.pixels import chunks, per_image
 from robustlab.images import Background, Images
 
 GEOMETRY = Family("Geometry")
+_uncovering = partial(GEOMETRY.add, photo_revisions=1)
 
 _UNCHANGED = np.eye(2)[..., None]
 _BENDS_ACROSS = 7
@@ -18,17 +21,24 @@ _MNIST_SHIFTS = tuple(pixels * (SMALL / 28) for pixels in range(1, 6))
 
 
 def rotate(images: Images, degrees: ArrayLike, background: Background) -> Images:
-    """Rotates each image anticlockwise about its centre. Right angles are exact for a square."""
-    radians = np.radians(np.broadcast_to(np.asarray(degrees, np.float64), len(images)))
-    cos, sin = np.cos(radians).round(12), np.sin(radians).round(12)
-    matrices = np.array([[cos, -sin], [sin, cos]])
+    """Rotates each image anticlockwise about its centre. Right angles are exact for a square.
+
+    This is for a model's own turns. Unlike the corruption it reflects photos, as an export can too.
+    """
+    matrices = _rotations(np.broadcast_to(np.asarray(degrees, np.float64), len(images)))
     rotated = np.empty(images.shape, np.uint8)
     for chunk in chunks(np.arange(len(images)), images):
-        rotated[chunk] = warp(images[chunk], matrices[..., chunk], background)
+        rotated[chunk] = warp(images[chunk], matrices[..., chunk], background, reflect=True)
     return rotated
 
 
-@GEOMETRY.add(
+def _rotations(degrees: Levels) -> NDArray[np.float64]:
+    radians = np.radians(degrees)
+    cos, sin = np.cos(radians).round(12), np.sin(radians).round(12)
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+@_uncovering(
     title="Rotation",
     unit="degrees",
     limits=(-360, 360),
@@ -38,17 +48,17 @@ def rotate(images: Images, degrees: ArrayLike, background: Background) -> Images
 )
 def _rotate(batch: Batch) -> Images:
     """Rotates the image anticlockwise about its centre."""
-    return rotate(batch.images, batch.levels, batch.background)
+    return warp(batch.images, _rotations(batch.levels), batch.background)
 
 
-@GEOMETRY.add(unit="px sideways per row", limits=(0, 5), small=(0.2, 0.4, 0.6, 0.8, 1))
+@_uncovering(unit="px sideways per row", limits=(0, 5), small=(0.2, 0.4, 0.6, 0.8, 1))
 def _shear(batch: Batch) -> Images:
     """Slants the image to the left or the right."""
     slants = np.multiply.outer([[0, 1], [0, 0]], batch.levels * batch.draws.signs())
     return warp(batch.images, _UNCHANGED + slants, batch.background)
 
 
-@GEOMETRY.add(
+@_uncovering(
     unit="size factor",
     neutral=1,
     limits=(0.1, 10),
@@ -60,7 +70,7 @@ def _scale(batch: Batch) -> Images:
     return warp(batch.images, _UNCHANGED / batch.levels, batch.background)
 
 
-@GEOMETRY.add(
+@_uncovering(
     title="Translation", unit="px", limits=(0, 1000), small=_MNIST_SHIFTS, proportional=True
 )
 def _translate(batch: Batch) -> Images:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from robustlab.corruptions.families.surroundings import surround
 from robustlab.images import Background, Images
 
 Positions = NDArray[np.float32]
@@ -21,7 +22,12 @@ _ROUNDER = np.float32(1.5 * 2**16)
 
 
 def warp(
-    images: Images, linear: ArrayLike, background: Background, shifts: ArrayLike = 0
+    images: Images,
+    linear: ArrayLike,
+    background: Background,
+    shifts: ArrayLike = 0,
+    *,
+    reflect: bool = False,
 ) -> Images:
     """Each pixel p, as (x, y) from the centre, is read from `linear @ p + shifts`.
 
@@ -37,26 +43,27 @@ def warp(
     # Not `@`, whose rounding may change with the number of images.
     positions = np.einsum("nk,kp->np", matrices.reshape(-1, 3), points.reshape(3, -1))
     xs, ys = positions.reshape(2, count, height, width)
-    return _resample(images, xs, ys, background)
+    return read_at(images, xs, ys, background, reflect=reflect)
 
 
 def displace(images: Images, right: Positions, down: Positions, background: Background) -> Images:
-    """Each pixel is read from so far to its right and below it."""
+    """Each pixel is read from so far to its right and below it: too near to show anything twice."""
     ys, xs = np.indices(images.shape[1:3], np.float32)
-    return _resample(images, xs + right, ys + down, background)
+    return read_at(images, xs + right, ys + down, background, reflect=True)
 
 
-def _resample(images: Images, xs: Positions, ys: Positions, background: Background) -> Images:
-    """Interpolates linearly, and overwrites the positions."""
-    count, height, width, _ = images.shape
-    for positions, length in ((xs, width), (ys, height)):
-        if background is None:
-            _reflect(positions, length - 1)
-        else:
-            positions.clip(-1, length, out=positions)
-    per_stack = max(1, _LONGEST_SIDE // (height + 3))
-    stacks = [slice(start, start + per_stack) for start in range(0, count, per_stack)]
-    return np.concatenate([_read_stack(images[at], xs[at], ys[at], background) for at in stacks])
+def read_at(
+    images: Images, xs: Positions, ys: Positions, background: Background, *, reflect: bool = False
+) -> Images:
+    """Interpolates linearly, and overwrites the positions.
+
+    Outside a drawing lies its background. Outside a photo lie its surroundings, or its reflection.
+    """
+    per_stack = max(1, _LONGEST_SIDE // (images.shape[1] + 3))
+    stacks = [slice(start, start + per_stack) for start in range(0, len(images), per_stack)]
+    return np.concatenate(
+        [_read_stack(images[at], xs[at], ys[at], background, reflect) for at in stacks]
+    )
 
 
 def _reflect(positions: Positions, last: int) -> None:
@@ -66,19 +73,38 @@ def _reflect(positions: Positions, last: int) -> None:
         np.minimum(positions, 2 * last - positions, out=positions)
 
 
-def _read_stack(images: Images, xs: Positions, ys: Positions, background: Background) -> Images:
+def _fade(positions: Positions, last: int, distances: NDArray[np.float32]) -> None:
+    """Stretches the step from each image's edge to its frame over a distance."""
+    inside = positions.clip(0, last)
+    positions -= inside
+    positions /= distances[:, None, None]
+    positions.clip(-1, 1, out=positions)
+    positions += inside
+
+
+def _read_stack(
+    images: Images, xs: Positions, ys: Positions, background: Background, reflect: bool
+) -> Images:
     count, height, width, channels = images.shape
     if channels == 3:
         # Four channels are read in less than half the time of three.
         wide = cv2.cvtColor(images.reshape(count, -1, 3), cv2.COLOR_RGB2RGBA)
         wide_images = np.asarray(wide, np.uint8).reshape(count, height, width, 4)
-        read = _read_stack(wide_images, xs, ys, background and (*background, 0))
+        read = _read_stack(wide_images, xs, ys, background and (*background, 0), reflect)
         narrow = cv2.cvtColor(read.reshape(count, -1, 4), cv2.COLOR_RGBA2RGB)
         return np.asarray(narrow, np.uint8).reshape(images.shape)
     # Each image gets a frame of background: one pixel before it and two after.
     frame = np.full((height + 3, width + 3, channels), background or 0, np.uint8)
     stack = np.repeat(frame[None], count, axis=0)
     stack[:, 1:-2, 1:-2] = images
+    distances = None if background or reflect else surround(stack[:, :-1, :-1])
+    for positions, length in ((xs, width), (ys, height)):
+        if background:
+            positions.clip(-1, length, out=positions)
+        elif distances is None:
+            _reflect(positions, length - 1)
+        else:
+            _fade(positions, length - 1, distances)
     tops = np.arange(count, dtype=np.float32) * (height + 3) + 1
     xs += 1
     ys += _ROUNDER

@@ -1,4 +1,4 @@
-"""Generated patterns: smooth random fields, and ice."""
+"""Generated patterns: smooth random fields, scenery and ice."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -14,6 +14,7 @@ Fields = NDArray[np.float32]
 
 _Spectrum = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
+_THINGS = 40
 _PANE_SIDE = 768
 _IMAGES_ACROSS_PANE = 3
 
@@ -26,6 +27,27 @@ def clouds(draws: Draws, size: tuple[int, int]) -> Fields:
 def blobs(draws: Draws, size: tuple[int, int], across: float) -> Fields:
     """Smooth hills and hollows, of which about `across` span the image."""
     return _field(draws, size, int(2 * across), lambda waves: np.exp(-((waves / across) ** 2)))
+
+
+def scenery(draws: Draws, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """(N, H, W, C) on 0-255: overlapping things of many sizes and muted colours, unevenly lit."""
+    height, width, channels = shape
+    centres = draws.uniform(_THINGS, 2) * (width, height)
+    # The large ones come first, and so lie behind.
+    sizes = np.geomspace(0.9, 0.08, _THINGS)[:, None] * draws.between(0.15, 1, _THINGS, 2)
+    angles = draws.between(0, 90, _THINGS) * (draws.uniform(_THINGS) < 0.5)
+    colours = draws.between(30, 220, _THINGS, 1) + draws.between(-25, 25, _THINGS, channels)
+    scenes = np.empty((len(centres), *shape), np.uint8)
+    for scene, *things in zip(
+        scenes, centres, sizes * max(height, width), angles, colours, strict=True
+    ):
+        scene[...] = things[-1].mean(axis=0)
+        for centre, size, angle, colour in zip(*(each.tolist() for each in things), strict=True):
+            corners = cv2.boxPoints((centre, size, angle)).astype(np.int32)
+            cv2.fillConvexPoly(scene, corners, colour, cv2.LINE_AA)
+        cv2.GaussianBlur(scene, (0, 0), max(height, width) / 200, dst=scene)
+    light = 1 + 0.15 * clouds(draws, (height, width))
+    return np.asarray(scenes * light[..., None], np.float32).clip(0, 255)
 
 
 def _field(draws: Draws, size: tuple[int, int], count: int, spectrum: _Spectrum) -> Fields:

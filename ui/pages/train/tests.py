@@ -21,7 +21,9 @@ from ...widgets.frames import Card
 _SIDE = 7 * GAP
 _SUITE_TITLES = {
     "default": "Noise and rotation",
-    "profile": "Every corruption at five severities",
+    "profile": "Common corruptions at five severities",
+    "camera": "Camera faults at five severities",
+    "camera-check": "Camera faults in short",
     "noise-by-angle": "Noise by angle",
 }
 
@@ -71,7 +73,8 @@ class TestsCard(Card):
 
     def _add_typed(self) -> None:
         with self._messages.reporting():
-            self._set_tests([*self._draft.study.tests, Condition.parse(self.new_test.text())])
+            tests = self._draft.study.tests
+            self._set_tests([*tests, Condition.parse(self.new_test.text(), tests)])
             self._messages.clear()
             self.new_test.clear()
 
