@@ -35,7 +35,9 @@ class AppState(QObject):
         """All Keras work, its import included."""
         self.previews = Worker("previews", self)
         """Short work whose result is awaited on screen."""
-        self.workers = (self.keras, self.files, self.previews)
+        self.video = Worker("video", self)
+        """Reading a camera or a video file, for as long as it plays."""
+        self.workers = (self.keras, self.files, self.previews, self.video)
         self.messages = Messages(self)
         self.draft = Draft(self.files, self)
         self.runs = Runs(self.previews, self.messages, self)
