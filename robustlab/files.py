@@ -1,10 +1,13 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
+import csv
+import io
+import math
 import os
 import re
 import secrets
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +19,10 @@ _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IG
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 _LONGEST_NAME_BYTES = 120
 _PARTIAL = ".partial-"
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+Row = list[str | float | None]
 
 
 def partial_path(folder: Path, suffix: str = "") -> Path:
@@ -67,3 +74,16 @@ def file_name(text: str) -> str:
     if name and name == text and not _RESERVED_ON_WINDOWS.fullmatch(name):
         return name
     return f"{name.replace('.', '_')}-{xxhash.xxh32_hexdigest(text.encode(errors='replace'))}"
+
+
+def csv_text(rows: Iterable[Row]) -> str:
+    """Text that a spreadsheet would run as a formula gains a leading apostrophe."""
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows(map(_field, row) for row in rows)
+    return file.getvalue()
+
+
+def _field(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    return "" if value is None or math.isnan(value) else f"{value:.10g}"

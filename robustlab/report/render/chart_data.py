@@ -1,26 +1,13 @@
 """The numbers behind any chart, as CSV."""
 
-import csv
-import io
-import math
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from robustlab.analysis.wording import NO_VALUE
+from robustlab.files import Row, csv_text
 from robustlab.report.charts import SEEN_MARK, Bars, Cell, Chart, Curves, HeatMap, ImageGrid, Table
 
-Row = list[str | float | None]
-
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-
-
-def csv_text(rows: Iterable[Row]) -> str:
-    """Text that a spreadsheet would run as a formula gains a leading apostrophe."""
-    file = io.StringIO()
-    csv.writer(file, lineterminator="\n").writerows(map(_field, row) for row in rows)
-    return file.getvalue()
+__all__ = ["Row", "chart_csv", "csv_text"]
 
 
 def chart_csv(chart: Chart) -> str:
@@ -40,12 +27,6 @@ def chart_csv(chart: Chart) -> str:
         case Table():
             columns = [_columns(*cells) for cells in zip(chart.header, *chart.rows, strict=True)]
             return csv_text(map(list, zip(*(each for c in columns for each in c), strict=True)))
-
-
-def _field(value: str | float | None) -> str:
-    if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
-    return "" if value is None or math.isnan(value) else f"{value:.10g}"
 
 
 def _series_rows(x_title: str, y_title: str, series: Iterable[tuple[Any, ...]]) -> Iterator[Row]:
