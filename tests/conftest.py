@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 from robustlab import cli
+from robustlab.models.pretrained import weights
+from robustlab.study import network_trial
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # The tests share the cores out among processes, and tiny trainings gain nothing from threads.
@@ -30,6 +32,20 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("ROBUSTLAB_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline():
+    """A default study on photos would fetch a backbone, or find one that happens to be cached."""
+
+    def refuse(name, progress):
+        if weights.is_hub_name(name):
+            raise weights.Offline(name)
+        return weights.find_backbone(name, progress)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(network_trial, "find_backbone", refuse)
+        yield
 
 
 @pytest.fixture(scope="session")

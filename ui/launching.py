@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QWidget
 from robustlab.files import file_name
 from robustlab.models.export.keras_file import export_model
 from robustlab.study import Run, open_model
-from robustlab.study.advice import backbone_download
+from robustlab.study.advice import backbone_download, uses_pretrained
 
 from . import dialogs
 from .opening import open_sheet, show_folder
 from .state import AppState
 
 _KERAS_FILE = {".keras": "Keras model"}
+_SCRATCH = "Train from scratch"
 
 
 def train_draft(parent: QWidget, state: AppState) -> None:
@@ -26,10 +27,14 @@ def train_draft(parent: QWidget, state: AppState) -> None:
 
 def _has_backbone(parent: QWidget, state: AppState) -> bool:
     """Whether the pretrained weights, if the draft needs any, are here or may be fetched."""
-    question = backbone_download(state.draft.study)
+    question = backbone_download(state.draft.study, state.draft.dataset)
     if question is None:
         return True
-    answer = dialogs.choose(parent, "Pretrained network", question, "Download", "Use a folder…")
+    actions = ["Download", "Use a folder…", *[_SCRATCH] * (not uses_pretrained(state.draft.study))]
+    answer = dialogs.choose(parent, "Pretrained network", question, *actions)
+    if answer == _SCRATCH:
+        state.draft.edit(training={"network": "compact"})
+        return True
     return answer == "Download" or (answer is not None and choose_backbone(parent, state))
 
 

@@ -20,19 +20,18 @@ def corrupt(
     ] = 0,
     size: options.Size = None,
     colour: options.Colour = None,
+    kind: options.Kind = None,
     force: options.Force = False,
 ) -> None:
     """Save a corrupted copy of a dataset."""
     from robustlab.corruptions import Condition
-    from robustlab.data import open_dataset, save_folders, save_npz
-    from robustlab.study import corrupted_copy
+    from robustlab.data import open_dataset
+    from robustlab.study import save_corrupted
 
     chain = Condition.parse(condition)
-    as_arrays = out.suffix.lower() == ".npz"
-    if as_arrays:
+    if out.suffix.lower() == ".npz":
         options.refuse_overwrite(out, force)
     with terminal_progress() as progress:
-        dataset = open_dataset(options.data_request([path], size, colour), progress)
-        save = save_npz if as_arrays else save_folders
-        save(corrupted_copy(dataset, chain, seed, progress), out, progress)
+        dataset = open_dataset(options.data_request([path], size, colour, kind), progress)
+        save_corrupted(dataset, chain, seed, out, progress)
     typer.echo(f"Saved {len(dataset):,} images under {chain} in {out}")

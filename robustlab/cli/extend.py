@@ -40,7 +40,7 @@ def extend(
     if added:
         added = list(anchored(study.changed(models=added), Path.cwd()).models)
         added = named_apart(added, beside=study.models)
-    wider = study.extended(added, [*study_options.conditions(tests), *weak])
+    wider = study.extended(added, [*study_options.conditions(tests, study.tests), *weak])
     request = anchored(wider.changed(data=options.data_changes(data, None, None)), Path.cwd()).data
     try:
         dataset = study_options.open_data(request)

@@ -26,6 +26,13 @@ Colour = Annotated[
         help="Work in grey or in colour. [default: auto]",
     ),
 ]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        metavar="auto|photo|drawing",
+        help="Drawings, such as digits, are marks on a plain ground. [default: auto]",
+    ),
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 MovedData = Annotated[
@@ -42,24 +49,28 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def data_changes(paths: list[str] | None, size: str | None, colour: str | None) -> dict[str, Any]:
+def data_changes(
+    paths: list[str] | None, size: str | None, colour: str | None, kind: str | None = None
+) -> dict[str, Any]:
     """The keys of a study's data table that these options set."""
     from robustlab.data.named import as_typed
 
     paths = [as_typed(path) for path in paths or []]
     if size is None:
-        return given(paths=paths or None, colour=colour)
+        return given(paths=paths or None, colour=colour, kind=kind)
     sides = re.fullmatch(r"\s*(\d{1,9})\s*(?:[x×]\s*(\d{1,9})\s*)?", size, re.IGNORECASE)
     if not sides:
         raise RobustLabError(f"--size is a number or WIDTHxHEIGHT, such as 64x48, not '{size}'.")
     width, height = map(int, sides.groups(sides[1]))
-    return given(paths=paths or None, colour=colour, size=(height, width))
+    return given(paths=paths or None, colour=colour, kind=kind, size=(height, width))
 
 
-def data_request(paths: list[str], size: str | None, colour: str | None) -> "DataRequest":
+def data_request(
+    paths: list[str], size: str | None, colour: str | None, kind: str | None = None
+) -> "DataRequest":
     from robustlab.data import DataRequest
 
-    return DataRequest.checked(data_changes(paths, size, colour))
+    return DataRequest.checked(data_changes(paths, size, colour, kind))
 
 
 def refuse_overwrite(path: Path, force: bool) -> None:

@@ -35,7 +35,7 @@ def run(
     ] = None,
     backbone: Annotated[
         str | None,
-        typer.Option(metavar="NAME|DIR", help="The weights for --network pretrained."),
+        typer.Option(metavar="NAME|DIR", help="The pretrained weights. [default: by effort]"),
     ] = None,
     baseline: Annotated[
         str | None,
@@ -49,6 +49,7 @@ def run(
     repeats: Annotated[int | None, typer.Option(help="Train each model this many times.")] = None,
     size: options.Size = None,
     colour: options.Colour = None,
+    kind: options.Kind = None,
     scaling: study_options.Scaling = None,
     channels: study_options.Channels = None,
     resize: study_options.Resize = None,
@@ -56,25 +57,24 @@ def run(
     classes: study_options.Classes = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
-    from robustlab.models.networks.recipe import NetworkRecipe
     from robustlab.study import run_study
-    from robustlab.study.advice import recommends_pretrained, uses_pretrained
+    from robustlab.study.advice import backbone_download
 
     given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
     chosen = study_options.choose_study(
         study,
         models,
         given,
-        data=options.data_changes(data, size, colour),
+        data=options.data_changes(data, size, colour, kind),
         training=options.given(effort=effort, network=network, method=method, backbone=backbone),
         **options.given(baseline=baseline, benchmark=benchmark),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
-    chosen = chosen.ranked_by(study_options.conditions(matters) or chosen.matters)
+    chosen = chosen.ranked_by(study_options.conditions(matters, chosen.tests) or chosen.matters)
     dataset = study_options.open_data(chosen.data, out)
-    is_trained = any(isinstance(recipe, NetworkRecipe) for recipe in chosen.models)
-    if is_trained and not uses_pretrained(chosen) and recommends_pretrained(dataset):
-        say("With so few photos, --network pretrained is usually far more accurate.")
+    chosen = chosen.for_data(dataset.spec)
+    if download := backbone_download(chosen, dataset):
+        say(download)
     with study_options.run_folder(out, chosen, dataset) as folder:
         show(carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset))
 

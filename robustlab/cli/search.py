@@ -23,6 +23,7 @@ def search(
     seed: study_options.Seed = None,
     size: options.Size = None,
     colour: options.Colour = None,
+    kind: options.Kind = None,
 ) -> None:
     """Find the best learning rate, batch size and epochs, on validation images."""
     from robustlab.study import Trial, run_search, save_study, search_folder
@@ -31,7 +32,7 @@ def search(
     chosen = study_options.choose_study(
         study,
         None,
-        data=options.data_changes(data, size, colour),
+        data=options.data_changes(data, size, colour, kind),
         training=options.given(network=network),
         search=options.given(condition=condition),
         **options.given(seed=seed),

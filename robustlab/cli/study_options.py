@@ -13,6 +13,7 @@ from robustlab.cli.terminal import say, terminal_progress
 from robustlab.errors import RobustLabError
 
 if TYPE_CHECKING:
+    from robustlab.corruptions import Condition
     from robustlab.data import DataRequest, Dataset
     from robustlab.models.files.options import ModelOptions
     from robustlab.models.recipe import Recipe
@@ -51,7 +52,7 @@ Tests = Annotated[
         "--test",
         metavar="CONDITION",
         help="Such as rotate=any+gaussian-noise=100 or fog@3; or a set: default, profile, "
-        "noise-by-angle. Repeat it for more.",
+        "camera, noise-by-angle. Repeat it for more.",
     ),
 ]
 Benchmark = Annotated[
@@ -59,8 +60,9 @@ Benchmark = Annotated[
     typer.Option(metavar="DIR", help="Test on the arrays of CIFAR-10-C, MNIST-C or their like."),
 ]
 Network = Annotated[
-    Literal["compact", "deep", "original", "equivariant", "pretrained"] | None,
-    typer.Option(help="The network that all models share. [default: compact]"),
+    Literal["auto", "compact", "deep", "original", "equivariant", "pretrained", "fine-tuned"]
+    | None,
+    typer.Option(help="The network that all models share. [default: auto, by a trial]"),
 ]
 Scaling = Annotated[
     list[str] | None,
@@ -95,6 +97,7 @@ def choose_study(
     study = load_study(name)
     if models:
         changes["models"] = choose_recipes(study, model_names(models, study))
+    changes["on_photos"] = {field: () for field in ("models", "tests") if field in changes}
     study = study.changed(**changes)
     if given and any(given.values()):
         study = study.changed(models=with_options(study.models, given))
@@ -186,9 +189,12 @@ def _tight(text: str) -> str:
     return ",".join(part.strip() for part in text.split(","))
 
 
-def conditions(tests: list[str] | None) -> list[str]:
+def conditions(tests: list[str] | None, known: "Sequence[Condition]" = ()) -> list[str]:
     """Checked here, so that a message speaks of the condition rather than of a study's key."""
     from robustlab.corruptions import Condition
     from robustlab.study import SUITES
 
-    return [text if text.lower() in SUITES else str(Condition.parse(text)) for text in tests or []]
+    return [
+        text if text.lower() in SUITES else Condition.parse(text, known).spelling
+        for text in tests or []
+    ]

@@ -1,16 +1,26 @@
 """Bringing the sources' images to one size and one colour mode, in one array."""
 
+from dataclasses import replace
+from itertools import chain
+
 import numpy as np
 
-from robustlab.data import limits
+from robustlab.data import cache
 from robustlab.data.images.colour import batches, find_background, with_channels
 from robustlab.data.images.ink import describe_ink
 from robustlab.data.images.pixels import resize_all
-from robustlab.data.images.sizing import centre, count_sizes, describe_sizes
-from robustlab.data.images.spec import ImageSpec, Margin, Size
+from robustlab.data.images.sizing import (
+    PHOTO_SIDE,
+    centre,
+    count_sizes,
+    describe_sizes,
+    reduced_sizes,
+    typical_size,
+)
+from robustlab.data.images.spec import ImageSpec, Kind, Margin, Size
 from robustlab.data.request import DataRequest
 from robustlab.data.source import Source
-from robustlab.images import Images, Keys, image_keys
+from robustlab.images import Background, Images, Keys, image_keys
 from robustlab.progress import Progress
 
 _SAMPLE = 500
@@ -29,18 +39,20 @@ def combine(
     )
     shape = (*size, 3 if colour else 1)
     count = sum(len(source.pixels.images) for source in sources)
-    limits.check_memory((count, *shape), "The dataset")
+    kind = _kind(sources, request)
+    pads, grey = kind != "photo", request.colour == "grey"
 
-    margins = [_margin(source, canvas) if request.fit == "centre" else None for source in sources]
+    margins = [_margin(s, canvas) if pads and request.fit == "centre" else None for s in sources]
     parts = (
-        _fit(source, margin, size, request.colour == "grey", progress)
+        _fit(source, margin, size, progress) if margin else source.at(size, grey, pads, progress)
         for source, margin in zip(sources, margins, strict=True)
     )
-    if len(sources) == 1:
-        images = np.ascontiguousarray(with_channels(next(parts), shape[2]))
+    first = next(parts)
+    if len(sources) == 1 and first.shape[3] == shape[2]:
+        images = np.ascontiguousarray(first)
     else:
-        images, start = np.empty((count, *shape), np.uint8), 0
-        for part in parts:
+        images, start = cache.empty_images((count, *shape), "The dataset"), 0
+        for part in chain([first], parts):
             for batch in batches(part):
                 images[start : start + len(part)][batch] = with_channels(part[batch], shape[2])
             start += len(part)
@@ -50,22 +62,41 @@ def combine(
     sample = _sample(images, keys)
     spec = ImageSpec(
         shape,
-        find_background(sample),
+        _background(sample, kind),
         _stored_sizes(sources),
         tuple(dict.fromkeys(margin for margin in margins if margin)),
         max(source.pixels.white for source in sources),
+        kind=kind,
     )
     notes = [
         _describe(source, margin, size, len(sources) > 1)
         for source, margin in zip(sources, margins, strict=True)
         if (source.pixels.sizes != size).any()
     ]
+    if kind == "photo" and notes:
+        sizes = np.concatenate([source.pixels.sizes for source in sources])
+        side = max(PHOTO_SIDE, min(size))
+        spec = replace(spec, photo_side=side, photo_size=typical_size(reduced_sizes(sizes, side)))
     own = np.split(images, np.cumsum([len(source.pixels.keys) for source in sources])[:-1])
     bare = [
         source.pixels.images if margin else part
         for source, margin, part in zip(sources, margins, own, strict=True)
     ]
     return images, keys, describe_ink(spec, bare, keys, sample), notes
+
+
+def _kind(sources: list[Source], request: DataRequest) -> Kind | None:
+    if request.kind != "auto":
+        return request.kind
+    if request.revision < 3:
+        return None
+    return "drawing" if all(source.looks_drawn for source in sources) else "photo"
+
+
+def _background(sample: Images, kind: Kind | None) -> Background:
+    if kind is None:
+        return find_background(sample)
+    return find_background(sample, fraction=0) if kind == "drawing" else None
 
 
 def _sample(images: Images, keys: Keys) -> Images:
@@ -84,13 +115,9 @@ def _margin(source: Source, canvas: Size) -> Margin | None:
     return Margin(size, canvas, background) if background else None
 
 
-def _fit(
-    source: Source, margin: Margin | None, size: Size, grey: bool, progress: Progress
-) -> Images:
-    if margin is None:
-        return source.at(size, grey, progress)
+def _fit(source: Source, margin: Margin, size: Size, progress: Progress) -> Images:
     centred = centre(source.pixels.images, margin.canvas, margin.background)
-    return resize_all(centred, size, progress)
+    return resize_all(centred, size, True, progress)
 
 
 def _stored_sizes(sources: list[Source]) -> tuple[Size, ...] | None:

@@ -10,6 +10,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from robustlab.data.classes import printable
+from robustlab.data.images.photo_store import PhotoStore
 from robustlab.data.images.spec import ImageSpec
 from robustlab.data.request import DataRequest
 from robustlab.images import Background, Image, Images, Keys, Shape, image_keys
@@ -29,6 +30,10 @@ class Split(IntEnum):
         return self.name.lower()
 
 
+LEFT_OUT = len(Split)
+"""In place of a `Split`, for an image that a review has taken out. It keeps its row."""
+
+
 @dataclass(frozen=True, slots=True)
 class Skipped:
     path: str
@@ -45,6 +50,8 @@ class Origins:
     count: int
     name: Callable[[int], str]
     stored: Callable[[int], Image] | None
+    store: PhotoStore | None = None
+    """The quick way to photos that come from files."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +76,12 @@ class Dataset:
     """What was opened, unless it was made in memory."""
     class_order: tuple[str, ...] = ()
     """The classes as the dataset's own file numbers them, if it does."""
+    stored_keys: Keys | None = None
+    """Of the images as stored, and so the same at any working size."""
+    groups: NDArray[np.intp] | None = None
+    """Equal for near-copies, and for the images of one person or clip."""
+    unreviewed: "Dataset | None" = None
+    """The same before a review's decisions changed labels and splits, if any did."""
 
     def __len__(self) -> int:
         return len(self.images)
@@ -86,8 +99,19 @@ class Dataset:
     def background(self) -> Background:
         return self.spec.background
 
+    @property
+    def photo_side(self) -> int | None:
+        return self.spec.photo_side
+
     def indices(self, split: Split) -> NDArray[np.intp]:
         return np.flatnonzero(self.splits == split)
+
+    def leaks(self, split: Split = Split.TEST) -> NDArray[np.bool_]:
+        """Which images of `split` have a copy, or one of their group, in an earlier split."""
+        own, earlier = self.splits == split, self.splits < split
+        kinds = (each for each in (self.keys, self.groups) if each is not None)
+        leaks: NDArray[np.bool_] = own & np.any([np.isin(k, k[earlier]) for k in kinds], axis=0)
+        return leaks
 
     def origin(self, index: int) -> str:
         """The image's file name, or its position in its file."""

@@ -19,6 +19,8 @@ MOST_PIXELS = 260_000_000
 MOST_IMAGES = 2_000_000
 MOST_CLASSES = 2_000
 MOST_MEMORY = most_memory()
+MOST_HELD = GB // 2
+"""More pixels than this stay on disk, and are read as they are needed."""
 MOST_UNPACKED = 20 * GB
 MOST_TABLE = GB // 4
 CACHE_BUDGET = 4 * GB

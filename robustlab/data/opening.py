@@ -39,8 +39,7 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
     """From what was read of each source, by its name."""
     size = request.size if len(found) == 1 else None
     sources = [
-        decode_source(name, stored, size, request.colour == "grey", progress)
-        for name, stored in found.items()
+        decode_source(name, stored, size, request, progress) for name, stored in found.items()
     ]
     classes, labels = _match_classes(sources)
     skipped = _skipped(sources)
@@ -61,7 +60,7 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
         spec,
         skipped,
         (*notes, *(size_notes if request.train or spec.margins else ())),
-        tuple(source.origins(spec.shape) for source in sources),
+        tuple(source.origins(spec) for source in sources),
         request,
         tuple(map(printable, sources[0].stored.class_order)) if len(sources) == 1 else (),
     )

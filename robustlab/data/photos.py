@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from robustlab.data import limits
 from robustlab.data.dataset import Dataset, stored_image
-from robustlab.data.images.colour import with_channels
-from robustlab.data.images.sizing import stretch
+from robustlab.data.images.sizing import reduced as reduced
 from robustlab.data.named import is_name
 from robustlab.images import Image, Images, Photos
 
@@ -20,7 +21,7 @@ class _Reread(Sequence[Image]):
 
     dataset: Dataset
     rows: NDArray[np.intp]
-    side: int
+    side: int | None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -30,14 +31,31 @@ class _Reread(Sequence[Image]):
     @overload
     def __getitem__(self, at: slice) -> list[Image]: ...
     def __getitem__(self, at: int | slice) -> Image | list[Image]:
-        if isinstance(at, slice):
-            return [self[each] for each in range(len(self))[at]]
-        return reduced(stored_image(self.dataset, self.rows[at]), self.side, self.dataset.shape[2])
+        return self.read(self.rows[at]) if isinstance(at, slice) else self.read(self.rows[[at]])[0]
+
+    def read(self, rows: NDArray[np.intp]) -> list[Image]:
+        dataset, side, channels = self.dataset, self.side, self.dataset.shape[2]
+        if side is None:
+            return list(dataset.images[rows])
+        stores, places = [], []
+        for origins, place in map(dataset.locate, rows):
+            stores.append(origins.store if origins.store and origins.store.side == side else None)
+            places.append(place)
+        read = {
+            store: iter(store.read([p for s, p in zip(stores, places, strict=True) if s is store]))
+            for store in filter(None, set(stores))
+        }
+        return [
+            next(read[store]) if store else reduced(stored_image(dataset, row), side, channels)
+            for store, row in zip(stores, rows, strict=True)
+        ]
 
 
 def is_resized(dataset: Dataset) -> bool:
     """Whether the working size differs from the photos' own, other than by a margin."""
     spec, request = dataset.spec, dataset.request
+    if spec.kind == "photo":
+        return spec.photo_side is not None
     if request is None or spec.margins or all(map(is_name, request.paths)):
         return False
     return spec.sizes != (spec.shape[:2],)
@@ -45,19 +63,15 @@ def is_resized(dataset: Dataset) -> bool:
 
 def photos_at(dataset: Dataset, rows: NDArray[np.intp], side: int | None) -> Photos:
     """With a shorter side of at most `side`; with none, at the working size."""
-    return _Reread(dataset, rows, side) if side and is_resized(dataset) else dataset.images[rows]
-
-
-def reduced(photo: Image, side: int, channels: int) -> Image:
-    """Never enlarged, and never out of proportion."""
-    height, width = photo.shape[:2]
-    if (scale := side / min(height, width)) < 1:
-        photo = stretch(photo, (round(height * scale), round(width * scale)))
-    converted: Image = with_channels(photo[None], channels)[0]
-    return converted
+    if side and is_resized(dataset):
+        return _Reread(dataset, rows, side)
+    is_large = len(rows) * prod(dataset.shape) > limits.MOST_HELD
+    return _Reread(dataset, rows, None) if is_large else dataset.images[rows]
 
 
 def take(photos: Photos, rows: NDArray[np.intp]) -> Photos:
+    if isinstance(photos, _Reread):
+        return photos.read(photos.rows[rows])
     return photos[rows] if isinstance(photos, np.ndarray) else [photos[row] for row in rows]
 
 
@@ -65,7 +79,7 @@ def by_shape(photos: Photos, work: Callable[[Images, NDArray[np.intp]], NDArray[
     """`work` is given each stack of one shape, with its rows. Results keep the order."""
     if isinstance(photos, np.ndarray):
         return work(photos, np.arange(len(photos)))
-    photos, groups = list(photos), dict[tuple[int, ...], list[int]]()
+    photos, groups = list(photos[:]), dict[tuple[int, ...], list[int]]()
     for row, photo in enumerate(photos):
         groups.setdefault(photo.shape, []).append(row)
     for rows in groups.values():

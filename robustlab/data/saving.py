@@ -4,49 +4,61 @@ import json
 import shutil
 import zipfile
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from robustlab.data.dataset import Dataset, Split
+from robustlab.data.dataset import LEFT_OUT, Dataset, Split
 from robustlab.data.images.colour import batches
 from robustlab.data.readers.folders.class_folders import CLASS_NAMES_FILE
 from robustlab.data.readers.listing import is_clutter
 from robustlab.errors import RobustLabError
 from robustlab.files import file_name, looks_empty, partial_path, writing
+from robustlab.images import Images
 from robustlab.progress import Progress
 
 SAVED_MARK = b"Software\0RobustLab"
 """A PNG text chunk, by which a corrupted copy is known to need no matching."""
 
 
-def save_npz(dataset: Dataset, path: Path, progress: Progress) -> None:
-    """`x`, `y`, `classes` and `split`; for combined data, also each image's `source`."""
+def save_npz(
+    dataset: Dataset, path: Path, progress: Progress, images: Iterable[Images] | None = None
+) -> None:
+    """`x`, `y`, `classes` and `split`; for combined data, also each image's `source`.
+
+    `images` are batches to save in place of the dataset's own.
+    """
+    kept = dataset.splits != LEFT_OUT
     columns = {
-        "y": dataset.labels,
+        "y": dataset.labels[kept],
         "classes": np.array(dataset.classes),
-        "split": np.array([str(split) for split in Split])[dataset.splits],
+        "split": np.array([str(split) for split in Split])[dataset.splits[kept]],
     }
     if len(dataset.source_names) > 1:
-        columns["source"] = np.array(dataset.source_names)[dataset.sources]
-    images = dataset.images
-    header = {"descr": "|u1", "fortran_order": False, "shape": images.shape}
+        columns["source"] = np.array(dataset.source_names)[dataset.sources[kept]]
     with (
         writing(path) as partial,
         zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         # np.savez could neither report progress nor stop.
         with archive.open("x.npy", "w", force_zip64=True) as file:
-            np.lib.format.write_array_header_1_0(file, header)
-            for batch in batches(images):
-                progress.update("Saving images", batch.start, len(images))
-                file.write(images[batch].tobytes())
+            for start, batch in _numbered(dataset, images):
+                progress.update("Saving images", start, len(dataset))
+                if not start:
+                    shape = (int(kept.sum()), *batch.shape[1:])
+                    header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+                    np.lib.format.write_array_header_1_0(file, header)
+                file.write(batch[kept[start : start + len(batch)]].tobytes())
         for name, column in columns.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 np.save(file, column, allow_pickle=False)
 
 
-def save_folders(dataset: Dataset, folder: Path, progress: Progress) -> None:
+def save_folders(
+    dataset: Dataset, folder: Path, progress: Progress, images: Iterable[Images] | None = None
+) -> None:
     """split/class/index.png. The images appear in `folder` only once all are written."""
     partial = partial_path(folder)
     is_new = not folder.exists()
@@ -54,7 +66,7 @@ def save_folders(dataset: Dataset, folder: Path, progress: Progress) -> None:
         if folder.is_file() or not looks_empty(folder):
             raise RobustLabError(f"{folder} is not an empty folder. Choose a new or empty one.")
         try:
-            _write_images(dataset, partial, progress)
+            _write_images(dataset, images, partial, progress)
             for entry in list(partial.iterdir()):
                 entry.rename(folder / entry.name)
         finally:
@@ -65,17 +77,27 @@ def save_folders(dataset: Dataset, folder: Path, progress: Progress) -> None:
         raise RobustLabError(f"Cannot write {folder}: {error.strerror or error}.") from error
 
 
-def _write_images(dataset: Dataset, root: Path, progress: Progress) -> None:
+def _numbered(dataset: Dataset, images: Iterable[Images] | None) -> Iterator[tuple[int, Images]]:
+    start = 0
+    for batch in images or (dataset.images[rows] for rows in batches(dataset.images)):
+        yield start, batch
+        start += len(batch)
+
+
+def _write_images(
+    dataset: Dataset, images: Iterable[Images] | None, root: Path, progress: Progress
+) -> None:
     import PIL.Image
     import PIL.PngImagePlugin
 
     mark = PIL.PngImagePlugin.PngInfo()
     mark.add(b"tEXt", SAVED_MARK)
-    folders = _folder_names(dataset.classes)
+    folders = folder_names(dataset.classes)
     digits = len(str(len(dataset)))
-    for index, image in enumerate(dataset.images):
-        if not index % 64:
-            progress.update("Saving images", index, len(dataset))
+    for index, image in enumerate(chain.from_iterable(b for _, b in _numbered(dataset, images))):
+        progress.update("Saving images", index, len(dataset))
+        if dataset.splits[index] == LEFT_OUT:
+            continue
         folder = root / str(Split(dataset.splits[index])) / folders[dataset.labels[index]]
         folder.mkdir(parents=True, exist_ok=True)
         picture = PIL.Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)
@@ -85,7 +107,7 @@ def _write_images(dataset: Dataset, root: Path, progress: Progress) -> None:
         (root / CLASS_NAMES_FILE).write_text(json.dumps(names))
 
 
-def _folder_names(classes: tuple[str, ...]) -> list[str]:
+def folder_names(classes: tuple[str, ...]) -> list[str]:
     """Different even where the disk ignores case, and none that a reader would pass over."""
     names = [file_name(name) for name in classes]
     alike = Counter(name.casefold() for name in names)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
+from math import prod, sqrt
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,9 +13,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from robustlab.arrays import Arrays, blamed_on, read_arrays, write_arrays
-from robustlab.images import Floats
-from robustlab.models.classifier import WEIGHTS, Classifier, Probabilities, softmax
-from robustlab.models.examples import Task
+from robustlab.data.images.spec import Size
+from robustlab.images import Floats, Shape
+from robustlab.models.classifier import WEIGHTS, Classifier, Probabilities, chunks, slices, softmax
+from robustlab.models.examples import Examples, Task
 from robustlab.models.preprocessing import Preprocessing
 from robustlab.models.recipe import TrainedRecipe, register
 from robustlab.models.training.history import TrainingRecord
@@ -33,12 +35,32 @@ _MLP_EPOCHS = 200
 _MLP_PATIENCE = 10
 _MLP_IMAGES_SHOWN = 1_000_000
 _MLP_PIECE = 4000
+# Of training images in memory at once, at four bytes each, and of pixels in one image.
+_MOST_VALUES, _MOST_PIXELS = 150_000_000, 96 * 96
 
 
-def _fit_naive_bayes(features: Features, job: TrainingJob, progress: Progress) -> Arrays:
+def _features(job: TrainingJob, rows: slice, progress: Progress) -> Features:
+    """Those training images, each under the one corruption that it keeps."""
+    places = np.arange(len(job.train))[rows]
+    features = np.empty((len(places), prod(job.task.spec.shape)), np.float32)
+    for at in chunks(len(places), job.task.spec.corrupted_shape):
+        progress.update(job.stage)
+        features[at] = job.draw(places[at], epoch=0)[0].reshape(len(features[at]), -1)
+    features /= 255
+    return features
+
+
+def _most_held(job: TrainingJob) -> int:
+    return _MOST_VALUES // prod(job.task.spec.shape)
+
+
+def _fit_naive_bayes(job: TrainingJob, progress: Progress) -> Arrays:
     from sklearn.naive_bayes import GaussianNB
 
-    fitted = GaussianNB().fit(features, job.train.labels)
+    fitted, labels = GaussianNB(), job.train.labels
+    # scikit-learn makes several copies of what it is given.
+    for rows in slices(len(labels), _most_held(job) // 8):
+        fitted.partial_fit(_features(job, rows, progress), labels[rows], np.unique(labels))
     return {"theta_": fitted.theta_, "var_": fitted.var_, "class_prior_": fitted.class_prior_}
 
 
@@ -51,8 +73,9 @@ def _restore_naive_bayes(arrays: Arrays) -> Predictor:
     return lambda features: estimator.predict_proba(features.astype(np.float64))
 
 
-def _fit_neighbours(features: Features, job: TrainingJob, progress: Progress) -> Arrays:
-    return {"features": features.astype(np.float16), "labels": job.train.labels}
+def _fit_neighbours(job: TrainingJob, progress: Progress) -> Arrays:
+    features = _features(job, slice(None), progress).astype(np.float16)
+    return {"features": features, "labels": job.train.labels}
 
 
 def _restore_neighbours(arrays: Arrays) -> Predictor:
@@ -62,7 +85,7 @@ def _restore_neighbours(arrays: Arrays) -> Predictor:
     return estimator.fit(arrays["features"].astype(np.float32), arrays["labels"]).predict_proba  # type: ignore[no-any-return]
 
 
-def _fit_mlp(features: Features, job: TrainingJob, progress: Progress) -> Arrays:
+def _fit_mlp(job: TrainingJob, progress: Progress) -> Arrays:
     from sklearn.neural_network import MLPClassifier
 
     assert isinstance(job.recipe, MlpRecipe)
@@ -70,12 +93,15 @@ def _fit_mlp(features: Features, job: TrainingJob, progress: Progress) -> Arrays
     estimator = MLPClassifier(_HIDDEN_LAYERS, random_state=np.random.RandomState(job.seed))
     epochs = job.training.epochs or min(_MLP_EPOCHS, max(1, _MLP_IMAGES_SHOWN // len(labels)))
     # Pieces, because one call to `fit` could not be cancelled.
-    pieces = np.array_split(np.arange(len(labels)), -(-len(labels) // _MLP_PIECE))
+    parts = np.array_split(np.arange(len(labels)), -(-len(labels) // _MLP_PIECE))
+    pieces = [slice(part[0], part[-1] + 1) for part in parts]
+    held = _features(job, slice(_most_held(job)), progress)
     losses: list[float] = []
     for epoch in range(epochs):
         for rows in pieces:
             progress.update(job.stage, epoch, epochs, f"epoch {epoch + 1}")
-            estimator.partial_fit(features[rows] * white, labels[rows], classes=np.unique(labels))
+            features = held[rows] if rows.stop <= len(held) else _features(job, rows, progress)
+            estimator.partial_fit(features * white, labels[rows], classes=np.unique(labels))
         losses.append(np.mean(estimator.loss_curve_[-len(pieces) :]))
         earlier, recent = losses[:-_MLP_PATIENCE], losses[-_MLP_PATIENCE:]
         if earlier and min(recent) > min(earlier) - estimator.tol:
@@ -104,6 +130,13 @@ _ESTIMATORS = {
 }
 
 
+def _shape(task: Task) -> Shape:
+    """Each pixel has weights of its own, so large images are reduced."""
+    height, width, channels = task.spec.shape
+    scale = min(1, sqrt(_MOST_PIXELS / (height * width))) if task.spec.kind == "photo" else 1
+    return round(height * scale), round(width * scale), channels
+
+
 @dataclass(frozen=True, eq=False)
 class ClassicalClassifier:
     kind: str
@@ -117,7 +150,7 @@ class ClassicalClassifier:
 
     @property
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(shape=self.task.spec.shape, scaling="0..1")
+        return Preprocessing(shape=_shape(self.task), resize=self.task.resize, scaling="0..1")
 
     def probabilities(self, inputs: Floats) -> Probabilities:
         probabilities = np.zeros((len(inputs), len(self.task.classes)), np.float32)
@@ -137,15 +170,20 @@ class ClassicalRecipe(TrainedRecipe):
 
     def fit(self, job: TrainingJob, progress: Progress) -> tuple[Classifier, TrainingRecord]:
         fit, _ = _ESTIMATORS[self.classifier]
-        features = job.draw_all(progress).reshape(len(job.train), -1)
-        features /= 255
-        arrays = {**fit(features, job, progress), "classes_": np.unique(job.train.labels)}
-        return ClassicalClassifier(self.classifier, job.task, arrays), TrainingRecord()
+        notes: tuple[str, ...] = ()
+        if self.classifier == "nearest-neighbours" and len(job.train) > _most_held(job):
+            job = job.sampled(_most_held(job))
+            notes = (f"To bound its memory, it keeps {len(job.train):,} of the training images.",)
+        arrays = {**fit(job, progress), "classes_": np.unique(job.train.labels)}
+        return ClassicalClassifier(self.classifier, job.task, arrays), TrainingRecord(notes=notes)
+
+    def input_size(self, training: Training, examples: Examples) -> Size | None:
+        return _shape(examples.task)[:2]
 
     def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
         with blamed_on(folder / WEIGHTS):
             classifier = ClassicalClassifier(self.classifier, task, read_arrays(folder / WEIGHTS))
-            classifier.probabilities(np.zeros((1, *task.spec.shape), np.float32))
+            classifier.probabilities(np.zeros((1, *_shape(task)), np.float32))
         return classifier
 
 

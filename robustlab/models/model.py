@@ -12,13 +12,13 @@ from robustlab.arrays import blamed_on, read_arrays, write_arrays
 from robustlab.corruptions import rotate
 from robustlab.data.photos import by_shape
 from robustlab.errors import RobustLabError
-from robustlab.images import Images, Photos, Pixels
+from robustlab.images import Images, Photos, Pixels, Shape
 from robustlab.models.classifier import Classifier, Enlarging, Probabilities, chunks
 from robustlab.models.device import out_of_memory_explained
 from robustlab.models.examples import Task
 from robustlab.models.pca import Pca
 from robustlab.models.preprocessing import Preprocessing
-from robustlab.models.recipe import Recipe
+from robustlab.models.recipe import Recipe, TrainedRecipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.options import Training
@@ -43,15 +43,20 @@ class Model:
 
     def clean_side(self, side: int | None) -> int | None:
         """A model that resizes photos itself gets larger clean ones, as it would in real use."""
-        resizes = self.classifier.preprocessing.resize != "working"
-        return side and _CLEAN_SIDES * side if resizes else side
+        return side if self.takes_resized else side and _CLEAN_SIDES * side
+
+    @property
+    def takes_resized(self) -> bool:
+        """Whether it was trained on images that RobustLab resized, and so may be given those."""
+        resize = self.classifier.preprocessing.resize
+        return resize == "working" or isinstance(self.recipe, TrainedRecipe)
 
     def probabilities(self, photos: Photos, progress: Progress) -> Probabilities:
         """(N, classes)."""
         views = [photos]
         if self.recipe.average_turns:
-            if self.classifier.preprocessing.resize == "working":
-                photos = self._at_working_size(photos).astype(np.uint8)
+            if self.takes_resized:
+                photos = self._for_denoiser(photos).astype(np.uint8)
             views = [by_shape(photos, partial(self._rotated, 90.0 * n)) for n in range(4)]
         mean: Probabilities = np.mean([self.outputs(v, progress).sum(axis=2) for v in views], 0)
         return mean
@@ -74,7 +79,7 @@ class Model:
         return outputs.reshape(len(photos), -1, self.recipe.outputs_per_class)
 
     def denoised(self, photos: Photos) -> Photos | Pixels:
-        return photos if self.pca is None else self.pca.denoise(self._at_working_size(photos))
+        return photos if self.pca is None else self.pca.denoise(self._for_denoiser(photos))
 
     def _predict(self, photos: Photos, _: object = None) -> Probabilities:
         inputs = self.classifier.preprocessing.apply(self.denoised(photos))
@@ -83,8 +88,9 @@ class Model:
     def _rotated(self, degrees: float, images: Images, _: object) -> Images:
         return rotate(images, np.full(len(images), degrees), self.task.spec.background)
 
-    def _at_working_size(self, photos: Photos) -> Pixels:
-        return Preprocessing(shape=self.task.spec.shape).resized(photos)
+    def _for_denoiser(self, photos: Photos) -> Pixels:
+        shape = _denoised_shape(self.recipe, self.classifier, self.task)
+        return Preprocessing(shape=shape, resize=self.task.resize).resized(photos)
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)
@@ -93,10 +99,10 @@ class Model:
 
 
 def train_model(job: TrainingJob, progress: Progress) -> tuple[Model, TrainingRecord]:
-    recipe = job.recipe
+    recipe, task = job.recipe, job.task
     recipe.prepare(job.training, progress)
     started = time.perf_counter()
-    job = job.with_fitted_denoiser(progress)
+    job = job.at_input_size().with_fitted_denoiser(progress)
     with out_of_memory_explained():
         classifier, record = recipe.fit(job, progress)
     record = replace(
@@ -106,19 +112,24 @@ def train_model(job: TrainingJob, progress: Progress) -> tuple[Model, TrainingRe
         preprocessing=classifier.preprocessing,
         pca_components=None if job.pca is None else len(job.pca),
     )
-    return Model(recipe, job.task, classifier, job.pca if recipe.denoises_input else None), record
+    return Model(recipe, task, classifier, job.pca if recipe.denoises_input else None), record
 
 
 def load_model(
     folder: Path, recipe: Recipe, training: Training, task: Task, progress: Progress
 ) -> Model:
     classifier = recipe.load(folder, training, task, progress)
-    pca = _load_pca(folder, task) if recipe.denoises_input else None
+    shape = _denoised_shape(recipe, classifier, task)
+    pca = _load_pca(folder, shape) if recipe.denoises_input else None
     return Model(recipe, task, classifier, pca)
 
 
-def _load_pca(folder: Path, task: Task) -> Pca:
+def _denoised_shape(recipe: Recipe, classifier: Classifier, task: Task) -> Shape:
+    return classifier.preprocessing.shape if isinstance(recipe, TrainedRecipe) else task.spec.shape
+
+
+def _load_pca(folder: Path, shape: Shape) -> Pca:
     with blamed_on(folder / _PCA):
         pca = Pca(**read_arrays(folder / _PCA))
-        pca.denoise(np.zeros((1, *task.spec.shape), np.uint8))
+        pca.denoise(np.zeros((1, *shape), np.uint8))
     return pca

@@ -12,6 +12,7 @@ from robustlab.images import Floats, Image, Photos, Pixels, Shape
 from robustlab.settings import Settings
 
 Channels = Literal["rgb", "bgr"]
+Resize = Literal["working", "stretch", "crop", "none"]
 Interpolation = Literal["area", "bilinear", "bicubic", "lanczos", "nearest"]
 CropFraction = Annotated[float, Field(gt=0, le=1)]
 
@@ -62,8 +63,8 @@ Scaling = Annotated[str, AfterValidator(_checked)]
 
 class Preprocessing(Settings):
     shape: Shape
-    resize: Literal["working", "stretch", "crop", "none"] = "working"
-    """`working` is how a dataset is brought to its working size; `none` leaves any size alone."""
+    resize: Resize = "working"
+    """`working` stretches, but pads a subject on a bare background. `none` keeps any size."""
     crop_fraction: CropFraction = 1
     """Of the largest central box that has the model's proportions."""
     interpolation: Interpolation = "area"

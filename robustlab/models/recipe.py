@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
@@ -12,7 +13,7 @@ from robustlab import CLASSIFIER_MODULES
 from robustlab.arrays import Arrays
 from robustlab.corruptions import Augmentation, augment
 from robustlab.data.images.spec import Size
-from robustlab.images import Labels, Pixels
+from robustlab.images import Background, Images, Keys, Labels, Pixels
 from robustlab.models.classifier import Classifier
 from robustlab.models.examples import Examples, Rows, Task
 from robustlab.models.training.history import TrainingRecord
@@ -97,6 +98,10 @@ class Recipe(Settings):
         """The working size to use if the study sets none."""
         return None
 
+    def input_size(self, training: Training, examples: Examples) -> Size | None:
+        """The size to train at, if it is not the working size."""
+        return None
+
     def photo_side(self) -> int | None:
         """If it must get photos in their own shapes, the shorter side that they need at least."""
         return None
@@ -136,15 +141,15 @@ class TrainedRecipe(Recipe):
         return True
 
     def draw(self, examples: Examples, rows: Rows, seed: int) -> tuple[Pixels, Labels]:
-        images, targets = self.examples(examples, rows, seed)
-        background, keys = examples.task.spec.background, examples.keys[rows]
+        if not self.trained_on:
+            return super().draw(examples, rows, seed)
+        change = partial(self.augmented, seed=seed, background=examples.task.spec.background)
+        return examples.changed(rows, change), examples.labels[rows]
+
+    def augmented(self, images: Images, keys: Keys, seed: int, background: Background) -> Pixels:
         return augment(
             images, self.augment, seed=seed, background=background, keys=keys, clip=self.clip
-        ), targets
-
-    def examples(self, examples: Examples, rows: Rows, seed: int) -> tuple[Any, Labels]:
-        """The images and their targets before augmentation."""
-        return super().draw(examples, rows, seed)
+        )
 
 
 _Kind = TypeVar("_Kind", bound=type[Recipe])

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from robustlab.arrays import Arrays, check_indices
 from robustlab.corruptions import Augmentation, Condition, rotate
 from robustlab.corruptions.draws import Draws
-from robustlab.images import Images, Labels
+from robustlab.data.photos import by_shape
+from robustlab.images import Background, Images, Keys, Labels, Pixels
 from robustlab.models.classifier import Probabilities
 from robustlab.models.examples import Examples, Rows
 from robustlab.models.model import Model
@@ -54,11 +55,14 @@ class AngleRecipe(NetworkRecipe):
     def describe(self, training: Training) -> str:
         return f"{super().describe(training)}, predicts the angle"
 
-    def examples(self, examples: Examples, rows: Rows, seed: int) -> tuple[Images, Labels]:
-        bins = Draws(examples.keys[rows], f"{seed}/angle").between(-0.5, ANGLE_BINS - 0.5)
-        background = examples.task.spec.background
-        targets = examples.labels[rows] * ANGLE_BINS + np.rint(bins).astype(np.int64) % ANGLE_BINS
-        return rotate(examples.images(rows), bins * 360 / ANGLE_BINS, background), targets
+    def draw(self, examples: Examples, rows: Rows, seed: int) -> tuple[Pixels, Labels]:
+        images, labels = super().draw(examples, rows, seed)
+        bins = np.rint(_angle_bins(examples.keys[rows], seed)).astype(np.int64) % ANGLE_BINS
+        return images, labels * ANGLE_BINS + bins
+
+    def augmented(self, images: Images, keys: Keys, seed: int, background: Background) -> Pixels:
+        rotated = rotate(images, _angle_bins(keys, seed) * 360 / ANGLE_BINS, background)
+        return super().augmented(rotated, keys, seed, background)
 
     def extra_results(self, model: Model, test: Examples, seed: int, progress: Progress) -> Arrays:
         return as_arrays(read_strings(model, test, seed, progress))
@@ -67,6 +71,10 @@ class AngleRecipe(NetworkRecipe):
         for reading in from_arrays(arrays):
             check_indices(reading.members, reading.alone.shape, images)
             check_indices(reading.together, reading.alone.shape, classes)
+
+
+def _angle_bins(keys: Keys, seed: int) -> NDArray[np.float64]:
+    return Draws(keys, f"{seed}/angle").between(-0.5, ANGLE_BINS - 0.5)
 
 
 def as_arrays(readings: tuple[StringReading, ...]) -> Arrays:
@@ -125,7 +133,11 @@ def _read(
     progress: Progress,
 ) -> StringReading:
     rotations = np.repeat(angles, members.shape[1])
-    images = rotate(test.images(members.ravel()), rotations, test.task.spec.background)
+    spec = test.task.spec
+    images = by_shape(
+        test.photos(members.ravel(), spec.photo_side),
+        lambda photos, at: rotate(photos, rotations[at], spec.background),
+    )
     outputs = model.outputs(images, progress).reshape(*members.shape, -1, ANGLE_BINS)
     together, bins = vote(outputs)
     return StringReading(

@@ -1,6 +1,7 @@
 """Studies, the runner that carries them out, and the runs that result."""
 
 from robustlab.study.advice import open_data_for
+from robustlab.study.corrupted_copy import save_corrupted
 from robustlab.study.definition import Study
 from robustlab.study.recipes import built_in_recipes, find_recipe, recipe_against
 from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
@@ -16,7 +17,6 @@ from robustlab.study.runs.library import (
 from robustlab.study.runs.resuming import reopen_run, unfinished_folder
 from robustlab.study.runs.run import Predictions, Run, TrainedModel
 from robustlab.study.runs.run_folder import is_run, open_run, read_manifest
-from robustlab.study.scoring import corrupted_copy
 from robustlab.study.search import Search, Trial, open_search, run_search, search_folder
 from robustlab.study.study_file import load_study, presets, save_study, study_toml, without_folders
 from robustlab.study.suites import SUITES
@@ -33,7 +33,6 @@ __all__ = [
     "TrainedModel",
     "Trial",
     "built_in_recipes",
-    "corrupted_copy",
     "example_folder",
     "extend_run",
     "find_recipe",
@@ -54,6 +53,7 @@ __all__ = [
     "reopen_run",
     "run_search",
     "run_study",
+    "save_corrupted",
     "save_study",
     "search_folder",
     "study_toml",

@@ -6,22 +6,30 @@ from robustlab.data import DataRequest, Dataset, Split, open_dataset
 from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.data.named import is_name
 from robustlab.models.networks.recipe import NetworkRecipe
-from robustlab.models.pretrained.weights import MEGABYTES, needs_download
-from robustlab.models.recipe import TrainedRecipe
+from robustlab.models.pretrained.weights import (
+    BACKBONE_SIZE,
+    MEGABYTES,
+    default_backbone,
+    needs_download,
+)
 from robustlab.progress import Progress
 from robustlab.study.definition import Study
 
-# At 224 pixels, this many photos take three quarters of a gigabyte and minutes on a CPU.
-_MOST_PHOTOS = 5000
 _SMALLEST_PHOTO_SIDE = 32
+# So many tiny photos teach a network as much as a backbone would, in a fraction of the time.
+_TINY_SIDE, _ENOUGH_TINY_PHOTOS = 56, 5000
 
 
-def recommends_pretrained(dataset: Dataset) -> bool:
-    """Whether these are photos, and too few for a network to learn much from scratch."""
+def needs_trial(study: Study, dataset: Dataset) -> bool:
+    """Whether the network is left open, and a pretrained one could be the better."""
+    side, training = min(dataset.spec.corrupted_shape[:2]), study.training
+    networks = [r.network_in(training) for r in study.models if isinstance(r, NetworkRecipe)]
     return (
-        dataset.background is None
-        and min(dataset.shape[:2]) >= _SMALLEST_PHOTO_SIDE
-        and len(dataset.indices(Split.TRAIN)) <= _MOST_PHOTOS
+        "auto" in networks
+        and training.method == "fast"
+        and dataset.spec.kind == "photo"
+        and side >= _SMALLEST_PHOTO_SIDE
+        and (side > _TINY_SIDE or len(dataset.indices(Split.TRAIN)) <= _ENOUGH_TINY_PHOTOS)
     )
 
 
@@ -31,25 +39,43 @@ def uses_pretrained(study: Study) -> bool:
     )
 
 
-def backbone_download(study: Study) -> str | None:
+def backbone_download(study: Study, dataset: Dataset | None = None) -> str | None:
     """A sentence on what running the study would fetch; None if it needs nothing."""
-    name = study.training.backbone
-    if not uses_pretrained(study) or not needs_download(name):
+    training = study.training
+    networks = [r.network_in(training) for r in study.models if isinstance(r, NetworkRecipe)]
+    if dataset and needs_trial(study, dataset):
+        networks.append("pretrained")
+        if training.effort == "thorough":
+            networks.append("fine-tuned")
+    names = dict.fromkeys(
+        training.backbone or default_backbone(network, training.effort)
+        for network in networks
+        if network in ("pretrained", "fine-tuned")
+    )
+    missing = [
+        f"{name} ({f'{MEGABYTES[name]} MB' if name in MEGABYTES else 'size unknown'})"
+        for name in names
+        if needs_download(name)
+    ]
+    if not missing:
         return None
-    size = f"{MEGABYTES[name]} MB" if name in MEGABYTES else "size unknown"
     return (
-        f"The pretrained network needs {name} ({size}), which is downloaded once from "
+        f"The pretrained network needs {' and '.join(missing)}, to be downloaded once from "
         "huggingface.co; your images are not sent."
     )
 
 
 def open_data_for(study: Study, progress: Progress, opened: Dataset | None = None) -> Dataset:
     """The study's data, or the data that is already `opened`, at the size that its models need."""
-    if opened is None:
-        return open_dataset(working_request(study), progress)
+    opened = opened or open_dataset(working_request(study), progress)
     if opened.request is None:
         return opened
     request = working_request(study.changed(data=opened.request))
+    # A backbone reads photos at a size of its own, but drawings only at the working size.
+    stored = opened.spec.sizes
+    is_reduced = stored is None or max(map(prod, stored), default=0) > prod(opened.shape[:2])
+    if uses_pretrained(study) and opened.spec.kind != "photo" and is_reduced and not request.size:
+        request = request.model_copy(update={"size": BACKBONE_SIZE})
     return opened if request == opened.request else open_dataset(request, progress)
 
 
@@ -67,12 +93,11 @@ def working_request(study: Study) -> DataRequest:
         request = request.model_copy(update={"train": True})
     if request.size is not None or all(map(is_name, request.paths)):
         return request
-    # A model that is trained here adapts to any size, so one that was brought comes first.
     wishes = [
-        (not isinstance(recipe, TrainedRecipe), prod(size), size)
+        (prod(size), size)
         for recipe in study.models
         if (size := recipe.preferred_size(study.training))
         and min(size) >= LEAST_SIDE
         and max(size) <= MOST_SIDE
     ]
-    return request.model_copy(update={"size": max(wishes)[2]}) if wishes else request
+    return request.model_copy(update={"size": max(wishes)[1]}) if wishes else request

@@ -1,19 +1,21 @@
 """A study: data, recipes, test conditions and seeds, as one frozen value."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from robustlab.corruptions import CLEAN, Condition
+from robustlab.data.images.spec import ImageSpec
 from robustlab.data.request import DataRequest
 from robustlab.errors import RobustLabError
 from robustlab.models.recipe import AnyRecipe, Name, Recipe, TrainedRecipe
 from robustlab.models.training.options import BatchSize, Epochs, LearningRate, Training
 from robustlab.settings import Settings
 from robustlab.study.recipes import built_in_named, find_recipe, named_apart
-from robustlab.study.suites import SUITES, default_tests
+from robustlab.study.suites import default_tests, distinct, expanded
 
 FOUR_MODELS = ("clean", "mixed", "rotated", "pca-denoised")
 
@@ -53,6 +55,13 @@ class About(Settings):
     """How this protocol differs from the published one."""
 
 
+class Additions(Settings):
+    """Names of built-in recipes, and conditions or sets of them."""
+
+    models: tuple[Name, ...] = ()
+    tests: tuple[str, ...] = ()
+
+
 class Study(Settings):
     name: Name = "study"
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
@@ -69,6 +78,8 @@ class Study(Settings):
     models: Annotated[tuple[AnyRecipe, ...], Field(min_length=1, max_length=200)] = Field(
         default_factory=lambda: tuple(map(find_recipe, FOUR_MODELS))
     )
+    on_photos: Additions = Additions()
+    """What joins the models and tests if the data is photos."""
     baseline: Name | None = None
     """The model that the others are measured against. A run always records one."""
     matters: tuple[Condition, ...] = ()
@@ -112,6 +123,16 @@ class Study(Settings):
         added = [recipe for recipe in models if recipe not in self.models]
         return self.changed(models=[*self.models, *added], tests=[*self.tests, *tests])
 
+    def for_data(self, spec: ImageSpec) -> Self:
+        """With `on_photos` taken in or dropped."""
+        if self.on_photos == Additions():
+            return self
+        added = self.on_photos if spec.kind == "photo" else Additions()
+        study = self.changed(on_photos=Additions())
+        known = [recipe.name for recipe in self.models]
+        models = [recipe for recipe in map(find_recipe, added.models) if recipe.name not in known]
+        return study.extended(models, () if self.benchmark else added.tests)
+
     def ranked_by(self, tests: Iterable[Condition | str]) -> Self:
         """With these as the tests that matter, and added to its tests if they are new."""
         matters = list(tests)
@@ -128,20 +149,19 @@ class Study(Settings):
 
     @field_validator("tests", "matters", mode="before")
     @classmethod
-    def _expand_suites(cls, tests: Any) -> Any:
+    def _expand_suites(cls, tests: Any, info: ValidationInfo) -> Any:
         tests = _listed(tests)
-        if not isinstance(tests, list | tuple):
-            return tests
-        expanded: list[Any] = []
-        for test in tests:
-            suite = SUITES.get(test.strip().lower()) if isinstance(test, str) else None
-            expanded.extend(suite() if suite else [test])
-        return expanded
+        is_list = isinstance(tests, list | tuple)
+        return expanded(tests, info.data.get("tests", ())) if is_list else tests
 
     @field_validator("tests", "matters")
     @classmethod
-    def _drop_repeats(cls, tests: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        return tuple(dict.fromkeys(tests))
+    def _drop_repeats(
+        cls, tests: tuple[Condition, ...], info: ValidationInfo
+    ) -> tuple[Condition, ...]:
+        # An attack is read against the same images without it.
+        bases = [test.before_attack for test in tests if test.attack and info.field_name == "tests"]
+        return distinct((*tests, *bases))
 
     @field_validator("models", mode="before")
     @classmethod
@@ -170,6 +190,14 @@ class Study(Settings):
         if self.baseline and self.baseline.casefold() not in map(str.casefold, names):
             raise ValueError(f"the baseline '{self.baseline}' is not among {', '.join(names)}")
         return self
+
+
+def recounted(study: Study, title: str) -> str:
+    """The default study's title counts its models, which data, options and extensions change."""
+    count = len(study.models)
+    words = {1: "One model", 4: "Four models", 5: "Five models"}.get(count, f"{count} models")
+    counting = r"^(One|Four|Five|\d+) models?(?= on |$)"
+    return re.sub(counting, words, title) if study.name == "four-models" else title
 
 
 def _with_built_in(model: Any) -> Any:

@@ -10,6 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from robustlab.corruptions import Augmentation, Condition, Step
+from robustlab.corruptions.attack import NEEDS_A_MODEL
 from robustlab.errors import RobustLabError
 from robustlab.models.classical import ClassicalRecipe, MlpRecipe
 from robustlab.models.files.recipe import FileRecipe, ForeignRecipe
@@ -29,6 +30,7 @@ _BROAD_MIX = (
     "translate",
     "occlusion",
 )
+_LIGHTING = ("low-light", "over-exposure", "colour-cast", "shadow", "glare", "vignette")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,9 @@ def built_in_recipes() -> dict[str, BuiltIn]:
     noise = _sometimes("gaussian-noise=0..100", probability=0.75)
     angle = _sometimes("rotate=any", probability=1)
     mix = _sometimes(*(f"{name}@1..5" for name in _BROAD_MIX), probability=0.75)
+    light = _sometimes(*(f"{name}@1..5" for name in _LIGHTING), probability=0.7)
+    framing = _sometimes("perspective@1..5", "crop@1..5", probability=0.4)
+    webcam = _sometimes("cheap-webcam", probability=0.2)
     entries = (
         BuiltIn(NetworkRecipe(name="clean"), "Trained on the images as they are."),
         BuiltIn(
@@ -59,6 +64,10 @@ def built_in_recipes() -> dict[str, BuiltIn]:
         BuiltIn(
             NetworkRecipe(name="pca-denoised", denoiser=Denoiser()),
             "Sees every image rebuilt from the components that hold 80% of the variance.",
+        ),
+        BuiltIn(
+            NetworkRecipe(name="camera", augment=(framing, light, webcam)),
+            "Trained on a camera's faults: poor light, glare, odd framing and a cheap webcam.",
         ),
         BuiltIn(
             NetworkRecipe(name="rotated-mixed", augment=(angle, noise)),
@@ -137,6 +146,8 @@ def named_apart(recipes: Sequence[Recipe], beside: Sequence[Recipe] = ()) -> lis
 
 def recipe_against(condition: Condition) -> NetworkRecipe:
     """A recipe that trains on `condition`, at every strength from none up to its own."""
+    if condition.attack:
+        raise RobustLabError(NEEDS_A_MODEL)
     if not condition.steps:
         raise RobustLabError("Clean images hold no corruption to train against.")
     return NetworkRecipe(

@@ -22,6 +22,7 @@ from robustlab.study import breaking_points
 from robustlab.study.advice import open_data_for
 from robustlab.study.benchmark import with_benchmark_tests
 from robustlab.study.definition import Study
+from robustlab.study.network_trial import NetworkTrial, with_network_chosen
 from robustlab.study.runs import resuming, run_folder
 from robustlab.study.runs.library import own_copy
 from robustlab.study.runs.revisions import bring_up_to_date
@@ -58,17 +59,20 @@ def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) 
     if is_resumed := manifest_file.exists():
         manifest = run_folder.read_manifest(folder)
         dataset = resuming.as_in_run(manifest, dataset, progress)
-        study = with_benchmark_tests(study, dataset, progress)
+        study = with_benchmark_tests(study.for_data(dataset.spec), dataset, progress)
         resuming.refuse_other_study(folder, manifest, study, dataset)
+        study = study.changed(training=manifest.study.training)
         study = _settled(study, dataset, study.baseline or manifest.study.baseline)
         manifest = manifest.model_copy(
             update={"study": study, "dataset": DatasetRecord.of(dataset)}
         )
     else:
         dataset = open_data_for(study, progress, dataset)
-        study = with_benchmark_tests(study, dataset, progress)
-        manifest = _new_manifest(_settled(study, dataset, study.baseline_name), dataset)
+        study = with_benchmark_tests(study.for_data(dataset.spec), dataset, progress)
     brought = _bring(study, dataset, folder, progress)
+    if not is_resumed:
+        study, trial = with_network_chosen(study, dataset, progress)
+        manifest = _new_manifest(_settled(study, dataset, study.baseline_name), dataset, trial)
     with run_folder.locked(folder):
         if manifest_file.exists() != is_resumed:
             raise RobustLabError(f"Another RobustLab has just started a run in {folder}.")
@@ -246,11 +250,12 @@ def open_model(run: Run, name: str, seed: int | None, progress: Progress) -> Mod
         ) from error
 
 
-def _new_manifest(study: Study, dataset: Dataset) -> Manifest:
+def _new_manifest(study: Study, dataset: Dataset, trial: NetworkTrial | None) -> Manifest:
     return Manifest(
         title=f"{study.about.title or study.name} on {dataset.name}",
         created=datetime.now().astimezone(),
         versions=library_versions(),
         dataset=DatasetRecord.of(dataset),
         study=study,
+        network_trial=trial,
     )

@@ -1,14 +1,13 @@
-"""Putting test images, or a whole dataset, through a condition, and models through both."""
+"""Putting test images through a condition, and then through a model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.corruptions import Condition, corrupt
-from robustlab.data import Dataset
+from robustlab.corruptions import Condition
 from robustlab.data.photos import take
 from robustlab.images import Labels, Photos
 from robustlab.models.classifier import Probabilities, slices
@@ -34,20 +33,20 @@ class Scorer:
     def __init__(self, run: Run, examples: Examples) -> None:
         self.run, self.examples = run, examples
         self._side = run.manifest.revisions.photo_side
-        self._kept: dict[tuple[Test, int], Photos] = {}
+        self._kept: dict[Hashable, Photos] = {}
         self._kept_bytes = 0
 
     def score(
         self, model: Model, tests: Sequence[Test], progress: Progress
     ) -> dict[Condition, Predictions]:
-        scores = {test.condition: _unscored(len(self.examples)) for test in tests}
+        scores = {test.condition: unscored(len(self.examples)) for test in tests}
         sides = {
             t: self._side if t.condition.steps else model.clean_side(self._side) for t in tests
         }
         stage, done, total = f"Testing {model.recipe.name}", 0, sum(len(t.rows) for t in tests)
         for side in dict.fromkeys(sides.values()):
             # Photos are read from their files a block at a time, and all tests are made from that.
-            size = max(1, _BLOCK_BYTES // (4 * side**2)) if side else len(self.examples)
+            size = max(1, _BLOCK_BYTES // (4 * side**2 if side else prod(self.run.tested_shape)))
             for block in slices(len(self.examples), size):
                 progress.update(stage, done, total)
                 photos = self.examples.photos(block, side)[:]
@@ -55,35 +54,47 @@ class Scorer:
                     progress.update(stage, done, total, str(test.condition))
                     rows = test.rows[(block.start <= test.rows) & (test.rows < block.stop)]
                     if len(rows):
-                        shown = self._changed(
-                            test, take(photos, rows - block.start), rows, progress
+                        shown = self._shown(
+                            model, test.condition, take(photos, rows - block.start), rows, progress
                         )
                         probabilities = model.probabilities(shown, progress)
-                        _enter(scores[test.condition], rows, probabilities, self.examples.labels)
+                        enter(scores[test.condition], rows, probabilities, self.examples.labels)
                         done += len(rows)
         return scores
 
-    def _changed(
-        self, test: Test, photos: Photos, rows: NDArray[np.intp], progress: Progress
+    def _shown(
+        self,
+        model: Model,
+        condition: Condition,
+        photos: Photos,
+        rows: NDArray[np.intp],
+        progress: Progress,
     ) -> Photos:
-        if not test.condition.steps:
+        if not condition.steps:
             return photos
-        if (key := (test, int(rows[0]))) in self._kept:
+        # Models that were trained here share their resizing too, and far more of those fit.
+        shared = model.classifier.preprocessing if model.takes_resized and self._side else None
+        key = condition, rows.tobytes(), shared and (shared.shape, shared.resize)
+        if key in self._kept:
             return self._kept[key]
-        changed = self.run.as_tested(photos, test.condition, rows, progress)
-        if (total := self._kept_bytes + len(rows) * prod(self.run.tested_shape)) <= _KEPT_BYTES:
-            self._kept[key], self._kept_bytes = changed, total
-        return changed
+        shown = self.run.as_tested(photos, condition, rows, progress)
+        if shared:
+            shown = shared.resized(shown).astype(np.uint8, copy=False)
+        if (total := self._kept_bytes + _bytes(shown)) <= _KEPT_BYTES:
+            self._kept[key], self._kept_bytes = shown, total
+        return shown
 
 
-def _unscored(count: int) -> Predictions:
+def _bytes(photos: Photos) -> int:
+    return photos.nbytes if isinstance(photos, np.ndarray) else sum(p.nbytes for p in photos)
+
+
+def unscored(count: int) -> Predictions:
     predicted, rank = np.full((2, count), UNSCORED, np.int16)
     return Predictions(predicted, np.zeros(count, np.float16), rank)
 
 
-def _enter(
-    into: Predictions, rows: NDArray[np.intp], scores: Probabilities, labels: Labels
-) -> None:
+def enter(into: Predictions, rows: NDArray[np.intp], scores: Probabilities, labels: Labels) -> None:
     assert into.rank is not None
     labels = labels[rows]
     into.predicted[rows], into.confidence[rows] = scores.argmax(axis=1), scores.max(axis=1)
@@ -91,19 +102,3 @@ def _enter(
     # A tie goes to the earlier class, as it does for the prediction.
     wins_tie = (scores == true) & (np.arange(scores.shape[1]) < labels[:, None])
     into.rank[rows] = ((scores > true) | wins_tie).sum(axis=1)
-
-
-def corrupted_copy(
-    dataset: Dataset, condition: Condition, seed: int, progress: Progress
-) -> Dataset:
-    """Every image as a run with this seed would test it."""
-    progress.update(f"Applying {condition}")
-    images = corrupt(
-        dataset.images,
-        condition,
-        seed=seed,
-        background=dataset.background,
-        keys=dataset.keys,
-        progress=progress,
-    )
-    return replace(dataset, images=images)

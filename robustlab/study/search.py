@@ -226,7 +226,8 @@ def _searched_recipe(study: Study) -> Recipe:
 def _subject(study: Study, fingerprint: str, revision: int | None = None) -> str:
     """All that a trial's score depends on, other than its own setting."""
     training, recipe = study.training, _searched_recipe(study)
-    shared = (training.network, training.method, training.effort, revision or recipe.revision)
+    network = "compact" if training.network == "auto" else training.network
+    shared = (network, training.method, training.effort, revision or recipe.revision)
     return repr(
         (fingerprint, recipe.model_dump_json(), shared, str(study.search.condition), study.seed)
     )

@@ -82,7 +82,11 @@ def _with_paths(study: Study, change: Callable[[str], str], folder: Path) -> Stu
     backbone = study.training.backbone
     return study.changed(
         data={"paths": [change(path) for path in study.data.paths]},
-        training={"backbone": backbone if is_hub_name(backbone, folder) else change(backbone)},
+        training={
+            "backbone": backbone
+            if not backbone or is_hub_name(backbone, folder)
+            else change(backbone)
+        },
         benchmark=study.benchmark and change(study.benchmark),
         models=[recipe.with_paths(change) for recipe in study.models],
     )

@@ -220,7 +220,8 @@ def test_a_manifest_that_cannot_be_read_is_left_as_it_is(robustlab, results, old
 
 
 def test_data_that_is_too_big_is_refused_before_anything_is_saved(robustlab, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_MEMORY", 100_000)
+    monkeypatch.setattr(limits, "MOST_HELD", 100_000)
+    monkeypatch.setattr("robustlab.data.cache.has_room", lambda size: False)
     assert "smaller working size" in robustlab(*RUN, "--size", 64, status=2).err
     assert not Path("run").exists()
 

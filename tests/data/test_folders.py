@@ -223,7 +223,7 @@ def test_thin_strokes_survive_and_keep_their_shape(tmp_path):
     page = np.full((512, 256), 255, np.uint8)
     cv2.circle(page, (128, 256), 96, 0, 2)
     put(tmp_path / "b" / "9.png", encoded(page))
-    rows, columns = np.nonzero(opened(tmp_path).images[-1, ..., 0] < 240)
+    rows, columns = np.nonzero(opened(tmp_path, kind="drawing").images[-1, ..., 0] < 240)
     assert np.ptp(rows) == np.ptp(columns) >= 24
     assert len(rows) > 70
 
@@ -241,7 +241,6 @@ def test_deep_files_share_one_white(tmp_path):
     ("limit", "value", "cause"),
     [
         ("MOST_IMAGES", 9, "more than 9 images"),
-        ("MOST_MEMORY", 999, "--size"),
         ("MOST_CLASSES", 2, "3 classes"),
     ],
 )

@@ -59,7 +59,7 @@ def test_resized_photos_come_out_as_they_trained(tmp_path, settings):
 def test_even_a_training_file_of_the_other_polarity_is_untouched(tmp_path, digits, side):
     images = np.array([cv2.resize(image, (side, side))[..., None] for image in digits.images[:60]])
     images[7] = 255 - images[7]
-    dataset = opened(as_folders(tmp_path, images, digits.labels))
+    dataset = opened(as_folders(tmp_path, images, digits.labels), kind="drawing")
     assert dataset.spec.one_polarity
     assert np.array_equal(unlabelled(tmp_path, dataset)[1], dataset.images)
 

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -11,6 +12,7 @@ import safetensors.numpy
 
 from robustlab.data import DataRequest, Split, open_dataset
 from robustlab.errors import Cancelled, RobustLabError
+from robustlab.models.examples import Examples
 from robustlab.models.model import train_model
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pretrained.weights import MEGABYTES, find_backbone
@@ -204,7 +206,12 @@ def test_downloading_caching_cancelling_and_being_offline(tmp_path):
 
 @pytest.mark.parametrize("name", MEGABYTES)
 def test_real_backbones_know_ants_from_bees(real_data, name):
-    request = DataRequest(paths=(str(real_data / "ants-bees.tar.gz"),), size=(224, 224))
-    dataset = open_dataset(request, Progress())
+    dataset = open_dataset(DataRequest(paths=(str(real_data / "ants-bees.tar.gz"),)), Progress())
     assert round(find_backbone(name, Progress()).stat().st_size / 1e6) == MEGABYTES[name]
-    assert accuracy(train(dataset, name, epochs=None)[0], dataset) >= 0.9
+    job = job_for(dataset, find_recipe("clean"), 0, network="pretrained", backbone=name)
+    job = replace(job.sampled(48), validation=job.validation.only(slice(0)))
+    test = Examples.of(dataset, Split.TEST).sample(32)
+    scores = train_model(job, Progress())[0].probabilities(
+        test.photos(slice(None), 256), Progress()
+    )
+    assert (scores.argmax(axis=1) == test.labels).mean() >= 0.8

@@ -10,7 +10,7 @@ from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pretrained import weights
 from robustlab.progress import Progress
 from robustlab.study import Study, extend_run, open_run, run_study, save_study
-from robustlab.study.advice import backbone_download, recommends_pretrained, working_request
+from robustlab.study.advice import backbone_download, needs_trial, working_request
 from tests.data.making import fill
 from tests.models.outside_models import save_graph, save_stripes
 
@@ -23,20 +23,20 @@ def model_file(path, *shape):
 
 
 @pytest.mark.parametrize(("count", "expected"), [(100, True), (4000, False)])
-def test_pretrained_is_recommended_for_few_photos(tmp_path, count, expected):
+def test_few_small_photos_get_a_trial(tmp_path, count, expected):
     path = save_stripes(tmp_path / "photos.npz", counts=(count, count), shape=(32, 32, 1))
     assert (
-        recommends_pretrained(open_dataset(DataRequest(paths=(str(path),)), Progress())) is expected
+        needs_trial(Study(), open_dataset(DataRequest(paths=(str(path),)), Progress())) is expected
     )
 
 
-def test_pretrained_is_not_recommended_for_drawings():
-    assert not recommends_pretrained(open_dataset(DataRequest(size=(64, 64)), Progress()))
+def test_drawings_get_no_trial():
+    assert not needs_trial(Study(), open_dataset(DataRequest(size=(64, 64)), Progress()))
 
 
 def test_a_download_is_announced_only_where_one_is_needed(tmp_path, monkeypatch):
     monkeypatch.setattr(weights, "_cached", lambda name: None)
-    name = PRETRAINED.training.backbone
+    name = weights.default_backbone("pretrained", "standard")
     assert f"{name} ({weights.MEGABYTES[name]} MB)" in backbone_download(PRETRAINED)
     assert backbone_download(
         Study().changed(models=[NetworkRecipe(name="own", network="pretrained")])
@@ -53,7 +53,7 @@ def test_the_working_size(tmp_path):
     large = model_file(tmp_path / "large.onnx", 3, 120, 160)
     free = model_file(tmp_path / "free.onnx", 3, "H", "W")
     for changes, size in [
-        ({}, (224, 224)),
+        ({}, None),
         ({"data": {"size": (96, 96)}}, (96, 96)),
         ({"data": {"paths": ["cifar-10"]}}, None),
         ({"training": {"network": "compact"}}, None),

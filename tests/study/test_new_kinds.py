@@ -47,7 +47,7 @@ class CentresRecipe(TrainedRecipe):
 
     def fit(self, job, progress):
         preprocessing = Preprocessing(shape=(self.side, self.side, 1), scaling="0..1")
-        inputs, labels = preprocessing.apply(job.draw_all(progress)), job.train.labels
+        inputs, labels = preprocessing.apply(job.draw(slice(None), epoch=0)[0]), job.train.labels
         centres = [inputs[labels == label].mean(axis=0) for label in np.unique(labels)]
         return Centres(np.array(centres)), TrainingRecord()
 

@@ -40,6 +40,9 @@ def test_the_search_never_reads_a_test_image(finished, tmp_path):
     is_test = dataset.splits == Split.TEST
 
     class Guarded:
+        def __len__(self):
+            return len(dataset)
+
         def __getitem__(self, rows):
             assert not is_test[rows].any(), "read a test image"
             return dataset.images[rows]

@@ -12,7 +12,8 @@ from robustlab.models.recipe import Recipe, TrainedRecipe
 from robustlab.papers.published import published_for_request
 from robustlab.progress import Progress
 from robustlab.study import Study, built_in_recipes, load_study
-from robustlab.study.advice import uses_pretrained, working_request
+from robustlab.study.advice import working_request
+from robustlab.study.definition import Additions, recounted
 from robustlab.study.study_file import DEFAULT_PRESET
 
 from ..worker import Job, Worker
@@ -23,7 +24,7 @@ Then = Callable[[], object] | None
 class Draft(QObject):
     study: Study
     _original: Study
-    """As it was opened, before any edit."""
+    """As it was opened, before any edit, with what the data's kind adds."""
     study_changed = Signal()
     data_changed = Signal()
     """Also sent when loading starts and ends."""
@@ -76,7 +77,15 @@ class Draft(QObject):
         """Downloads if it must. If that fails, the data that was open stays."""
 
         def use() -> None:
-            self.edit(data=request, published=published_for_request(self._original, request))
+            earlier, self._original = self._original, self._for_data(self._adopted)
+            # What the user has not edited follows the kind of the new data.
+            following = {
+                field: getattr(self._original, field)
+                for field in ("models", "tests")
+                if set(getattr(self.study, field)) == set(getattr(earlier, field))
+            }
+            published = published_for_request(self._original, request)
+            self.edit(data=request, published=published, **following)
 
         self._load(self.study.changed(data=request), use, then)
 
@@ -85,11 +94,18 @@ class Draft(QObject):
         self._load(study, lambda: self._adopt(study), then, may_reuse=True)
 
     def _adopt(self, study: Study) -> None:
-        self.study = self._original = study
+        self._adopted = study
+        self.study = self._original = study = self._for_data(study)
         offered = (*(entry.recipe for entry in built_in_recipes().values()), *study.models)
         self.recipes: dict[str, Recipe] = {recipe.name: recipe for recipe in offered}
         """Those on offer, whether or not they are in the study."""
         self.study_changed.emit()
+
+    def _for_data(self, study: Study) -> Study:
+        if self.dataset is None:
+            return study.changed(on_photos=Additions())
+        fitted = study.for_data(self.dataset.spec)
+        return fitted.changed(about={"title": recounted(fitted, fitted.about.title)})
 
     def _keep_size_fit(self) -> None:
         if self.dataset and not self.is_loading and self._sized_for != _size_needs(self.study):
@@ -122,4 +138,4 @@ class Draft(QObject):
 
 def _size_needs(study: Study) -> object:
     """What in a study, other than its data, decides the working size."""
-    return uses_pretrained(study), {r for r in study.models if not isinstance(r, TrainedRecipe)}
+    return {r for r in study.models if not isinstance(r, TrainedRecipe)}

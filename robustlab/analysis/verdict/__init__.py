@@ -11,6 +11,11 @@ from robustlab.analysis.verdict.value import Doubt, Regression, Standing, Verdic
 __all__ = ["MEAN", "Doubt", "Regression", "Standing", "Verdict", "WeakSpot", "verdict"]
 
 
+def _offline(results: Results) -> list[Doubt]:
+    trial = results.run.manifest.network_trial
+    return [Doubt("offline", str(trial))] if trial and trial.offline else []
+
+
 @remembered
 def verdict(results: Results) -> Verdict:
     if results.baseline is None or not decision.standings(results):
@@ -27,7 +32,7 @@ def verdict(results: Results) -> Verdict:
         ranking=decision.standings(judged),
         weak_spots=decision.all_weak_spots(judged),
         regressions=decision.regressions(judged),
-        doubts=tuple(doubts(results)),
+        doubts=(*doubts(results), *_offline(results)),
         reasons=tuple(sentences.reasons(judged)),
         remarks=tuple(remarks(results)),
     )

@@ -24,6 +24,8 @@ from robustlab.corruptions import CLEAN, Condition
 
 def remarks(results: Results) -> Iterator[str]:
     """Nothing is read into scores that support no model."""
+    if (trial := results.run.manifest.network_trial) and not trial.offline:
+        yield str(trial)
     if decision.recommended(results):
         for topic in (_on_unequal_training, _on_denoiser, _on_profile, _on_swaps):
             yield from topic(results)

@@ -11,6 +11,7 @@ from robustlab.corruptions import Condition
 @dataclass(frozen=True, slots=True)
 class Doubt:
     code: Literal[
+        "offline",
         "few-images",
         "leak",
         "chance",

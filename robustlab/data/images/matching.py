@@ -15,7 +15,8 @@ def fit(image: Image, spec: ImageSpec) -> Image:
         if image.shape[:2] == margin.size:
             image = centre(image[None], margin.canvas, margin.background)[0]
             break
-    fitted: Image = with_channels(resize(image, spec.shape[:2])[None], spec.shape[2])[0]
+    resized = resize(image, spec.shape[:2], pads=spec.kind != "photo")
+    fitted: Image = with_channels(resized[None], spec.shape[2])[0]
     return fitted
 
 

@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -32,6 +33,7 @@ _FILES_A_TASK = 1024
 _PIXELS_A_TASK = 1 << 22
 _THREADS = min(8, os.cpu_count() or 1)
 _WORTH_CACHING_BYTES = 1 << 14
+_ARRAYS = ("images.npy", "keys.npy", "sizes.npy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,7 @@ class SourcePixels:
 class _Plan:
     size: Size = (8, 8)
     grey: bool = True
+    pads: bool = False
     white: float = 0
     files_a_task: int = 1
 
@@ -68,23 +71,23 @@ def stored_keys(images: Images) -> Keys:
     return keys
 
 
-def resize_all(images: Images, size: Size, progress: Progress) -> Images:
+def resize_all(images: Images, size: Size, pads: bool, progress: Progress) -> Images:
     if images.shape[1:3] == size:
         return images
-    resized = np.empty((len(images), *size, images.shape[3]), np.uint8)
+    resized = cache.empty_images((len(images), *size, images.shape[3]), "The dataset")
     for index, image in enumerate(images):
         if not index % 64:
             progress.update("Resizing images", index, len(images))
-        resized[index] = resize(image, size)
+        resized[index] = resize(image, size, pads=pads)
     return resized
 
 
 def decode_files(
-    files: ImageFiles, size: Size | None, grey: bool, progress: Progress
+    files: ImageFiles, size: Size | None, grey: bool, progress: Progress, *, pads: bool = False
 ) -> SourcePixels:
     """The images at `size`, or at their natural size if that is None."""
     names = xxhash.xxh3_128_hexdigest("\0".join(files.names).encode(errors="surrogatepass"))
-    entry = cache.entry_for(__version__, files.root.resolve(), files.stamp, names, size, grey)
+    entry = cache.entry_for(__version__, files.root.resolve(), files.stamp, names, size, grey, pads)
     if cache.is_kept(entry) and (pixels := _load(entry)):
         return pixels
     # The size and the white depend on all the files. A sample nearly always foretells both,
@@ -95,10 +98,12 @@ def decode_files(
     while plan is None or (plan.size, plan.white) != (size or _natural(pixels), pixels.white):
         wanted = size or _natural(pixels)
         area = max(int(pixels.sizes.prod(axis=1).max(initial=1)), math.prod(wanted))
-        plan = _Plan(wanted, grey, pixels.white, min(1 + _PIXELS_A_TASK // area, _FILES_A_TASK))
+        plan = _Plan(
+            wanted, grey, pads, pixels.white, min(1 + _PIXELS_A_TASK // area, _FILES_A_TASK)
+        )
         del pixels
         pixels = _decode_all(files, plan, progress, "Reading images")
-    if _WORTH_CACHING_BYTES <= pixels.images.nbytes <= limits.CACHE_BUDGET // 2:
+    if pixels.images.nbytes >= _WORTH_CACHING_BYTES and cache.has_room(pixels.images.nbytes):
         with suppress(OSError):  # a full or read-only disk only costs time
             _save(entry, pixels)
     return pixels
@@ -130,8 +135,7 @@ def _natural(pixels: SourcePixels) -> Size:
 
 def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) -> SourcePixels:
     root, names, size = files.root, files.names, plan.size
-    limits.check_memory((len(names), *size), str(root))
-    images = np.empty((len(names), *size, 1), np.uint8)
+    images = cache.empty_images((len(names), *size, 1), str(root))
     keys, sizes = np.empty(len(names), np.uint64), np.empty((len(names), 2), np.int32)
     failures: dict[int, str] = {}
     paged: list[int] = []
@@ -141,8 +145,7 @@ def _decode_all(files: ImageFiles, plan: _Plan, progress: Progress, stage: str) 
             progress.update(stage, start, len(names))
             batch = with_channels(task.images, 1) if plan.grey else task.images
             if batch.shape[3] > images.shape[3]:
-                limits.check_memory((len(names), *size, 3), str(root))
-                earlier, images = images, np.empty((len(names), *size, 3), np.uint8)
+                earlier, images = images, cache.empty_images((len(names), *size, 3), str(root))
                 images[:done] = earlier[:done]
                 del earlier
             place = slice(done, done + len(batch))
@@ -186,7 +189,7 @@ def _decode_some(files: ImageFiles, plan: _Plan, progress: Progress) -> SourcePi
         if image.shape[:2] != plan.size:
             image = least_channels(image)
             resized_keys[len(fitted)] = image_keys(image[None])[0]
-            image = resize(image, plan.size)
+            image = resize(image, plan.size, pads=plan.pads)
         fitted.append(image)
     channels = max((image.shape[2] for image in fitted), default=1)
     images = np.empty((len(fitted), *plan.size, channels), np.uint8)
@@ -205,20 +208,22 @@ def _checksum(*arrays: NDArray[np.generic]) -> str:
 
 
 def _save(entry: Path, pixels: SourcePixels) -> None:
-    arrays = pixels.images, pixels.keys, pixels.sizes
+    arrays: tuple[NDArray[Any], ...] = pixels.images, pixels.keys, pixels.sizes
     with cache.filling(entry) as folder:
-        with (folder / "arrays").open("wb") as file:
-            for array in arrays:
-                np.save(file, array)
+        for name, array in zip(_ARRAYS, arrays, strict=True):
+            np.save(folder / name, array)
         facts = list(pixels.failures.items()), pixels.white, pixels.paged, _checksum(*arrays)
         (folder / "facts.json").write_text(json.dumps(facts))
+
+
+def _mapped_if_large(path: Path) -> NDArray[Any]:
+    return np.asarray(np.load(path, "r" if path.stat().st_size > limits.MOST_HELD else None))
 
 
 def _load(entry: Path) -> SourcePixels | None:
     with suppress(OSError, ValueError, EOFError):
         failures, white, paged, checksum = json.loads((entry / "facts.json").read_text())
-        with (entry / "arrays").open("rb") as file:
-            images, keys, sizes = (np.load(file) for _ in range(3))
+        images, keys, sizes = (_mapped_if_large(entry / name) for name in _ARRAYS)
         if _checksum(images, keys, sizes) == checksum:
             return SourcePixels(images, keys, sizes, dict(failures), white, tuple(paged))
     cache.discard(entry)

@@ -6,13 +6,15 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from robustlab.data.images.colour import find_background, least_channels
+from robustlab.data.images.colour import find_background, least_channels, with_channels
 from robustlab.data.images.spec import Size
 from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.images import Image, Images
 
 DEFAULT_WORKING_SIDE = 64
 """Trains from scratch in minutes on a CPU."""
+PHOTO_SIDE = 256
+"""A photo keeps this shorter side at least, which is what most pipelines first resize it to."""
 _LARGEST_KEPT = 96 * 96
 _BARE_BORDER = 0.9
 
@@ -43,12 +45,14 @@ def natural_size(sizes: NDArray[np.int32]) -> Size:
     return min(max(height, LEAST_SIDE), MOST_SIDE), min(max(width, LEAST_SIDE), MOST_SIDE)
 
 
-def resize(image: Image, size: Size) -> Image:
-    """Nothing is cropped. A subject on a bare background keeps its shape; a photo is stretched."""
+def resize(image: Image, size: Size, *, pads: bool = True) -> Image:
+    """Nothing is cropped. With `pads`, a subject on a bare background keeps its shape."""
     height, width = image.shape[:2]
     if (height, width) == size:
         return image
     image = least_channels(image)
+    if not pads:
+        return stretch(image, size)
     scale = min(size[0] / height, size[1] / width)
     inner = max(1, round(height * scale)), max(1, round(width * scale))
     if inner != size and (background := find_background(image[None], _BARE_BORDER)):
@@ -64,7 +68,27 @@ def stretch(image: Image, size: Size) -> Image:
     resized = cv2.resize(image, shrunk[::-1], interpolation=cv2.INTER_AREA)
     if shrunk != size:
         resized = cv2.resize(resized, size[::-1], interpolation=cv2.INTER_LINEAR)
-    return np.asarray(resized, np.uint8).reshape(*size, -1)
+    return np.asarray(resized, image.dtype).reshape(*size, -1)
+
+
+def reduced(photo: Image, side: int, channels: int) -> Image:
+    """With a shorter side of at most `side`: never enlarged, and never out of proportion."""
+    if min(photo.shape[:2]) > side:
+        photo = stretch(photo, tuple(reduced_sizes(np.array([photo.shape[:2]]), side)[0].tolist()))
+    converted: Image = with_channels(photo[None], channels)[0]
+    return converted
+
+
+def reduced_sizes(sizes: NDArray[np.integer], side: int) -> NDArray[np.int64]:
+    scales = np.minimum(1, side / sizes.min(axis=1, keepdims=True))
+    result: NDArray[np.int64] = np.rint(sizes * scales).astype(np.int64)
+    return result
+
+
+def typical_size(sizes: NDArray[np.integer]) -> Size:
+    """The median by shorter side, and then by width."""
+    height, width = sizes[np.lexsort((*sizes.T, sizes.min(axis=1)))[len(sizes) // 2]].tolist()
+    return height, width
 
 
 def centre(images: Images, size: Size, background: tuple[int, ...]) -> Images:

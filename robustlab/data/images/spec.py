@@ -1,11 +1,14 @@
 """What a dataset's images look like, so that a new image can be made to match them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from robustlab.images import Background, Shape
 
 Size = tuple[int, int]
 """(height, width)."""
+
+Kind = Literal["photo", "drawing"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,3 +52,15 @@ class ImageSpec:
     inverted: tuple[str, ...] = ()
     """Keys, in hexadecimal, of the few images that have the other polarity all the same."""
     ink: Ink | None = None
+    kind: Kind | None = None
+    """None under the revisions of a `DataRequest` that had no kinds."""
+    photo_side: int | None = None
+    """If photos are resized to `shape`, they are corrupted before that, in their own shapes and
+    with a shorter side of at most this."""
+    photo_size: Size | None = None
+    """That of a typical photo, then."""
+
+    @property
+    def corrupted_shape(self) -> Shape:
+        """The shape that a condition's levels refer to."""
+        return (*(self.photo_size or self.shape[:2]), self.shape[2])

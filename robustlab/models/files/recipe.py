@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import xxhash
 
+from robustlab.data.images.sizing import PHOTO_SIDE
 from robustlab.data.images.spec import Size
 from robustlab.errors import RobustLabError
 from robustlab.models.classifier import Classifier
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from robustlab.models.files.classifier import ForeignModel
     from robustlab.models.files.vetting import VettedFile
 
-# A photo keeps this shorter side at least, which is what most pipelines first resize it to.
-_PHOTO_SIDE = 256
 _MOST_EVIDENCE = 2000
 LEAST_EVIDENCE = 200
 """With fewer other images than this, the test images serve as evidence too."""
@@ -99,7 +98,7 @@ class FileRecipe(ForeignRecipe):
     def photo_side(self) -> int:
         side = max(self.preferred_size(Training()) or (0,))
         return self.file.photo_side or max(
-            _PHOTO_SIDE, ceil(side / (self.file.crop_fraction or 224 / 256))
+            PHOTO_SIDE, ceil(side / (self.file.crop_fraction or 224 / 256))
         )
 
     def source(self) -> str:
@@ -156,7 +155,7 @@ class ObjectRecipe(ForeignRecipe):
         raise self._not_stored()
 
     def photo_side(self) -> int:
-        return self.options.photo_side or max(_PHOTO_SIDE, *self.options.size or (0,))
+        return self.options.photo_side or max(PHOTO_SIDE, *self.options.size or (0,))
 
     def check_unchanged(self, folder: Path, record: TrainingRecord) -> None:
         if self._model is not None:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
+from robustlab.models.preprocessing import Resize
 from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.options import Effort, NetworkName
 from robustlab.settings import Settings
@@ -38,6 +39,7 @@ class Layout(Settings):
     dense: Width | None
     """The width of the layer over all remaining positions; None averages over them instead."""
     normalise_dense: bool = True
+    resize: Resize = "working"
     equivariant: bool = False
     """Every width then counts filters in all four of their rotations by 90 degrees."""
 
@@ -46,6 +48,7 @@ def choose_layout(name: NetworkName, job: TrainingJob) -> Layout:
     shape, background = job.task.spec.shape, job.task.spec.background
     side = min(shape[:2])
     is_photo = background is None
+    name = "compact" if name == "auto" else name
     dense: int | None = None
     if name == "original":
         convolutions, dense = _original(side), 128
@@ -70,6 +73,7 @@ def choose_layout(name: NetworkName, job: TrainingJob) -> Layout:
         convolutions=tuple(convolutions),
         dense=dense,
         normalise_dense=name != "original",
+        resize=job.task.resize,
         equivariant=name == "equivariant",
     )
 

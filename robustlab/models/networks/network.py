@@ -120,7 +120,7 @@ class NetworkClassifier:
 
     @property
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(shape=self.layout.shape)
+        return Preprocessing(shape=self.layout.shape, resize=self.layout.resize)
 
     def probabilities(self, inputs: Floats) -> Probabilities:
         return softmax(self.loaded().logits(inputs))

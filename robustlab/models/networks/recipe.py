@@ -6,8 +6,8 @@ from typing import Literal
 from robustlab.data.images.spec import Size
 from robustlab.models.classifier import Classifier
 from robustlab.models.device import start_keras
-from robustlab.models.examples import Task
-from robustlab.models.pretrained.weights import BACKBONE_SIZE
+from robustlab.models.examples import Examples, Task
+from robustlab.models.pretrained.weights import backbone_size, default_backbone
 from robustlab.models.recipe import TrainedRecipe, register
 from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
@@ -26,7 +26,12 @@ class NetworkRecipe(TrainedRecipe):
         if self.is_pretrained(job.training):
             from robustlab.models.pretrained.head import train_pretrained
 
-            return train_pretrained(self, job, device, progress)
+            classifier, record = train_pretrained(self, job, device, progress)
+            if self.network_in(job.training) == "pretrained":
+                return classifier, record
+            from robustlab.models.pretrained.tuning import fine_tune
+
+            return fine_tune(classifier, job, device, progress)
         from robustlab.models.networks.scratch import train_network
 
         return train_network(self, job, device, progress)
@@ -45,14 +50,23 @@ class NetworkRecipe(TrainedRecipe):
         start_keras(progress)
 
     def describe(self, training: Training) -> str:
-        return f"{self.network or training.network} network"
+        return "network" if (name := self.network_in(training)) == "auto" else f"{name} network"
 
     @property
     def is_plain(self) -> bool:
         return super().is_plain and not self.network
 
-    def is_pretrained(self, training: Training) -> bool:
-        return (self.network or training.network) == "pretrained"
+    def network_in(self, training: Training) -> NetworkName:
+        return training.network if self.network is None or self.network == "auto" else self.network
 
-    def preferred_size(self, training: Training) -> Size | None:
-        return BACKBONE_SIZE if self.is_pretrained(training) else None
+    def is_pretrained(self, training: Training) -> bool:
+        return self.network_in(training) in ("pretrained", "fine-tuned")
+
+    def backbone_in(self, training: Training) -> str:
+        return training.backbone or default_backbone(self.network_in(training), training.effort)
+
+    def input_size(self, training: Training, examples: Examples) -> Size | None:
+        spec = examples.task.spec
+        if not self.is_pretrained(training) or spec.kind != "photo" or examples.is_size_chosen:
+            return None
+        return backbone_size(spec)

@@ -35,7 +35,7 @@ def train_network(
     recipe: NetworkRecipe, job: TrainingJob, device: Device, progress: Progress
 ) -> tuple[NetworkClassifier, TrainingRecord]:
     progress.update(job.stage)
-    layout = choose_layout(recipe.network or job.training.network, job)
+    layout = choose_layout(recipe.network_in(job.training), job)
     schedule = choose_schedule(job, device)
     while True:
         # The plain method is a fixed protocol, which keeps full precision.
@@ -128,7 +128,7 @@ def _is_jittered(job: TrainingJob) -> bool:
 
 
 def _jittered(recipe: NetworkRecipe, job: TrainingJob) -> TrainingJob:
-    shift = round(min(job.task.spec.shape[:2]) / 28)
+    shift = round(min(job.task.spec.corrupted_shape[:2]) / 28)
     moves = map(Condition.parse, (f"translate={shift}", "scale=0.88..1.12"))
     augment = (Augmentation(one_of=tuple(moves), probability=0.7), *recipe.augment)
     return replace(job, recipe=recipe.model_copy(update={"augment": augment}))

@@ -1,4 +1,4 @@
-"""timm's ResNets and MobileNetV3-Small in built-in Keras layers, frozen, from their weights."""
+"""timm's ResNets, MobileNetV3 and EfficientNet-B0 in built-in Keras layers, from their weights."""
 
 from itertools import count, takewhile
 from typing import Any
@@ -8,12 +8,17 @@ from keras import layers
 
 from robustlab.arrays import Arrays
 from robustlab.errors import RobustLabError
+from robustlab.models.pretrained.transformer import TransformerLayers, is_transformer
 from robustlab.progress import Progress
 
 _NORMALISATION_EPSILON = 1e-5
-_MOBILENET_STRIDES = (2, 2, 2, 1, 2)
-"""Of each stage; the weights tell the rest, but for the activation."""
-_MOBILENET_DEPTHS = [1, 2, 3, 2, 3, 1]
+_EFFICIENTNET_DEPTHS, _EFFICIENTNET_STRIDES = (1, 2, 2, 3, 3, 4, 1), (1, 2, 2, 2, 1, 2, 1)
+_MOBILENETS = {
+    (1, 2, 3, 2, 3, 1): ((2, 2, 2, 1, 2), 2),
+    (1, 2, 3, 4, 2, 3, 1): ((1, 2, 2, 2, 1, 2), 3),
+}
+"""By the blocks in each stage, what the weights do not tell: the stages' strides, and how many
+stages use ReLU."""
 
 
 class BackboneLayers:
@@ -22,14 +27,26 @@ class BackboneLayers:
 
     def features(self, x: Any) -> Any:
         """Normalised RGB images in, one row of features each out."""
+        if is_transformer(self._weights):
+            return TransformerLayers(self._weights, self._progress).features(x)
         if self._is_resnet():
             return self._resnet(x)
-        if [len(self._blocks(f"blocks.{stage}")) for stage in range(6)] == _MOBILENET_DEPTHS:
-            return self._mobilenet(x)
+        depths = tuple(takewhile(bool, (len(self._blocks(f"blocks.{n}")) for n in count())))
+        if depths == _EFFICIENTNET_DEPTHS:
+            return self._efficientnet(x)
+        if depths in _MOBILENETS:
+            return self._mobilenet(x, *_MOBILENETS[depths])
         raise RobustLabError(
             "The backbone's weights are not for an architecture that RobustLab builds: timm's "
-            "ResNet-18, -34 or -50, or MobileNetV3-Small."
+            "ResNet-18, -34 or -50, MobileNetV3 or EfficientNet-B0, or DINOv2."
         )
+
+    def _efficientnet(self, x: Any) -> Any:
+        x = self._convolve(x, "conv_stem", "bn1", "silu", stride=2)
+        for stage, stride in enumerate(_EFFICIENTNET_STRIDES):
+            for number, block in enumerate(self._blocks(f"blocks.{stage}")):
+                x = self._inverted(x, block, "silu", stride if number == 0 else 1)
+        return layers.GlobalAveragePooling2D()(self._convolve(x, "conv_head", "bn2", "silu"))
 
     def _is_resnet(self) -> bool:
         """Variants with attention or a deeper stem have parts that would go unused."""
@@ -56,13 +73,14 @@ class BackboneLayers:
             x = self._convolve(x, f"{block}.downsample.0", f"{block}.downsample.1", None, stride)
         return layers.ReLU()(layers.Add()([x, y]))
 
-    def _mobilenet(self, x: Any) -> Any:
+    def _mobilenet(self, x: Any, strides: tuple[int, ...], plain_stages: int) -> Any:
         x = self._convolve(x, "conv_stem", "bn1", "hard_swish", stride=2)
-        for stage, stride in enumerate(_MOBILENET_STRIDES):
-            activation = "relu" if stage < 2 else "hard_swish"
+        for stage, stride in enumerate(strides):
+            activation = "relu" if stage < plain_stages else "hard_swish"
             for number, block in enumerate(self._blocks(f"blocks.{stage}")):
                 x = self._inverted(x, block, activation, stride if number == 0 else 1)
-        x = self._convolve(x, "blocks.5.0.conv", "blocks.5.0.bn1", "hard_swish")
+        last = f"blocks.{len(strides)}.0"
+        x = self._convolve(x, f"{last}.conv", f"{last}.bn1", "hard_swish")
         x = layers.GlobalAveragePooling2D(keepdims=True)(x)
         return layers.Flatten()(self._convolve(x, "conv_head", None, "hard_swish"))
 
@@ -72,9 +90,10 @@ class BackboneLayers:
         y = self._convolve(x, f"{block}.conv_pw", next(norms), activation) if expands else x
         y = self._convolve(y, f"{block}.conv_dw", next(norms), activation, stride)
         if f"{block}.se.conv_reduce.weight" in self._weights:
+            inner, outer = ("silu", "sigmoid") if activation == "silu" else ("relu", "hard_sigmoid")
             gate = layers.GlobalAveragePooling2D(keepdims=True)(y)
-            gate = self._convolve(gate, f"{block}.se.conv_reduce", None, "relu")
-            gate = self._convolve(gate, f"{block}.se.conv_expand", None, "hard_sigmoid")
+            gate = self._convolve(gate, f"{block}.se.conv_reduce", None, inner)
+            gate = self._convolve(gate, f"{block}.se.conv_expand", None, outer)
             y = layers.Multiply()([y, gate])
         y = self._convolve(y, f"{block}.conv_pw{'l' * expands}", next(norms), None)
         return layers.Add()([x, y]) if stride == 1 and x.shape[-1] == y.shape[-1] else y
@@ -98,7 +117,6 @@ class BackboneLayers:
             "strides": stride,
             "padding": "valid" if stride > 1 else "same",
             "activation": activation,
-            "trainable": False,
         }
         if name.endswith("conv_dw"):
             layer = layers.DepthwiseConv2D(size, depthwise_initializer="zeros", **settings)

@@ -1,4 +1,4 @@
-"""A frozen ImageNet network that turns images into features, and remembers those it has made."""
+"""A pretrained network that turns images into features, and remembers those it has made."""
 
 from collections import OrderedDict
 from contextlib import suppress
@@ -45,11 +45,18 @@ class Backbone:
         self.network = keras.Model(pixels, features, name="backbone")
         self._remembered: OrderedDict[int, Features] = OrderedDict()
         self._remembered_bytes = 0
+        self.is_tuned = False
+
+    def copy(self, progress: Progress) -> "Backbone":
+        """One whose weights may be changed, until its first features are asked for."""
+        copy = Backbone(self.content, self.image_shape, progress)
+        copy.is_tuned = True
+        return copy
 
     def features(self, images: Pixels) -> Features:
         """Remembered by batch, not by image: the last digits can depend on an image's company."""
         images = images.astype(np.float32, copy=False)
-        key = xxhash.xxh3_128_intdigest(images.tobytes())
+        key = xxhash.xxh3_128_intdigest(np.ascontiguousarray(images).data)
         if key not in self._remembered:
             features = predict(self.network, images)
             self._remembered_bytes += features.nbytes

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from math import ceil
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -10,10 +11,10 @@ from numpy.typing import NDArray
 from robustlab.images import Labels
 from robustlab.models.classifier import chunks
 from robustlab.models.device import Device
+from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pretrained.backbone import Backbone, Features, open_backbone
 from robustlab.models.pretrained.classifier import PretrainedClassifier
 from robustlab.models.pretrained.weights import find_backbone
-from robustlab.models.recipe import TrainedRecipe
 from robustlab.models.training.batches import ImportanceSampler, Indices, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
@@ -25,6 +26,7 @@ Copy = tuple[Features, Labels]
 
 # The backbone's pass is nearly all of the cost: the most copies, and the most images in all.
 _COPIES = {"quick": (2, 1000), "standard": (5, 3000), "thorough": (15, 15_000)}
+_MOST_IMAGES = {"quick": 10_000, "standard": 50_000, "thorough": 100_000}
 _STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 500, 5, 150
 _LEARNING_RATE = 3e-3
 # The L2 penalty against the summed loss of the distinct images, so it fades as they grow.
@@ -32,33 +34,35 @@ _PENALTY = 25
 
 
 def train_pretrained(
-    recipe: TrainedRecipe, job: TrainingJob, device: Device, progress: Progress
+    recipe: NetworkRecipe, job: TrainingJob, device: Device, progress: Progress
 ) -> tuple[PretrainedClassifier, TrainingRecord]:
-    weights = find_backbone(job.training.backbone, progress)
+    weights = find_backbone(recipe.backbone_in(job.training), progress)
     backbone = open_backbone(weights, job.task.spec.shape, progress)
+    whole, job = len(job.train), job.sampled(_MOST_IMAGES[job.training.effort])
     count = _count_copies(recipe, job)
     copies = [_draw_copy(backbone, job, number, count, progress) for number in range(count)]
     schedule = _choose_schedule(job, count)
     kernel, bias, history = _fit(backbone, copies, job, schedule, progress)
-    source = (
-        "the training images" if count == 1 else f"{count} corrupted copies of the training set"
-    )
+    source = "the" if len(job.train) == whole else f"{len(job.train):,} of the"
+    source = f"{count} corrupted copies of " * (count > 1) + f"{source} training images"
     record = TrainingRecord(
         device=device.name,
         schedule=schedule,
         parameters=backbone.network.count_params() + kernel.size + bias.size,
         history=history,
         notes=(
-            f"The backbone is frozen; only a linear head was trained, on {source}.",
+            f"The backbone, {Path(recipe.backbone_in(job.training)).name}, is frozen; only "
+            f"a linear head was trained, on {source}.",
             *job.weighting_notes,
         ),
     )
-    return PretrainedClassifier(backbone, kernel, bias), record
+    return PretrainedClassifier(backbone, kernel, bias, job.task.resize), record
 
 
-def _count_copies(recipe: TrainedRecipe, job: TrainingJob) -> int:
+def _count_copies(recipe: NetworkRecipe, job: TrainingJob) -> int:
     training = job.training
-    if not (recipe.trained_on and recipe.redraw) or training.method == "plain":
+    is_first_step = recipe.network_in(training) == "fine-tuned"
+    if not (recipe.trained_on and recipe.redraw) or training.method == "plain" or is_first_step:
         return 1
     copies, images = _COPIES[training.effort]
     return max(1, min(copies, images // len(job.train), training.epochs or copies))

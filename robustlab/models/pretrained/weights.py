@@ -3,21 +3,51 @@
 import logging
 import os
 import re
+from math import sqrt
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from robustlab.data.images.spec import ImageSpec, Size
 from robustlab.errors import Cancelled, RobustLabError
+from robustlab.models.training.options import Effort, NetworkName
 from robustlab.progress import Progress
 
 BACKBONE_SIZE = (224, 224)
 """The size at which the backbones were trained."""
 
-MEGABYTES = {"timm/resnet18.a1_in1k": 47, "timm/mobilenetv3_small_100.lamb_in1k": 10}
+QUICK = "timm/mobilenetv3_large_100.ra_in1k"
+_BY_EFFORT = {
+    "quick": QUICK,
+    "standard": "timm/efficientnet_b0.ra_in1k",
+    "thorough": "facebook/dinov2-small",
+}
+MEGABYTES = {
+    **dict(zip(_BY_EFFORT.values(), (22, 21, 88), strict=True)),
+    "timm/resnet18.a1_in1k": 47,
+    "timm/mobilenetv3_small_100.lamb_in1k": 10,
+}
 """The backbones on offer. Other weights for the same architectures work too."""
 
 _FILE = "model.safetensors"
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?<!\.)/\w[\w.-]{0,95}(?<!\.)", re.ASCII)
+
+
+class Offline(RobustLabError):
+    """A backbone could not be downloaded."""
+
+
+def default_backbone(network: NetworkName, effort: Effort) -> str:
+    """The better ones are too slow to fine-tune on a CPU."""
+    return QUICK if network == "fine-tuned" else _BY_EFFORT[effort]
+
+
+def backbone_size(spec: ImageSpec) -> Size:
+    """Small photos gain little beyond half of the usual size, which takes a quarter of the time."""
+    height, width, _ = spec.shape
+    side = BACKBONE_SIZE[0] // (2 if min(spec.corrupted_shape[:2]) <= 56 else 1)
+    stretch = 1 if 0.5 < width / height < 2 else sqrt(width / height)
+    return max(1, round(side / stretch / 28)) * 28, max(1, round(side * stretch / 28)) * 28
 
 
 def is_hub_name(backbone: str, folder: Path = Path()) -> bool:
@@ -38,8 +68,7 @@ def find_backbone(backbone: str, progress: Progress) -> Path:
         return path
     if not path.is_dir():
         raise RobustLabError(
-            f"The backbone '{backbone}' is neither a folder nor a name such as "
-            f"{' or '.join(MEGABYTES)}."
+            f"The backbone '{backbone}' is neither a folder nor a name such as {QUICK}."
         )
     files = [path / _FILE] if (path / _FILE).is_file() else list(path.glob("[!.]*.safetensors"))
     if len(files) != 1:
@@ -91,11 +120,11 @@ def _download(name: str, progress: Progress) -> Path:
     except (hub.errors.RepositoryNotFoundError, hub.errors.RemoteEntryNotFoundError) as error:
         raise RobustLabError(
             f"There is no folder {name}, and huggingface.co has no public model of that name "
-            f"with a {_FILE}. Try {' or '.join(MEGABYTES)}."
+            f"with a {_FILE}. Try {QUICK}."
         ) from error
     except Exception as error:
         cause = getattr(error, "strerror", None) or "huggingface.co could not be reached"
-        raise RobustLabError(
+        raise Offline(
             f"Cannot download {name}: {cause}. Try again when online, choose a folder that holds "
             f"its {_FILE} (--backbone), or train from scratch (--network compact)."
         ) from error

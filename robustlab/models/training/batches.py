@@ -83,7 +83,10 @@ def feed(
     job: TrainingJob, draw: Draw, sampler: ImportanceSampler, size: int, threads: int
 ) -> Generator[TrainingBatch]:
     """Endless batches. They depend on `threads`, which sets how far ahead rounds are chosen."""
-    drawn = size * max(1, _DRAWN_VALUES // (size * prod(job.task.spec.shape)))
+    spec = job.task.spec
+    drawn = size * max(
+        1, _DRAWN_VALUES // (size * max(prod(spec.shape), prod(spec.corrupted_shape)))
+    )
     image_weights = job.image_weights
 
     def batches(rows: Indices, stands_for: Floats, number: int) -> list[TrainingBatch]:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.corruptions import Condition, corrupt
-from robustlab.images import Labels, Pixels
+from robustlab.images import Images, Keys, Labels, Pixels
 from robustlab.models.classifier import chunks
 from robustlab.models.examples import Examples, Rows, Task
 from robustlab.models.pca import Pca, fit_pca, pca_sample
@@ -65,14 +65,16 @@ class TrainingJob:
         images, targets = self._corrupt(self.train, rows, epoch)
         return (images if self.pca is None else self.pca.denoise(images)), targets
 
-    def draw_all(self, progress: Progress) -> NDArray[np.float32]:
-        """The whole training set, corrupted once."""
-        shape = self.task.spec.shape
-        images = np.empty((len(self.train), *shape), np.float32)
-        for rows in chunks(len(images), shape):
-            progress.update(self.stage)
-            images[rows], _ = self.draw(rows, epoch=0)
-        return images
+    def sampled(self, count: int) -> Self:
+        """With at most about so many training images."""
+        return replace(self, train=self.train.sample(count))
+
+    def at_input_size(self) -> Self:
+        if not (size := self.recipe.input_size(self.training, self.train)):
+            return self
+        return replace(
+            self, train=self.train.at_size(size), validation=self.validation.at_size(size)
+        )
 
     @cached_property
     def monitored(self) -> tuple[Pixels, Labels]:
@@ -85,9 +87,16 @@ class TrainingJob:
             rows = slice(max(_FEWEST_MONITORED, _MONITORED_VALUES // prod(spec.shape)))
             images, _ = self._corrupt(examples, rows, epoch=0)
         else:
-            images = corrupt(
-                examples.images(), self.validate_under, seed=self.seed, background=spec.background
-            )
+            condition = self.validate_under
+
+            def change(photos: Images, keys: Keys) -> Images:
+                return corrupt(
+                    photos, condition, seed=self.seed, background=spec.background, keys=keys
+                )
+
+            pieces = chunks(len(examples), spec.corrupted_shape)
+            changed: list[Any] = [examples.changed(rows, change) for rows in pieces]
+            images = np.concatenate(changed)
         if self.pca is not None and self.recipe.denoises_input:
             images = self.pca.denoise(images)
         return images, examples.labels[: len(images)]

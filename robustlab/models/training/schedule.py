@@ -48,7 +48,7 @@ def _batch_size(images_seen: int, device: Device) -> int:
 
 def _difficulty(job: TrainingJob) -> int:
     """A column of `_EPOCHS`. Corruption adds to what there is to learn, and rotation the most."""
-    recipe, shape = job.recipe, job.task.spec.shape
+    recipe, shape = job.recipe, job.task.spec.corrupted_shape
     steps = [
         step for each in recipe.trained_on for condition in each.one_of for step in condition.steps
     ]

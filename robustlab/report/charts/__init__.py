@@ -32,6 +32,8 @@ class Selection:
     image: int | None = None
     """An index into the run's test images."""
     subset: str | None = None
+    among: tuple[int, ...] | None = None
+    """Only these of the run's test images."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +187,8 @@ class ImageGrid(_Captioned):
     legend: tuple[tuple[str, Style], ...] = ()
     caption_titles: tuple[str, ...] = ()
     """What each line under an image is, for saving them as data."""
+    large: bool = False
+    """The images fill their `columns`, instead of being thumbnails."""
 
 
 @dataclass(frozen=True, slots=True)

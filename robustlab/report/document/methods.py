@@ -67,6 +67,7 @@ def _training(run: Run) -> str:
         f"{_reach(s.learning_rate for s in schedules)}, with any corruption drawn {drawn}"
         if schedules
         else "",
+        str(run.manifest.network_trial or "").removesuffix("."),
         ""
         if not any(recipe.needs_training_images for recipe in study.models)
         else f"Each recipe was trained {len(seeds)} times, with seeds {seeds[0]} to {seeds[-1]}"
@@ -82,13 +83,16 @@ def _reach(values: Iterable[float]) -> str:
 
 
 def _testing(results: Results) -> str:
-    plain = results.run.dataset.spec.background is not None
+    fill = "with the background"
+    if results.run.dataset.spec.background is None:
+        is_reflected = results.run.manifest.revisions.corruptions.get("rotate", 1) == 1
+        fill = "by reflection" if is_reflected else "by continuing each photo's own edges"
     same = len({run.study.seed for run in results.runs}) == 1
     return sentences(
         f"The models were scored under {counted(len(results.conditions), 'condition')}, "
         f"{'all' if same else 'within each run'} on the same corrupted images",
-        "Corners that a rotation uncovers are "
-        + ("filled with the background" if plain else "filled by reflection"),
+        *(f"“{each}” stands for {each.chain}" for each in results.conditions if each.name),
+        f"Corners that a rotation uncovers are filled {fill}",
         f"Conditions that {Path(benchmark).name} holds used its own images; if it has one "
         f"severity, that is listed as {ONLY_SEVERITY}. Any others are RobustLab's"
         if (benchmark := results.run.study.benchmark)

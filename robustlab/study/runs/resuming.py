@@ -48,6 +48,11 @@ def as_in_run(manifest: Manifest, dataset: Dataset, progress: Progress) -> Datas
 
 def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
     refuse_changed_files(folder, study.models, study.seeds)
+    settled = (
+        {"network": manifest.study.training.network} if study.training.network == "auto" else {}
+    )
+    backbone = study.training.backbone or manifest.study.training.backbone
+    study = study.for_data(dataset.spec).changed(training=settled | {"backbone": backbone})
     # Files may have moved; their content, not their path, says whether they are the same.
     new, old = (
         without_folders(each).changed(training=each.training) for each in (study, manifest.study)

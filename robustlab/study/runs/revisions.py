@@ -11,6 +11,7 @@ from robustlab.data import Dataset, Split
 from robustlab.data.photos import is_resized
 from robustlab.errors import RobustLabError
 from robustlab.models.examples import Examples
+from robustlab.models.recipe import TrainedRecipe
 from robustlab.progress import Notice, Progress
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.run import Revisions, Run, TrainedModel
@@ -64,22 +65,29 @@ def bring_up_to_date(run: Run, dataset: Dataset, progress: Progress) -> Run:
 def _current_revisions(run: Run, dataset: Dataset, progress: Progress) -> Revisions:
     then, finished = run.manifest.revisions, {model.name for model in run.models}
     sides = [recipe.photo_side() for recipe in run.study.models if recipe.name not in finished]
+    if any(isinstance(recipe, TrainedRecipe) for recipe in run.study.models):
+        sides.append(dataset.photo_side)
     side = (
         max(filter(None, [then.photo_side, *sides]), default=None) if is_resized(dataset) else None
     )
     photos = Examples.of(dataset, Split.TEST).photos(slice(_TYPICAL_OF), side)[:]
     shapes = sorted((photo.shape for photo in photos), key=lambda shape: min(shape[:2]))
+    own = dataset.spec.corrupted_shape
     steps = (step for condition in run.study.tests for step in condition.steps)
     now = Revisions(
         photo_side=side,
-        photo_shape=shapes[len(shapes) // 2] if side else None,
-        corruptions={step.name: step.corruption.revision for step in steps},
+        photo_shape=(own if side == dataset.photo_side else shapes[len(shapes) // 2])
+        if side
+        else None,
+        corruptions={step.name: step.corruption.revision_for(dataset.background) for step in steps},
         probes=then.probes,
     )
     for condition in _pending(run, now):
         progress.check()
         probe = run.as_tested(photos[:_PROBE_IMAGES], condition, slice(_PROBE_IMAGES))
-        now.probes[str(condition)] = xxhash.xxh3_64_hexdigest(b"".join(p.tobytes() for p in probe))
+        now.probes[condition.spelling] = xxhash.xxh3_64_hexdigest(
+            b"".join(p.tobytes() for p in probe)
+        )
     return now
 
 
@@ -88,8 +96,8 @@ def _outdated_conditions(run: Run, now: Revisions) -> set[Condition]:
     same_libraries = all(run.manifest.versions.get(n) == versions.get(n) for n in _IMAGE_LIBRARIES)
 
     def makes_other_images(condition: Condition) -> bool:
-        probe = then.probes.get(str(condition))
-        return probe != now.probes[str(condition)] if probe else not same_libraries
+        probe = then.probes.get(condition.spelling)
+        return probe != now.probes[condition.spelling] if probe else not same_libraries
 
     scored = {condition for model in run.models for condition in model.predictions}
     return {

@@ -1,6 +1,5 @@
 """A run as it is read: a study and each finished model's predictions. Needs no TensorFlow."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,6 +13,7 @@ from pydantic import Field, field_validator
 from robustlab.arrays import Arrays
 from robustlab.corruptions import Condition, corrupt
 from robustlab.data import CorruptedSet, Dataset, Split
+from robustlab.data.dataset import LEFT_OUT
 from robustlab.data.images.colour import with_channels
 from robustlab.data.images.spec import ImageSpec
 from robustlab.data.photos import by_shape, photos_at
@@ -27,7 +27,8 @@ from robustlab.models.training.history import TrainingRecord
 from robustlab.progress import Progress
 from robustlab.settings import Settings
 from robustlab.study.benchmark import stored_sets
-from robustlab.study.definition import Study
+from robustlab.study.definition import Study, recounted
+from robustlab.study.network_trial import NetworkTrial
 
 FORMAT_VERSION = 2
 UNSCORED = -1
@@ -56,6 +57,9 @@ class DatasetRecord(Settings):
     """Files that could not be read, or had no label."""
     conflicts: int = 0
     """Images that have a copy under another label."""
+    relabelled_tests: int = 0
+    """Test images whose label a review changed."""
+    left_out_tests: int = 0
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -63,6 +67,8 @@ class DatasetRecord(Settings):
             labels = dataset.labels[(dataset.sources == source) & (dataset.splits == split)]
             return tuple(np.bincount(labels, minlength=len(dataset.classes)).tolist())
 
+        before = dataset.unreviewed or dataset
+        was_test = before.splits == Split.TEST
         return cls(
             name=dataset.name,
             fingerprint=dataset.fingerprint,
@@ -76,6 +82,8 @@ class DatasetRecord(Settings):
             notes=tuple(map(without_files, dataset.notes)),
             skipped=len(dataset.skipped),
             conflicts=conflicts(dataset),
+            relabelled_tests=int((was_test & (dataset.labels != before.labels)).sum()),
+            left_out_tests=int((was_test & (dataset.splits == LEFT_OUT)).sum()),
         )
 
     @property
@@ -114,15 +122,10 @@ class Manifest(Settings):
     revisions: Revisions = Revisions()
     dataset: DatasetRecord
     study: Study
+    network_trial: NetworkTrial | None = None
 
     def recounted(self) -> Self:
-        """The default study's title counts its models, which options and extensions change."""
-        count = len(self.study.models)
-        words = {1: "One model", 4: "Four models"}.get(count, f"{count} models")
-        title = re.sub(r"^(One|Four|\d+) models?(?= on )", words, self.title)
-        return (
-            self.model_copy(update={"title": title}) if self.study.name == "four-models" else self
-        )
+        return self.model_copy(update={"title": recounted(self.study, self.title)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,6 +247,7 @@ class Run:
         self, photos: Photos, condition: Condition, rows: Rows, progress: Progress | None = None
     ) -> Photos:
         """The test photos at `rows`, corrupted exactly as every model of this run saw them."""
+        condition = condition.before_attack
         if (stored := self._stored_set(condition)) and self.test.positions is not None:
             images: Images = stored.load()[0][self.test.positions[rows]]
             return with_channels(images, self.dataset.spec.shape[2])

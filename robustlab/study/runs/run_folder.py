@@ -137,7 +137,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 def write_test(folder: Path, dataset: Dataset) -> None:
     test = Examples.of(dataset, Split.TEST)
-    leaked = np.isin(test.keys, dataset.keys[dataset.splits != Split.TEST])
+    leaked = np.isin(test.keys, dataset.keys[dataset.leaks()])
     scored = ScoredImages(test.keys, test.labels, test.sources, leaked, test.places)
     write_arrays(folder / _TEST, asdict(scored), compress=True)
 
@@ -175,7 +175,7 @@ def write_predictions(
     rows = predictions.values()
     ranks = [np.full_like(p.predicted, UNSCORED) if p.rank is None else p.rank for p in rows]
     arrays = {
-        "conditions": np.array([str(condition) for condition in predictions], str),
+        "conditions": np.array([condition.spelling for condition in predictions], str),
         "answers": np.array([each.predicted for each in rows], np.int16),
         "confidence": np.array([each.confidence for each in rows], np.float16),
         "ranks": np.array(ranks, np.int16),
@@ -232,7 +232,7 @@ def read_model(
         ):
             raise ValueError("the arrays do not match")
         for condition in manifest.study.tests:
-            if (row := rows.get(str(condition))) is not None:
+            if (row := rows.get(condition.spelling)) is not None:
                 rank = ranks[row] if ranks[row].max() > UNSCORED else None
                 predictions[condition] = Predictions(predicted[row], confidence[row], rank)
         recipe.check_extra_results(arrays, images, classes)

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QLineEdit
 
 from robustlab.analysis.wording import counted
 from robustlab.corruptions import SEVERITIES, Condition, corrupt
-from robustlab.data import Dataset, save_folders
+from robustlab.data import Dataset
 from robustlab.files import file_name
 from robustlab.images import Images
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
-from robustlab.study import corrupted_copy
+from robustlab.study import save_corrupted
 
 from ... import dialogs
 from ...opening import show_folder
@@ -222,7 +222,7 @@ class CorruptPage(Page):
         seed = self._state.draft.study.seed
 
         def work(progress: Progress) -> None:
-            save_folders(corrupted_copy(dataset, condition, seed, progress), folder, progress)
+            save_corrupted(dataset, condition, seed, folder, progress)
 
         def announce(_: None) -> None:
             text = f"Saved {counted(len(dataset), 'image')} in {folder}."

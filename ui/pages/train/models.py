@@ -15,21 +15,19 @@ from robustlab.models.recipe import Recipe, TrainedRecipe
 from robustlab.models.training.options import Training
 from robustlab.progress import Progress
 from robustlab.study import built_in_recipes
-from robustlab.study.advice import recommends_pretrained, uses_pretrained
 
 from ...overrides import guarded
 from ...samples import preview_pca, showpiece
-from ...state import AppState, Message
+from ...state import AppState
 from ...theme import CARD_GAP, GAP
 from ...widgets.frames import Card, Fold, Page, restyle
 from ...widgets.layout import STRETCH, add, clear, column, panel, row, scrolled
-from ...widgets.message import InlineMessage
 from ...widgets.pictures import Picture
 from ...widgets.text import ElidedLabel, Label
 from .settings import AdvancedSettings
 from .tests import TestsCard
 
-_USUAL = ("clean", "mixed", "rotated", "pca-denoised", "rotated-mixed", "broad")
+_USUAL = ("clean", "mixed", "rotated", "pca-denoised", "camera", "rotated-mixed")
 _COLUMNS = 2
 _DRAWS = 6
 
@@ -53,8 +51,7 @@ class ModelsTab(Page):
         parts = column(
             self._usual, self.more, self.tests, self.advanced, gap=GAP // 2, grow=self.tests
         )
-        self.advice = InlineMessage(closable=False)
-        add(self.body, self.advice, scrolled(parts))
+        add(self.body, scrolled(parts))
         state.draft.study_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
@@ -66,7 +63,6 @@ class ModelsTab(Page):
         hidden = [card for card in self.cards.values() if self._others.indexOf(card) >= 0]
         ticked = sum(card.tick.isChecked() for card in hidden)
         self.more.summary.setText(f"{ticked} ticked" if ticked else "")
-        self._advise()
         self.tests.refresh()
         self.settings.refresh()
         self.advanced.summary.setText(self.settings.summary())
@@ -78,18 +74,6 @@ class ModelsTab(Page):
                 chosen = [recipe for recipe in recipes if bool(recipe.denoiser) == has_denoiser]
                 work = partial(_training_pictures, draft.dataset, chosen)
                 worker.submit(work, self._show_pictures, key=self)
-
-    def _advise(self) -> None:
-        draft, advice = self._draft, None
-        if (
-            draft.dataset
-            and recommends_pretrained(draft.dataset)
-            and not uses_pretrained(draft.study)
-        ):
-            text = "With so few photos, a network pretrained on ImageNet usually does far better."
-            use = partial(draft.edit, training={"network": "pretrained"})
-            advice = Message(text, "info", "Use pretrained", use)
-        self.advice.show_message(advice)
 
     def _lay_out_cards(self) -> None:
         clear(self._usual)

@@ -23,6 +23,8 @@ from ...widgets.layout import form, row
 from ...widgets.text import tooltip
 
 _AUTOMATIC = "Automatic"
+_NETWORKS = {"auto": "Automatic, by a short trial"}
+_FOLDER = ""
 
 
 @guarded
@@ -43,7 +45,8 @@ class AdvancedSettings(Card):
         super().__init__()
         self._state, self._draft = state, state.draft
         self.network = Choice(
-            "Network", [(name.capitalize(), name) for name in get_args(NetworkName)]
+            "Network",
+            [(_NETWORKS.get(name, name.capitalize()), name) for name in get_args(NetworkName)],
         )
         self.method = Choice("Method", [("Fast", "fast"), ("Plain, as published", "plain")])
         self.method.setToolTip(
@@ -85,10 +88,11 @@ class AdvancedSettings(Card):
         study = self._draft.study
         training = study.training
         self.network.set_value(training.network)
-        known = dict.fromkeys((*MEGABYTES, training.backbone))
-        self.backbone.set_options([*((Path(n).name, n) for n in known), ("From a folder…", None)])
+        known = dict.fromkeys(filter(None, (*MEGABYTES, training.backbone)))
+        named = ((Path(name).name, name) for name in known)
+        self.backbone.set_options([(_AUTOMATIC, None), *named, ("From a folder…", _FOLDER)])
         self.backbone.set_value(training.backbone)
-        self.backbone.setEnabled(uses_pretrained(study))
+        self.backbone.setEnabled(uses_pretrained(study) or training.network == "auto")
         self.method.set_value(training.method)
         for box, value in (
             (self.seed, study.seed),
@@ -110,7 +114,7 @@ class AdvancedSettings(Card):
         return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in changed)
 
     def _on_backbone_chosen(self, backbone: str | None) -> None:
-        if backbone:
+        if backbone != _FOLDER:
             self._train_with("backbone", backbone)
         elif not choose_backbone(self, self._state):
             self.refresh()
