@@ -1,20 +1,14 @@
-"""Starting work that may need a question first: training, and bringing or taking a model."""
-
-from functools import partial
-from pathlib import Path
+"""Starting work that may need a question first: training, and bringing a model."""
 
 from PySide6.QtWidgets import QWidget
 
-from robustlab.files import file_name
-from robustlab.models.export.keras_file import export_model
-from robustlab.study import Run, open_model
+from robustlab.study import Run
 from robustlab.study.advice import backbone_download, uses_pretrained
 
 from . import dialogs
-from .opening import open_sheet, show_folder
+from .opening import open_sheet
 from .state import AppState
 
-_KERAS_FILE = {".keras": "Keras model"}
 _SCRATCH = "Train from scratch"
 
 
@@ -49,19 +43,3 @@ def add_model_file(parent: QWidget, state: AppState, run: Run | None = None) -> 
     """To `run`, by default the current one, whose images it is then tested on."""
     if run := run or state.runs.current:
         open_sheet(parent, state, (), run)
-
-
-def save_model(parent: QWidget, state: AppState, run: Run, name: str) -> None:
-    path = dialogs.save_file(parent, "Export the model", f"{file_name(name)}.keras", _KERAS_FILE)
-    if path is None:
-        return
-
-    def announce(script: Path) -> None:
-        text = f"Saved {path.name}, which needs only Keras. {script.name} shows how to use it."
-        state.messages.info(text, "Show", partial(show_folder, path.parent))
-
-    state.keras.submit(
-        lambda progress: export_model(open_model(run, name, None, progress), path),
-        announce,
-        title=f"Export {name}",
-    )

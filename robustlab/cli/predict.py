@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from robustlab.cli import options
+from robustlab.cli import options, unsure
 from robustlab.cli.terminal import say, terminal_progress
 
 
@@ -14,17 +14,21 @@ def predict(
     run: options.RunFolder,
     path: Annotated[Path, typer.Argument(help="An image, a folder of images or an .npz with x.")],
     model: options.ModelName,
+    accuracy: unsure.Accuracy = None,
+    threshold: unsure.Threshold = None,
     seed: options.ModelSeed = None,
 ) -> None:
     """Print one model's prediction for each image, as CSV."""
     from robustlab.data import read_unlabelled
     from robustlab.data.readers.listing import existing_path
-    from robustlab.report.render.chart_data import Row, csv_text
+    from robustlab.files import Row, csv_text
+    from robustlab.models.export.description import with_unsure
     from robustlab.study import open_model, open_run
 
     opened = open_run(run)
     opened.model(model, seed)
     existing_path(path)
+    threshold = unsure.threshold_for(opened, model, seed, accuracy, threshold)
     with terminal_progress() as progress:
         classifier = open_model(opened, model, seed, progress)
         side = classifier.clean_side(opened.manifest.revisions.photo_side)
@@ -33,8 +37,10 @@ def predict(
         probabilities = classifier.probabilities(images, progress)
     for file in skipped:
         say(f"Skipped {file.path}: {file.reason}")
-    classes = classifier.classes
+    classes = with_unsure(classifier.classes) if threshold else classifier.classes
     rows: list[Row] = [["image", "label", "confidence"]]
     for name, scores in zip(names, probabilities, strict=True):
-        rows.append([name, classes[scores.argmax()], round(float(scores.max()), 4)])
+        confidence = float(scores.max())
+        label = classes[scores.argmax() if confidence >= (threshold or 0) else -1]
+        rows.append([name, label, round(confidence, 4)])
     sys.stdout.write(csv_text(rows))

@@ -15,7 +15,6 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from robustlab.data import Split
 from robustlab.models.examples import Examples
-from robustlab.models.export.keras_file import export_model
 from robustlab.models.model import train_model
 from robustlab.models.pretrained.weights import MEGABYTES
 from robustlab.models.training.job import TrainingJob
@@ -42,7 +41,7 @@ def models(scratch):
         yield network, trained(clean, network=network)
     for backbone in MEGABYTES:
         yield backbone, trained(clean, network="pretrained", backbone=backbone)
-    export_model(trained(clean, network="deep"), path := scratch / "theirs.keras")
+    trained(clean, network="deep").classifier.as_keras().save(path := scratch / "theirs.keras")
     file = {"name": "theirs", "file": {"path": str(path), "scaling": "0..255"}}
     yield "a .keras file", trained(Study().changed(models=[file]).models[0])
 

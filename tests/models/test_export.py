@@ -2,25 +2,27 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
 import pytest
-import typer
 from PIL import Image
-from typer.testing import CliRunner
 
-from robustlab.cli.export import export
+from robustlab.corruptions import CLEAN
 from robustlab.data import DataRequest, open_dataset
 from robustlab.errors import RobustLabError
-from robustlab.models.export.keras_file import export_model
+from robustlab.models.export import exporting, layers
+from robustlab.models.export.checking import Sample
+from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.files.vetting import check_model_file
 from robustlab.models.model import train_model
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Denoiser
 from robustlab.papers.strings import AngleRecipe
 from robustlab.progress import Progress
-from robustlab.study import Study, find_recipe, run_study
+from robustlab.study import find_recipe, open_run
 from tests.models.outside_models import (
     import_keras,
     job_for,
@@ -28,6 +30,7 @@ from tests.models.outside_models import (
     save_tiny_resnet,
     split_of,
 )
+from tests.ui.driving import write_class_folders
 
 CLASSES = ("<b>x</b>", "$5_$10", "_a", "=1+1", "a&b%", "猫", '"""', "{0}", "\\", "it's")
 RECIPES = [
@@ -41,12 +44,18 @@ WITHOUT_ROBUSTLAB = """
 import runpy, sys
 from pathlib import Path
 sys.modules["robustlab"] = None
-import keras, numpy as np
-for path in Path().glob("*.keras"):
-    np.save(path.stem, keras.saving.load_model(path).predict_on_batch(np.load("images.npy")))
+import numpy as np
 sys.argv.append("image.png")
-runpy.run_path("deep-usage.py")
+for path in Path().glob("*-usage.py"):
+    np.save(path.stem, runpy.run_path(str(path))["classify"](np.load(f"{path.stem}-in.npy")))
 """
+
+
+def export_model(model, path, images=None, **options):
+    shape = model.classifier.preprocessing.shape
+    if images is None:
+        images = np.random.default_rng(0).integers(0, 256, (8, *shape), np.uint8)
+    return exporting.export_model(model, path, [Sample("some", images)], Progress(), **options)
 
 
 @pytest.fixture(scope="module")
@@ -64,35 +73,76 @@ def models(digits, tmp_path_factory):
     return {job.recipe.name: train_model(job, Progress())[0] for job in jobs}
 
 
-def test_every_network_answers_the_same_without_robustlab(digits, models, tmp_path):
+def test_every_network_answers_the_same_in_every_runtime_without_robustlab(
+    digits, models, tmp_path
+):
     images, _ = split_of(digits)
-    np.save(tmp_path / "images.npy", images)
     Image.fromarray(images[0, ..., 0]).save(tmp_path / "image.png")
-    for name, model in models.items():
-        export_model(model, tmp_path / f"{name}.keras")
-        file = check_model_file(tmp_path / f"{name}.keras")
-        assert (file.signature.size, file.metadata.classes.value) == ((12, 12), model.task.classes)
-        assert file.metadata.scaling.value == ((0,), (1 / 255,))
+    expected = {}
+    for (name, model), suffix in product(models.items(), exporting.FORMATS):
+        path = tmp_path / f"{name}-{suffix[1:]}{suffix}"
+        pixels = export_model(model, path, images[:8]).description.preprocessing.apply(images)
+        np.save(tmp_path / f"{path.stem}-usage-in.npy", pixels)
+        stated = check_model_file(path).metadata
+        assert (stated.classes.value, stated.scaling.value) == (CLASSES, ((0,), (1 / 255,)))
+        expected[path.stem] = model.probabilities(images, Progress())
     command = [sys.executable, "-X", "utf8", "-c", WITHOUT_ROBUSTLAB]
     printed = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
-    for name, model in models.items():
-        ours, theirs = model.probabilities(images, Progress()), np.load(tmp_path / f"{name}.npy")
+    for name, ours in expected.items():
+        theirs = np.load(tmp_path / f"{name}-usage.npy")
         assert theirs == pytest.approx(ours, abs=1e-4), name
         assert (theirs.argmax(axis=1) == ours.argmax(axis=1)).all(), name
-    assert f"image.png {CLASSES[np.load(tmp_path / 'deep.npy')[0].argmax()]} " in printed
-    with ZipFile(tmp_path / "deep.keras") as archive:
+    assert printed.count(f"image.png {CLASSES[expected['deep-onnx'][0].argmax()]} ") >= 3
+    with ZipFile(tmp_path / "deep-keras.keras") as archive:
         assert tuple(json.loads(archive.read("classes.json"))) == CLASSES
 
 
-def test_an_exported_file_imports_again(digits, models, tmp_path):
-    export_model(models["compact"], tmp_path / "again.keras")
-    recipe = find_recipe(str(tmp_path / "again.keras"))
-    again, _ = train_model(job_for(digits, recipe), Progress())
+@pytest.mark.parametrize("suffix", exporting.FORMATS)
+def test_an_export_with_a_threshold_imports_again_and_says_unsure(digits, models, tmp_path, suffix):
     images, _ = split_of(digits)
     ours = models["compact"].probabilities(images, Progress())
-    assert again.probabilities(images, Progress()) == pytest.approx(ours, abs=1e-4)
-    with pytest.raises(RobustLabError, match="not a network that was trained here"):
-        export_model(again, tmp_path / "twice.keras")
+    threshold = float(np.sort(ours.max(axis=1))[100:102].mean())
+    export_model(models["compact"], tmp_path / f"again{suffix}", images, threshold=threshold)
+    recipe = find_recipe(str(tmp_path / f"again{suffix}"))
+    again, _ = train_model(job_for(digits, recipe), Progress())
+    theirs, is_sure = again.probabilities(images, Progress()), ours.max(axis=1) >= threshold
+    assert again.classes == (*CLASSES, "unsure") and (~is_sure).sum() == 101
+    assert theirs[is_sure, :-1] == pytest.approx(ours[is_sure], abs=1e-4)
+    assert theirs[:, -1] == pytest.approx(1.0 * ~is_sure)
+
+
+@pytest.mark.parametrize("suffix", exporting.FORMATS)
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_an_imported_keras_model_takes_its_scaling_and_class_order_inside(
+    tmp_path, suffix, outputs
+):
+    keras = import_keras()
+    keras.utils.set_random_seed(0)
+    path = save_stripes(tmp_path / "stripes.npz", shape=(12, 16, 3))
+    dataset = open_dataset(DataRequest(paths=(str(path),)), Progress())
+    network = [keras.Input((3, 8, 8)), keras.layers.Flatten(), keras.layers.Dense(outputs)]
+    keras.Sequential(network).save(tmp_path / "theirs.keras")
+    settings = {"scaling": "imagenet", "channels": "bgr", "resize": "crop", "crop_fraction": 0.8}
+    file = {"path": str(tmp_path / "theirs.keras"), "classes": ("1", "0"), **settings}
+    theirs, _ = train_model(job_for(dataset, FileRecipe(name="theirs", file=file)), Progress())
+    images, _ = split_of(dataset)
+    export_model(theirs, tmp_path / f"out{suffix}", images)
+    again, _ = train_model(
+        job_for(dataset, find_recipe(str(tmp_path / f"out{suffix}"))), Progress()
+    )
+    expected = theirs.probabilities(images, Progress())
+    assert again.probabilities(images, Progress()) == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_export_that_answers_otherwise_is_not_kept(digits, models, tmp_path, monkeypatch):
+    (path := tmp_path / "m.onnx").write_text("earlier")
+    build = layers.exported_network
+    monkeypatch.setattr(layers, "exported_network", lambda *_: build(models["compact"], None))
+    images, _ = split_of(digits)
+    for int8 in (None, exporting.Calibration(images[:8], images[:8])):
+        with pytest.raises(RobustLabError, match="was not written"):
+            export_model(models["deep"], path, images, int8=int8)
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier"
 
 
 @pytest.mark.parametrize(
@@ -105,40 +155,53 @@ def test_oblong_images_turn_as_they_do_in_the_app(tmp_path, shape, background):
     dataset = replace(dataset, spec=replace(dataset.spec, background=background))
     recipe = NetworkRecipe(name="averaged", network="original", average_turns=True)
     model, _ = train_model(job_for(dataset, recipe, epochs=1), Progress())
-    export_model(model, tmp_path / "m.keras")
     # Multiples of four stay whole when interpolated, which leaves no rounding to differ in.
     images = np.random.default_rng(0).integers(0, 64, (20, *shape), np.uint8) * 4
+    export_model(model, tmp_path / "m.onnx", images + 1)
+    export_model(model, tmp_path / "m.tflite", images + 1)
+    export_model(model, tmp_path / "m.keras", images)
     exported = import_keras().saving.load_model(tmp_path / "m.keras").predict_on_batch(images)
     assert exported == pytest.approx(model.probabilities(images, Progress()), abs=1e-5)
 
 
 def test_an_edited_script_is_kept(models, tmp_path):
-    script = export_model(models["deep"], tmp_path / "m.keras")
-    assert export_model(models["deep"], tmp_path / "m.keras") == script
+    script = export_model(models["deep"], tmp_path / "m.keras").script
+    assert export_model(models["deep"], tmp_path / "m.keras").script == script
     script.write_text("mine")
-    assert export_model(models["deep"], tmp_path / "m.keras").name == "m-usage-2.py"
+    assert export_model(models["deep"], tmp_path / "m.keras").script.name == "m-usage-2.py"
     assert script.read_text() == "mine"
 
 
-def test_the_command(digits, tmp_path):
-    study = Study().changed(
-        models=["clean", "naive-bayes"], tests=["clean"], training={"epochs": 1}
-    )
-    run = run_study(study, digits, tmp_path / "run", Progress())
-    app = typer.Typer()
-    app.command()(export)
+def test_the_command(robustlab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("robustlab.report.outputs.save_chart", lambda *_, **__: None)
+    write_class_folders(tmp_path / "shapes", each=40)
+    models = ("--models", "clean,naive-bayes", "--effort", "quick")
+    robustlab("run", "--data", "shapes", *models, "--test", "clean", "--out", "run")
 
-    def command(model, out, *more):
-        arguments = [str(run.folder), "--model", model, "--out", str(tmp_path / out), *more]
-        return CliRunner().invoke(app, arguments, catch_exceptions=False)
+    def export(model, out, *more, status=0):
+        return robustlab("export", "run", "--model", model, "--out", out, *more, status=status)
 
-    assert "m-usage.py" in command("clean", "m.keras").stdout
-    assert command("clean", "m.keras", "--force", "--seed", "0").exit_code == 0
-    for model, out, message in [
-        ("clean", "m.keras", "already exists"),
-        ("clean", "m.h5", "end in .keras"),
-        ("naive-bayes", "n.keras", "not a network"),
+    for suffix in ("onnx", "tflite"):
+        assert "48 of 48 clean and corrupted" in export("clean", f"m.{suffix}").out
+        printed = export("clean", f"small.{suffix}", "--int8").out
+        assert "Same label" in printed and "fog@3" in printed
+        assert Path(f"small.{suffix}").stat().st_size < 0.4 * Path(f"m.{suffix}").stat().st_size
+    files = ("m.onnx", "m.tflite", "small.onnx", "small.tflite")
+    robustlab("test", *files, "--data", "shapes", "--test", "rotate=5", "--out", "again")
+    again = open_run(Path("again"))
+    for model in again.models:
+        assert (model.predictions[CLEAN].predicted == again.test.labels).mean() > 0.95
+
+    for arguments, message in [
+        (("clean", "m.onnx"), "already exists"),
+        (("clean", "m.h5"), "must end in"),
+        (("clean", "m.keras", "--int8"), "an .onnx or a .tflite"),
+        (("clean", "m.keras", "--accuracy", "0.99"), "a percentage"),
+        (("naive-bayes", "n.keras"), "not a network"),
     ]:
-        with pytest.raises(RobustLabError, match=message):
-            command(model, out)
-    assert {path.name for path in tmp_path.iterdir()} == {"run", "m.keras", "m-usage.py"}
+        assert message in export(*arguments, status=2).err
+    Path("shapes").rename("moved")
+    assert "random patterns" in export("clean", "m.keras").out
+    assert "needs them" in export("clean", "n.onnx", "--int8", status=2).err
+    assert "test images" in export("clean", "m.keras", "--force", "--data", "moved").out

@@ -4,6 +4,7 @@ import PIL.Image
 from robustlab.study import example_folder, open_run
 from tests.ui.driving import click, drop, pick, visit
 from ui import dialogs
+from ui.exporting import ExportDialog
 
 
 def test_a_network_is_exported_from_the_menu(
@@ -12,7 +13,12 @@ def test_a_network_is_exported_from_the_menu(
     state.runs.show(open_run(example_folder()))
     monkeypatch.setattr(dialogs, "save_file", lambda _, __, name, ___: tmp_path / name)
     pick(window.menus.models, "mixed")
+    dialog = window.findChild(ExportDialog)
+    click(dialog.format.buttons[".keras"])
+    assert not dialog.int8.isEnabled()
+    click(dialog.start)
     settle()
+    assert "random patterns" in messages[-1].text
     assert messages[-1].kind == "info" and (tmp_path / "mixed.keras").stat().st_size > 10_000
 
 

@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 from robustlab import __version__
 from robustlab.files import file_name
 from robustlab.folders import user_folder
-from robustlab.models.export.keras_file import why_not_exportable
-from robustlab.study import save_study
+from robustlab.study import Run, save_study
+from robustlab.study.exporting import why_not_exportable
 
 from .. import dialogs
+from ..exporting import ExportDialog
 from ..icons import app_icon
-from ..launching import add_model_file, save_model, train_draft
+from ..launching import add_model_file, train_draft
 from ..opening import choose_file, choose_folder, fill_recent, open_sheet, show_folder
 from ..pages import PAGES
 from ..preferences import Preferences
@@ -102,11 +103,14 @@ class Menus(QObject):
     def _fill_models(self, menu: QMenu) -> None:
         if run := self._state.runs.current:
             for recipe in dict.fromkeys(model.recipe for model in run.models):
-                export = partial(save_model, self._window, self._state, run, recipe.name)
+                export = partial(self._export_model, run, recipe.name)
                 action = menu.addAction(literal(f"{recipe.name}…"), export)
-                if reason := why_not_exportable(recipe):
+                if reason := why_not_exportable(run.model(recipe.name)):
                     action.setEnabled(False)
                     action.setToolTip(tooltip(reason))
+
+    def _export_model(self, run: Run, name: str) -> None:
+        ExportDialog(self._window, self._state, run, name).open()
 
     def _save_study(self) -> None:
         study = self._state.draft.study

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from robustlab.analysis import ALL, Results, same_test_images
-from robustlab.corruptions import Condition
+from robustlab.corruptions import CLEAN, Condition
 from robustlab.images import Image
 from robustlab.papers.findings import study_findings
 from robustlab.progress import Progress
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 class Comparison(QObject):
     changed = Signal()
     """`results` is a new object."""
-    image_offered = Signal(object)
-    """An image for the Try page, which exists by then."""
+    image_offered = Signal(object, object, object)
+    """An image, its condition and its row, for the Try page, which exists by then."""
 
     def __init__(self, state: "AppState") -> None:
         super().__init__(state)
@@ -96,9 +96,10 @@ class Comparison(QObject):
         self.state.extend(models=[recipe])
         self.state.messages.info(f"“{recipe.name}” joins the comparison once it has trained.")
 
-    def try_image(self, image: Image) -> None:
+    def try_image(self, image: Image, condition: Condition = CLEAN, row: int | None = None) -> None:
+        """`image` is uncorrupted. `row` is its place among the run's test images, if it is one."""
         self.state.go_to("try")
-        self.image_offered.emit(image)
+        self.image_offered.emit(image, condition, row)
 
     def _admit(self, run: Run) -> None:
         if self.results and run.folder not in [each.folder for each in self.results.runs]:

@@ -43,7 +43,7 @@ class Metadata:
     """In output order. Their number is unchecked if the signature does not give the outputs."""
     scaling: Stated[MeansAndDeviations] | None = None
     channels: Stated[Literal["rgb", "bgr"]] | None = None
-    resize: Stated[Literal["stretch", "crop"]] | None = None
+    resize: Stated[Literal["working", "stretch", "crop"]] | None = None
     crop_fraction: Stated[float] | None = None
     """The part of the shorter side that the centre crop keeps."""
     interpolation: Stated[Interpolation] | None = None

@@ -1,18 +1,39 @@
 """The preprocessing that goes without saying for the exports of well-known tools."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
 
 from robustlab.models.files.metadata import (
     MINUS_ONE_TO_ONE,
+    ZERO_TO_255,
     ZERO_TO_ONE,
     Metadata,
     class_names_in,
 )
 from robustlab.models.files.signature import Signature, Unusable
+from robustlab.models.preprocessing import Preprocessing
+
+DESCRIPTION = "robustlab.json"
+"""What our exports call their description, as a packed file or an ONNX property."""
 
 _ULTRALYTICS_TASKS = ("detect", "segment", "pose", "obb")
+
+
+def robustlab_export(text: str) -> Metadata:
+    description = json.loads(text)
+    stated = Preprocessing.model_validate(description["preprocessing"])
+    return Metadata.of(
+        "RobustLab's export",
+        classes=class_names_in(description["classes"]),
+        scaling=ZERO_TO_255,
+        channels="rgb",
+        resize=stated.resize,
+        crop_fraction=stated.crop_fraction if stated.resize == "crop" else None,
+        interpolation=stated.interpolation,
+        size=stated.shape[:2],
+    )
 
 
 def teachable_machine(layer_names: Iterable[str], signature: Signature) -> Metadata:

@@ -11,7 +11,7 @@ import onnx
 from numpy.typing import NDArray
 
 from robustlab.models.files.formats import onnx_graph
-from robustlab.models.files.formats.conventions import ultralytics
+from robustlab.models.files.formats.conventions import DESCRIPTION, robustlab_export, ultralytics
 from robustlab.models.files.formats.loader import Runtime
 from robustlab.models.files.formats.onnx_vetting import vetted_model
 from robustlab.models.files.metadata import MINUS_ONE_TO_ONE, ZERO_TO_255, ZERO_TO_ONE, Metadata
@@ -53,6 +53,8 @@ class OnnxFile:
         )
 
     def metadata(self) -> Iterator[Metadata]:
+        if ours := self._properties.get(DESCRIPTION):
+            yield robustlab_export(ours)
         yield self._stated
         properties = {key: value.lower() for key, value in self._properties.items()}
         yield Metadata.of(
@@ -109,11 +111,16 @@ class OnnxFile:
             return Metadata.ignoring(_SOURCE, "its names or imgsz are not in the usual form")
 
 
-def _session(content: bytes) -> Any:
+def import_onnxruntime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _session(content: bytes) -> Any:
+    onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _FATAL_ONLY
     # Otherwise the runtime guesses the format, and might read the bytes differently.

@@ -9,7 +9,7 @@ from zipfile import ZipFile, is_zipfile
 from flatbuffers import number_types
 from flatbuffers.table import Table
 
-from robustlab.models.files.formats.conventions import ultralytics
+from robustlab.models.files.formats.conventions import DESCRIPTION, robustlab_export, ultralytics
 from robustlab.models.files.metadata import Metadata, means_and_deviations, parse_class_names
 
 _SOURCE = "the TFLite metadata"
@@ -26,6 +26,8 @@ _NORMALISATION, _AXIS_LABELS = 1, 2
 
 def embedded_metadata(content: bytes, description: bytes | None) -> Iterator[Metadata]:
     """`description` is the buffer that the model lists as TFLITE_METADATA."""
+    if ours := _packed_text(content, DESCRIPTION):
+        yield robustlab_export(ours)
     if exported := _packed_text(content, "metadata.json"):
         yield ultralytics(json.loads(exported), _SOURCE)
     if not description:
