@@ -143,7 +143,16 @@ class Results:
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
-        """Those on which some model was scored, in the studies' order."""
+        """Those on which some model was scored, in the studies' order. Never an attack."""
+        return tuple(each for each in self._tests if not each.attack)
+
+    @cached_property
+    def attacks(self) -> tuple[Condition, ...]:
+        """Their scores are only upper bounds, so they stay out of every mean and ranking."""
+        return tuple(each for each in self._tests if each.attack)
+
+    @cached_property
+    def _tests(self) -> tuple[Condition, ...]:
         planned = dict.fromkeys(test for run in self.runs for test in run.study.tests)
         return tuple(condition for condition in planned if self.models_under(condition))
 

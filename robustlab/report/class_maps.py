@@ -115,7 +115,11 @@ def confusion_difference(results: Results, model: str, other: str, condition: Co
 def error_grid(results: Results, model: str, including: Condition | None = None) -> HeatMap:
     """Errors for each class under the main conditions, and under one more if given."""
     wanted = {*main_conditions(results), including}
-    conditions = [c for c in results.conditions if c in wanted and results.scored(model, c)]
+    conditions = [
+        c
+        for c in (*results.conditions, *results.attacks)
+        if c in wanted and results.scored(model, c)
+    ]
     classes = results.classes
     sizes, errors = (
         np.array([count(results, model, c) for c in conditions], np.int64).reshape(-1, len(classes))

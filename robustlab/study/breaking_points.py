@@ -115,6 +115,8 @@ def measure(
 
     curves: dict[str, Curve] = {}
     for condition, each in predictions.items():
+        if condition.attack:
+            continue
         if len(condition.steps) == 1 and (step := condition.steps[0]).corruption.graded:
             level, highest = step.span(scorer.run.tested_shape)
             if level == highest and (away := offset(step.corruption, level)):

@@ -90,7 +90,7 @@ def test_an_image_can_be_seen_closely_and_tried(page, window, state, settle):
     assert np.array_equal(closer.original.image, original)
     assert np.array_equal(closer.tested.image, np.rot90(original))
     click(closer.try_it)
-    assert np.array_equal(window.page.input.canvas.image, np.rot90(original))
+    assert np.array_equal(window.page.input.canvas.image, original)
 
 
 def test_an_image_from_another_page_opens_with_its_cell(page, run, window, state, settle):

@@ -1,7 +1,7 @@
 """A grid of images with lines of captions under each."""
 
 from PySide6.QtCore import QRect, QRectF, QSize, QTimer, Signal
-from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
 
 from robustlab.report.charts import Caption, ImageGrid
 
@@ -41,11 +41,26 @@ class TileGrid(Thumbnails):
         captions = {caption for tile in tiles[:200] for caption in tile.captions}
         widest = max(map(self._caption_width, captions), default=0)
         self._width = max(image_width, min(widest, _WIDEST_CAPTION))
+        self._enlarge()
         self.show_images(len(tiles), lambda at: tiles[at].image, str, lambda at: tiles[at].tooltip)
         QTimer.singleShot(0, self, self._check_end)
 
     def natural_height(self) -> int:
         return min(max(-(-self.count // self._columns), 1), 3) * self._row_height
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._enlarge()
+        super().resizeEvent(event)
+
+    def _enlarge(self) -> None:
+        """Large tiles fill the width, as far as all their rows then stay in view."""
+        grid, room = self._grid, self.viewport().size()
+        if grid.large and grid.columns and grid.tiles:
+            height, width, _ = grid.tiles[0].image.shape
+            rows, captions = -(-len(grid.tiles) // grid.columns), self._row_height - self._side
+            self._width = max(room.width() // grid.columns - GAP, 1)
+            fitting = min(self._width * height // width, room.height() // rows - captions)
+            self._side = max(fitting, _LARGE_SIDE)
 
     def _check_end(self) -> None:
         bar = self.verticalScrollBar()

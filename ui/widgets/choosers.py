@@ -41,15 +41,17 @@ class RunChooser(Choice[Path]):
 
 
 class ConditionChoice(Choice[Condition]):
-    def __init__(self) -> None:
+    def __init__(self, *, attacks: bool = False) -> None:
         super().__init__("Condition", letters=18)
+        self._has_attacks = attacks
         self.setToolTip(tooltip("What was done to the test images."))
         self._offered: tuple[Condition, ...] = ()
         self._data = ""
 
     def follow(self, results: Results, model: str | None = None) -> Condition:
         """Offer what was scored, for one model or any, and keep the choice if it is among that."""
-        offered = tuple(c for c in results.conditions if not model or results.scored(model, c))
+        tests = results.conditions + results.attacks * self._has_attacks
+        offered = tuple(c for c in tests if not model or results.scored(model, c))
         data = results.run.dataset.fingerprint
         if (offered, data) != (self._offered, self._data):
             is_kept = data == self._data and self.value in offered

@@ -23,7 +23,7 @@ from robustlab.models.files.signature import Signature, Unusable
 from robustlab.models.preprocessing import Preprocessing
 from robustlab.models.settling.classes import matches
 
-_OTHER = "another label"
+OTHER_LABEL = "another label"
 # With this many images of a class and none given its name, that name is probably spelt otherwise.
 _FEWEST_UNMATCHED = 5
 
@@ -85,7 +85,9 @@ def wrapped_function(
         return _by_place(function, len(options.classes or classes)), options
     with function.blamed():
         function = _by_name(function, classes, first, labels)
-    return function, options.model_copy(update={"classes": (*classes, _OTHER), "class_order": None})
+    return function, options.model_copy(
+        update={"classes": (*classes, OTHER_LABEL), "class_order": None}
+    )
 
 
 def _are_the_classes_own(

@@ -10,6 +10,7 @@ from robustlab.corruptions import CLEAN, Condition
 from robustlab.report.charts import HeatMap, Selection
 from robustlab.report.class_maps import confusion_maps
 from robustlab.study import SUITES, recipe_against
+from robustlab.study.runs.run import UNSCORED
 
 # With more test images than this, counts are too long for the cells of a small matrix.
 _MOST_COUNTED = 1500
@@ -44,7 +45,8 @@ def telling_pair(results: Results, condition: Condition) -> tuple[str, str]:
 
 def is_weak(results: Results, model: str, condition: Condition) -> bool:
     """Whether the model falls clearly below its clean score, and a remedy could be trained."""
-    if not (results.run.dataset.counts["train"] and _hurts(results, model, condition)):
+    can_train = results.run.dataset.counts["train"] and not condition.attack
+    if not (can_train and _hurts(results, model, condition)):
         return False
     remedy = recipe_against(condition).name
     return all(recipe.name != remedy for recipe in results.run.study.models)
@@ -75,6 +77,8 @@ def predictions_for(results: Results, condition: Condition, image: int) -> list[
     lines = [f"True class: {results.classes[results.run.test.labels[image]]}"]
     for model in results.models_under(condition):
         said = results.scored(model, condition)[0].predictions[condition]
+        if said.predicted[image] == UNSCORED:
+            continue
         confidence = percent(float(said.confidence[image]), 0)
         lines.append(
             f"{model}: {results.predicted_name(model, said.predicted[image])} ({confidence})"

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from robustlab.analysis import Results, find_images, only_right_in, telling_images
 from robustlab.analysis.wording import counted, percent
 from robustlab.corruptions import Condition
-from robustlab.data.photos import take
 from robustlab.images import Image, Photos
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
 from robustlab.report.charts.labelling import (
@@ -22,6 +21,7 @@ from robustlab.report.charts.labelling import (
     style_of,
 )
 from robustlab.report.themes import Style
+from robustlab.study.attacks import as_seen
 
 
 def image_grid(
@@ -33,6 +33,7 @@ def image_grid(
     true_class: int | None = None,
     predicted: int | None = None,
     mistakes_only: bool = False,
+    among: Sequence[int] | None = None,
     limit: int = 60,
 ) -> ImageGrid:
     """The images behind a click, the most confident prediction first."""
@@ -45,6 +46,13 @@ def image_grid(
         mistakes_only=mistakes_only,
     )
     what = "Mistakes" if mistakes_only else "Images"
+    order = "the most confident first"
+    if among is not None:
+        found = found[np.isin(found, among)]
+        predictions = results.scored(model, condition)[0].predictions[condition]
+        is_right = predictions.predicted[found] == results.run.test.labels[found]
+        found = found[np.argsort(is_right, kind="stable")]
+        what, order = f"{what} in the group", "mistakes first"
     what += "" if true_class is None else f" of class {results.classes[true_class]}"
     what += "" if predicted is None else f" predicted as {results.predictable[predicted]}"
     shown = found[:limit]
@@ -60,7 +68,7 @@ def image_grid(
                 Selection(model, condition, image=index),
             )
         )
-    key = "Under each: true class, prediction and confidence; the most confident first"
+    key = f"Under each: true class, prediction and confidence; {order}"
     return ImageGrid(
         title=f"{what} · {pairing(model, condition)}",
         note=_note(results, len(shown), len(found), key),
@@ -119,8 +127,8 @@ def _by_model(
 def _as_tested(
     results: Results, images: Photos, model: str, condition: Condition, shown: NDArray[np.intp]
 ) -> Iterable[tuple[int, Image]]:
-    run = results.model(model).run
-    tested = run.as_tested(take(images, shown), condition, shown) if len(shown) else ()
+    run, trained = results.model(model).run, results.scored(model, condition)[0]
+    tested = as_seen(run, trained, condition, images, shown) if len(shown) else ()
     return zip(shown.tolist(), tested, strict=True)
 
 

@@ -20,11 +20,12 @@ def draw_image_grid(figure: Figure, chart: ImageGrid, width: float) -> float:
     widest = max([40, *(width_of(c.text, size) + _MARKER_ROOM * bool(c.style) for c in captions)])
     columns = chart.columns or max(int((width + gap) / (min(widest, 84) + gap)), 1)
     room = (width + gap) / columns - gap
+    tallest, size = (room, BODY) if chart.large else (64, size)
     for first in range(0, len(chart.tiles), columns):
         top = bottom
         for column, tile in enumerate(chart.tiles[first : first + columns]):
             left, shape = column * (room + gap), np.array(tile.image.shape[:2])
-            tall, wide = shape * min(64 / shape[0], room / shape[1])
+            tall, wide = shape * min(tallest / shape[0], room / shape[1])
             axes.imshow(
                 np.broadcast_to(tile.image, (*shape, 3)),
                 extent=(left, left + wide, top + tall, top),

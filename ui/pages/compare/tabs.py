@@ -13,6 +13,8 @@ from robustlab.report.charts.accuracy_curves import confidence_curves, polar_cur
 from robustlab.report.charts.class_scores import swaps_table
 from robustlab.report.charts.disagreement import version_tables
 from robustlab.report.charts.highlights import unscored
+from robustlab.report.explaining.tables import attack_table, worst_case_table
+from robustlab.study.attacks import USUAL_ATTACKS
 
 from ...charts.cards import ChartCard, ChartGrid, ImagesCard
 from ...charts.view import ChartView
@@ -66,6 +68,27 @@ class _SuiteOffer(InlineMessage):
         self.follow()
 
 
+class _AttackOffer(InlineMessage):
+    def __init__(self, panel: ResultsPanel) -> None:
+        super().__init__(closable=False)
+        self._state, self._comparison = panel.state, panel.comparison
+        self._state.keras.jobs_changed.connect(self.follow)
+
+    def follow(self) -> None:
+        results = self._comparison.results
+        text = (
+            "How bad can it get? An attack looks for the worst change that moves no value by more "
+            "than a few levels. It can take minutes for each model."
+        )
+        offer = Message(text, "info", "Attack the models", self._attack)
+        is_due = results and not results.attacks and not self._state.trainer.is_busy
+        self.show_message(offer if is_due else None)
+
+    def _attack(self) -> None:
+        self._state.extend(tests=USUAL_ATTACKS)
+        self.follow()
+
+
 class Scores(_Column):
     hint = _WEAK_CELLS
 
@@ -106,13 +129,18 @@ class Robustness(_Column):
             self.card_grid(43 * GAP),
             self.card_grid(),
         )
-        self.lay_out(self.offer, self.summary, self.maps, self.breaking)
+        self.worst, self.attack_offer = self.card_grid(), _AttackOffer(self)
+        self.lay_out(
+            self.offer, self.summary, self.maps, self.breaking, self.worst, self.attack_offer
+        )
 
     def draw(self, results: Results) -> None:
         self.offer.follow()
         self.summary.show_charts([profiles.corruption_error_table(results)])
         self.maps.show_charts(profiles.profile_map(results, m) for m in results.models)
         self.breaking.show_charts([profiles.breaking_point_table(results)])
+        self.worst.show_charts([worst_case_table(results), attack_table(results)])
+        self.attack_offer.follow()
 
 
 class Angles(_Column):

@@ -16,7 +16,11 @@ import h5py
 from robustlab.models.device import predict, start_keras
 from robustlab.models.files import refusals
 from robustlab.models.files.formats import keras_config
-from robustlab.models.files.formats.conventions import teachable_machine
+from robustlab.models.files.formats.conventions import (
+    DESCRIPTION,
+    robustlab_export,
+    teachable_machine,
+)
 from robustlab.models.files.formats.keras_input import first_normalisation, takes_raw_pixels
 from robustlab.models.files.formats.loader import Runtime
 from robustlab.models.files.metadata import ZERO_TO_255, Metadata, parse_class_names
@@ -78,7 +82,9 @@ class KerasArchive(_KerasFile):
             _vet_hdf5(weights)
 
     def metadata(self) -> Iterator[Metadata]:
-        if text := _member(self.content, _CLASSES):
+        if text := _member(self.content, DESCRIPTION):
+            yield robustlab_export(text.decode())
+        elif text := _member(self.content, _CLASSES):
             classes = parse_class_names(text.decode("utf-8-sig"))
             yield Metadata.of("RobustLab's export", classes=classes, scaling=ZERO_TO_255)
         yield from super().metadata()

@@ -1,0 +1,1 @@
+"""Groups of mistakes that have something in common."""

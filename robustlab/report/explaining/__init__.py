@@ -1,0 +1,1 @@
+"""Charts of why a model fails, and of how bad it can get."""
