@@ -11,8 +11,10 @@ import typer
 
 from robustlab import __version__
 from robustlab.cli import (
+    attacked,
     corrupt,
     doctor,
+    explain,
     export,
     extend,
     figures,
@@ -78,6 +80,8 @@ for command in (
     inspect.inspect,
     corrupt.corrupt,
     predict.predict,
+    explain.explain,
+    attacked.attacked,
     report.report,
     figures.figures,
     export.export,

@@ -12,8 +12,10 @@ from robustlab.progress import Progress
 
 if TYPE_CHECKING:
     from robustlab.analysis import Results
-    from robustlab.images import Photos
+    from robustlab.data import Dataset
+    from robustlab.models.model import Model
     from robustlab.report import Section
+    from robustlab.report.charts import ImageGrid
     from robustlab.study import Run
 
 Runs = Annotated[
@@ -28,6 +30,10 @@ Sections = Annotated[
     list[str] | None,
     typer.Option("--section", metavar="NAME", help="Only this section. Repeat it for more."),
 ]
+Code = Annotated[
+    str | None,
+    typer.Option(metavar="SCRIPT.py:FUNCTION", help="For a model that was tested as a function."),
+]
 
 
 def report(
@@ -37,6 +43,10 @@ def report(
     sections: Sections = None,
     data: options.MovedData = None,
     images: WithImages = True,
+    heat_maps: Annotated[
+        bool, typer.Option("--heat-maps", help="Run the models, to draw heat maps of mistakes.")
+    ] = False,
+    code: Code = None,
     force: options.Force = False,
 ) -> None:
     """Write findings, figures, tables, methods and the study into one file."""
@@ -44,7 +54,9 @@ def report(
 
     options.refuse_overwrite(out, force)
     with terminal_progress() as progress:
-        results, chosen = open_sections(runs, subset, sections, data, images, progress)
+        results, chosen = open_sections(
+            runs, subset, sections, data, images, progress, heat_maps, code
+        )
         save_report(results, chosen, out, progress)
     typer.echo(f"Saved {out}")
 
@@ -56,8 +68,11 @@ def open_sections(
     data: list[str] | None,
     with_images: bool,
     progress: Progress,
+    heat_maps: bool = False,
+    code: str | None = None,
 ) -> "tuple[Results, list[Section]]":
     from robustlab.analysis import Results
+    from robustlab.analysis.groups.traits import traits_of
     from robustlab.report import report_sections
     from robustlab.study import open_run
 
@@ -66,8 +81,20 @@ def open_sections(
         raise RobustLabError(" ".join(["There is no finished model to report on.", *results.notes]))
     for note in results.notes:
         say(note)
-    images = _test_images(results.run, data, progress) if with_images else None
-    sections = {section.key: section for section in report_sections(results, images)}
+    try:
+        dataset = data_of(results.run, data, progress) if with_images else None
+    except RobustLabError as error:
+        if data or heat_maps:
+            raise
+        say(f"{error} The grids of images are left out; to include them, give --data.")
+        dataset = None
+    if dataset is None:
+        made = report_sections(results)
+    else:
+        grids = _heat_maps(results, dataset, code, progress) if heat_maps else ()
+        traits = traits_of(results.run, dataset, progress)
+        made = report_sections(results, results.run.test_photos(dataset), traits, grids)
+    sections = {section.key: section for section in made}
     for key in keys or ():
         if key not in sections:
             raise RobustLabError(
@@ -76,21 +103,38 @@ def open_sections(
     return results, [section for key, section in sections.items() if not keys or key in keys]
 
 
-def _test_images(run: "Run", paths: list[str] | None, progress: Progress) -> "Photos | None":
-    """A report starts no download, and does without images that the user has not pointed to."""
+def data_of(run: "Run", paths: list[str] | None, progress: Progress) -> "Dataset":
+    """It starts no download that the user has not named."""
     from robustlab.data import needs_download, open_dataset
     from robustlab.study.benchmark import stored_sets
 
     request = run.study.changed(data=options.data_changes(paths, None, None)).data
-    try:
-        if not paths and needs_download(request):
-            raise RobustLabError("The data has not been downloaded.")
-        if run.study.benchmark:
-            stored_sets(run.study.benchmark)
-        dataset = open_dataset(request, progress)
-        return run.test_photos(dataset)
-    except RobustLabError as error:
-        if paths:
-            raise
-        say(f"{error} The grids of images are left out; to include them, give --data.")
-        return None
+    if not paths and needs_download(request):
+        raise RobustLabError("The data has not been downloaded.")
+    if run.study.benchmark:
+        stored_sets(run.study.benchmark)
+    dataset = open_dataset(request, progress)
+    run.locate_test(dataset)
+    return dataset
+
+
+def from_code(run: "Run", name: str, code: str, dataset: "Dataset", progress: Progress) -> "Model":
+    from robustlab.models.files.functions import load_function
+    from robustlab.study.reopening import model_from_code
+
+    return model_from_code(run, name, load_function(code), dataset, progress)
+
+
+def _heat_maps(
+    results: "Results", dataset: "Dataset", code: str | None, progress: Progress
+) -> "tuple[ImageGrid, ...]":
+    from robustlab.report.explaining.heat_maps import report_grids, stored_model
+
+    def opened(name: str) -> "Model | None":
+        if code and Path(code).name == name:
+            return from_code(results.run, name, code, dataset, progress)
+        if not (model := stored_model(results, progress, name)):
+            say(f"The run does not hold '{name}'. For its heat maps, give it with --code.")
+        return model
+
+    return report_grids(results, results.run.test_photos(dataset), opened, progress)

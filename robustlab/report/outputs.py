@@ -23,6 +23,7 @@ from robustlab.report.charts.papers import published_table
 from robustlab.report.charts.score_tables import overview_table
 from robustlab.report.charts.scorecards import scorecard
 from robustlab.report.document.sections import key_charts
+from robustlab.report.explaining.tables import attack_table
 from robustlab.report.render.chart_data import Row, csv_text
 from robustlab.report.render.export import chart_stem, save_chart
 from robustlab.report.render.text_tables import plain_text
@@ -62,6 +63,7 @@ def summary_table(run: Run) -> str:
         _overview(results),
         published_table(results),
         scorecard(results),
+        attack_table(results),
         *version_tables(results, _TERMINAL_ROWS),
     )
 

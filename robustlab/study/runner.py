@@ -20,6 +20,7 @@ from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Notice, Progress
 from robustlab.study import breaking_points
 from robustlab.study.advice import open_data_for
+from robustlab.study.attacks import score_attacks
 from robustlab.study.benchmark import with_benchmark_tests
 from robustlab.study.definition import Study
 from robustlab.study.network_trial import NetworkTrial, with_network_chosen
@@ -179,7 +180,9 @@ def _complete(run: Run, dataset: Dataset, brought: dict[str, Made], progress: Pr
                 folder = run_folder.model_folder(run.folder, recipe.name, seed)
                 remove_partial_files(folder)
                 model = _load_or_train(run, recipe, seed, dataset, brought, progress)
-                scores = scorer.score(model, missing, progress)
+                scores = scorer.score(
+                    model, [t for t in missing if not t.condition.attack], progress
+                )
                 extras = recipe.extra_results(model, test, study.seed, progress)
                 every = {**known, **scores}
                 # A benchmark's own images come at its own levels alone.
@@ -187,6 +190,7 @@ def _complete(run: Run, dataset: Dataset, brought: dict[str, Made], progress: Pr
                     earlier = run.model(recipe.name, seed).extras if known else {}
                     added = breaking_points.measure(model, scorer, every, scores, progress)
                     extras = {**earlier, **extras, **added}
+                every |= score_attacks(model, scorer, missing, folder, progress)
                 run_folder.write_predictions(folder, every, extras)
             except RobustLabError as error:
                 failures[recipe.name] = error

@@ -7,6 +7,7 @@ from functools import cached_property
 from robustlab.analysis import Results, verdict
 from robustlab.analysis.comparison import best_model, differences
 from robustlab.analysis.denoisers import variance_sweeps
+from robustlab.analysis.groups.traits import Trait
 from robustlab.analysis.robustness import landmarks, noise_by_angle, profile
 from robustlab.corruptions import Condition
 from robustlab.images import Photos
@@ -15,6 +16,7 @@ from robustlab.papers.string_scores import string_readers
 from robustlab.report import class_maps
 from robustlab.report.charts import (
     Chart,
+    ImageGrid,
     class_scores,
     image_grids,
     papers,
@@ -33,6 +35,8 @@ from robustlab.report.charts.disagreement import version_tables, versions
 from robustlab.report.charts.training_curves import histories, training_curves
 from robustlab.report.document.methods import methods
 from robustlab.report.document.study_listing import study_listing
+from robustlab.report.explaining.attacked import ABOUT_ATTACKS, attack_charts
+from robustlab.report.explaining.tables import group_tables, worst_case_table
 
 # A report gives charts of single models to the baseline and the strongest few others.
 _MOST_FEATURED = 6
@@ -51,6 +55,7 @@ _KEY_SECTIONS = {
     "published": 1,
     "accuracy": 4,
     "profile": 2,
+    "attacks": 1,
     "noise-by-angle": 1,
     "turns": 1,
     "variance": 3,
@@ -76,11 +81,16 @@ class Section:
         return tuple(chart for chart in self.build() if chart)
 
 
-def report_sections(results: Results, images: Photos | None = None) -> list[Section]:
+def report_sections(
+    results: Results,
+    images: Photos | None = None,
+    traits: tuple[Trait, ...] = (),
+    heat_maps: tuple[ImageGrid, ...] = (),
+) -> list[Section]:
     """Those that the results can fill. Without the test images there are no grids of them."""
     sections = list(_verdict_sections(results, images))
     if results.models:
-        sections += _chart_sections(results, images)
+        sections += _chart_sections(results, images, traits, heat_maps)
     return [
         *sections,
         Section(
@@ -164,7 +174,12 @@ def _clear_gain(results: Results, condition: Condition) -> float:
     return found.gain if found and found.is_clear_gain else 0
 
 
-def _chart_sections(results: Results, images: Photos | None) -> Iterator[Section]:
+def _chart_sections(
+    results: Results,
+    images: Photos | None,
+    traits: tuple[Trait, ...] = (),
+    heat_maps: tuple[ImageGrid, ...] = (),
+) -> Iterator[Section]:
     models, curves = _featured(results), curve_corruptions(results)
     conditions = _single_landmarks(results)
     if published := papers.published_table(results):
@@ -192,6 +207,12 @@ def _chart_sections(results: Results, images: Photos | None) -> Iterator[Section
         )
     if breaking := profiles.breaking_point_table(results):
         yield Section("breaking-points", "Breaking points", lambda: [breaking])
+    if worst := worst_case_table(results):
+        yield Section("worst-case", "Worst case over a range", lambda: [worst])
+    if results.attacks:
+        yield Section(
+            "attacks", "Attacks", lambda: attack_charts(results, images), paragraphs=ABOUT_ATTACKS
+        )
     if noise_by_angle(results):
         yield Section(
             "noise-by-angle",
@@ -212,6 +233,12 @@ def _chart_sections(results: Results, images: Photos | None) -> Iterator[Section
     yield Section("classes", "Classes", lambda: _classes(results, models, conditions))
     if images is not None:
         yield Section("mistakes", "Mistakes", lambda: _mistakes(results, images, conditions))
+    if traits:
+        pairs = [(model, each) for each in conditions for model in _rivals(results, each)]
+        tables, said = group_tables(results, traits, pairs)
+        yield Section("groups", "Groups of mistakes", lambda: tables, paragraphs=said)
+    if heat_maps:
+        yield Section("heat-maps", "Heat maps", lambda: heat_maps)
     if trained := histories(results):
         yield Section(
             "training",

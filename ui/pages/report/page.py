@@ -4,13 +4,16 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QMenu
 
 from robustlab.analysis import Results
+from robustlab.analysis.groups.traits import traits_of
 from robustlab.analysis.wording import counted
 from robustlab.files import file_name
+from robustlab.progress import Progress
 from robustlab.report import Section, chart_files, report_sections, save_charts, save_report
 from robustlab.report.charts import Chart
+from robustlab.report.explaining.heat_maps import report_grids, stored_model
 from robustlab.report.render.export import DEFAULT_DPI, Size
 
 from ... import dialogs
@@ -23,6 +26,7 @@ from ...widgets.controls import button, menu_button
 from ...widgets.frames import Card
 from ...widgets.layout import add, panel, row
 from ...widgets.result_pages import ResultsPage
+from ...widgets.text import tooltip
 from .preview import Preview
 
 _TICKED = Qt.CheckState.Checked
@@ -32,7 +36,7 @@ class ReportPage(ResultsPage):
     def __init__(self, state: AppState) -> None:
         super().__init__(state, "Report")
         self._sections: list[Section] = []
-        self._made_of: tuple[Results, bool] | None = None
+        self._made_of: tuple[Results, bool, bool] | None = None
         self._is_current = False
         """Whether the sections are those of the results, and not still being made."""
         self._left_out: set[str] = set()
@@ -45,7 +49,10 @@ class ReportPage(ResultsPage):
         self.tick_none = button(
             "None", partial(self._tick_all, Qt.CheckState.Unchecked), role="flat"
         )
-        sections = Card("Sections", self.list, self.missing, grow=self.list)
+        self.heat_maps = QCheckBox("Draw heat maps")
+        self.heat_maps.setToolTip(tooltip("Run the models, to show where they looked."))
+        self.heat_maps.toggled.connect(self.invalidate)
+        sections = Card("Sections", self.list, self.heat_maps, self.missing, grow=self.list)
         sections.header.setSpacing(0)
         add(sections.header, self.tick_all, self.tick_none)
         sections.setFixedWidth(
@@ -77,16 +84,45 @@ class ReportPage(ResultsPage):
         data = self.state.run_data
         data.request()
         self.missing.setVisible(data.test_images is None)
-        if self._made_of != (made_of := (results, data.test_images is None)):
-            self._made_of, images = made_of, data.test_images
-            self._is_current = False
-            self.state.previews.submit(
-                lambda _: report_sections(results, images), self._show_sections, key=self
+        images, dataset = data.test_images, data.dataset
+        self.heat_maps.setVisible(images is not None)
+        explains = self.heat_maps.isChecked()
+
+        def sections(progress: Progress) -> list[Section]:
+            if images is None or dataset is None:
+                return report_sections(results)
+            opened = partial(stored_model, results, progress)
+            grids = report_grids(results, images, opened, progress) if explains else ()
+            return report_sections(
+                results, images, traits_of(results.run, dataset, progress), grids
             )
+
+        if self._made_of != (made_of := (results, images is None, explains)):
+            self._made_of, self._is_current = made_of, False
+            self._cancel()
+            if explains:
+                self.state.keras.submit(
+                    sections,
+                    self._show_sections,
+                    title="Drawing heat maps",
+                    key=self,
+                    on_end=self._untick_if_stopped,
+                )
+            else:
+                self.state.previews.submit(sections, self._show_sections, key=self)
         self._follow_ticks()
 
+    def _untick_if_stopped(self) -> None:
+        jobs = (job for worker in self.state.workers for job in worker.jobs)
+        if not self._is_current and not any(job.key is self for job in jobs):
+            self.heat_maps.setChecked(False)
+
+    def _cancel(self) -> None:
+        for worker in (self.state.previews, self.state.keras):
+            worker.cancel(self)
+
     def _forget(self) -> None:
-        self.state.previews.cancel(self)
+        self._cancel()
         self._show_sections([])
 
     def _show_sections(self, sections: list[Section]) -> None:
