@@ -12,6 +12,7 @@ import typer
 from robustlab import __version__
 from robustlab.cli import (
     attacked,
+    calibration,
     corrupt,
     doctor,
     explain,
@@ -80,6 +81,7 @@ for command in (
     inspect.inspect,
     corrupt.corrupt,
     predict.predict,
+    calibration.calibration,
     explain.explain,
     attacked.attacked,
     report.report,

@@ -18,7 +18,7 @@ from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.progress import Event, Notice, Progress
-from robustlab.study import breaking_points
+from robustlab.study import breaking_points, validation
 from robustlab.study.advice import open_data_for
 from robustlab.study.attacks import score_attacks
 from robustlab.study.benchmark import with_benchmark_tests
@@ -132,12 +132,12 @@ def make_model(
     recipe: Recipe, study: Study, dataset: Dataset, seed: int, progress: Progress
 ) -> Made:
     """Train it or, if it is from elsewhere, settle how it takes its images. Nothing is saved."""
-    train, validation = (Examples.of(dataset, s) for s in (Split.TRAIN, Split.VALIDATION))
+    train, held_out = (Examples.of(dataset, s) for s in (Split.TRAIN, Split.VALIDATION))
     if isinstance(recipe, ForeignRecipe):
         # Its evidence comes from the test images only if there are too few others.
         others = Examples.of(dataset, Split.TRAIN, Split.VALIDATION)
-        validation = others if len(others) >= LEAST_EVIDENCE else Examples.of(dataset, *Split)
-    return train_model(TrainingJob(recipe, study.training, train, validation, seed), progress)
+        held_out = others if len(others) >= LEAST_EVIDENCE else Examples.of(dataset, *Split)
+    return train_model(TrainingJob(recipe, study.training, train, held_out, seed), progress)
 
 
 def _bring(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> dict[str, Made]:
@@ -184,6 +184,7 @@ def _complete(run: Run, dataset: Dataset, brought: dict[str, Made], progress: Pr
                     model, [t for t in missing if not t.condition.attack], progress
                 )
                 extras = recipe.extra_results(model, test, study.seed, progress)
+                extras = {**extras, **validation.measure(model, run, dataset, progress)}
                 every = {**known, **scores}
                 # A benchmark's own images come at its own levels alone.
                 if seed == study.seed and not study.benchmark:

@@ -1,6 +1,7 @@
 import numpy as np
 import PIL.Image
 
+from robustlab.data import DataRequest
 from robustlab.study import example_folder, open_run
 from tests.ui.driving import click, drop, pick, visit
 from ui import dialogs
@@ -22,7 +23,7 @@ def test_a_network_is_exported_from_the_menu(
     assert messages[-1].kind == "info" and (tmp_path / "mixed.keras").stat().st_size > 10_000
 
 
-def test_few_photos_get_the_pretrained_network_recommended_and_a_question_before_downloading(
+def test_photos_get_the_camera_study_and_a_question_before_downloading(
     window, state, tmp_path, settle, monkeypatch
 ):
     random = np.random.default_rng(0)
@@ -34,13 +35,20 @@ def test_few_photos_get_the_pretrained_network_recommended_and_a_question_before
     settle()
     page, started = visit(window, "train"), []
     monkeypatch.setattr(state.trainer, "start", lambda study, _: started.append(study))
-    click(page.tabs["Models"].advice.button)
     state.draft.edit(training={"backbone": "nobody/not-cached"})
     settle()
-    assert state.draft.dataset.shape == (224, 224, 3) and page.tabs["Models"].advice.isHidden()
+    assert state.draft.study.models[-1].name == "camera"
+    assert "cheap-webcam" in map(str, state.draft.study.tests)
     monkeypatch.setattr(dialogs, "open_folder", lambda *_: tmp_path)
     for answer in (None, "Use a folder…"):
         monkeypatch.setattr(dialogs, "choose", lambda *_, answer=answer: answer)
         click(page.train)
-    [study] = started
-    assert (study.training.backbone, study.data.size) == (str(tmp_path), (224, 224))
+    state.draft.edit(training={"backbone": "nobody/not-cached"})
+    monkeypatch.setattr(dialogs, "choose", lambda *_: "Train from scratch")
+    click(page.train)
+    own_weights, scratch = (study.training for study in started)
+    assert (own_weights.backbone, own_weights.network) == (str(tmp_path), "auto")
+    assert scratch.network == "compact"
+    state.draft.open_data(DataRequest())
+    settle()
+    assert len(state.draft.study.models) == 4

@@ -31,6 +31,7 @@ from robustlab.report.charts.accuracy_curves import (
     curve_corruptions,
     polar_curves,
 )
+from robustlab.report.charts.calibration import calibration_charts, calibration_words
 from robustlab.report.charts.disagreement import version_tables, versions
 from robustlab.report.charts.training_curves import histories, training_curves
 from robustlab.report.document.methods import methods
@@ -229,6 +230,13 @@ def _chart_sections(
         yield Section(
             "confidence", "Confidence", lambda: [confidence_curves(results, c) for c in curves]
         )
+    chosen = [m for m in dict.fromkeys((verdict(results).recommended, results.baseline)) if m]
+    yield Section(
+        "calibration",
+        "Calibration",
+        lambda: calibration_charts(results, chosen, conditions),
+        paragraphs=calibration_words(results, chosen),
+    )
     yield Section("confusion", "Confusion", lambda: _confusion(results, models, conditions))
     yield Section("classes", "Classes", lambda: _classes(results, models, conditions))
     if images is not None:
