@@ -187,4 +187,6 @@ def absolute_path(text: str, folder: Path = Path()) -> str:
 
 def absolute(request: DataRequest) -> DataRequest:
     """The same request, from any working folder."""
-    return request.model_copy(update={"paths": tuple(map(absolute_path, request.paths))})
+    paths = tuple(map(absolute_path, request.paths))
+    decisions = request.decisions and absolute_path(request.decisions)
+    return request.model_copy(update={"paths": paths, "decisions": decisions})

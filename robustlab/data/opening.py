@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data import limits
+from robustlab.data.audit.decisions import reviewed
+from robustlab.data.audit.groups import Groups, combined_groups, group_keys, source_groups
 from robustlab.data.classes import common_spellings, encode, natural_key, printable
 from robustlab.data.combining import combine
 from robustlab.data.dataset import Dataset, Skipped, Split
@@ -45,10 +47,13 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
     skipped = _skipped(sources)
     name = " + ".join(source.name for source in sources)
     _check_classes(name, classes, labels if request.train else labels[:0], skipped)
-    splits, notes = _split(sources, labels, request)
+    own_groups = _groups(sources, labels, request, progress)
+    splits, notes = _split(sources, labels, own_groups, request)
     images, keys, spec, size_notes = combine(sources, request, progress)
+    groups = combined_groups(own_groups, images, keys, labels, progress) if own_groups else None
     if request.shuffle and request.train:
-        notes += _keep_copies_together(sources, splits, keys, request)
+        for kinds in (keys, groups.likely.astype(np.uint64)) if groups else (keys,):
+            notes += _keep_copies_together(sources, splits, kinds, request)
     source_names, source_of = _source_column(sources)
     dataset = Dataset(
         images,
@@ -63,6 +68,8 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
         tuple(source.origins(spec) for source in sources),
         request,
         tuple(map(printable, sources[0].stored.class_order)) if len(sources) == 1 else (),
+        np.concatenate([source.pixels.keys for source in sources]),
+        groups.sure if groups else None,
     )
     vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
     if request.train and (splits == Split.TEST).all():
@@ -73,9 +80,10 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
         if request.train and split not in splits:
             raise RobustLabError(
                 f"{dataset.name} has too few different images to make a {split} set. "
-                "Each class needs at least two that are not copies of each other."
+                "Each class needs at least two that are not copies of each other, nor of one "
+                'group. If they only look alike, set groups to "none".'
             )
-    return dataset
+    return reviewed(dataset, request)
 
 
 def _place(path: str) -> NamedDataset | Path:
@@ -178,11 +186,22 @@ def _check_classes(
         )
 
 
+def _groups(
+    sources: list[Source], labels: NDArray[np.int64], request: DataRequest, progress: Progress
+) -> list[Groups]:
+    """Each source's, or none if nothing can leak or the request does without them."""
+    has_training = request.train or any(Split.TRAIN in s.stored.splits for s in sources)
+    if request.revision < 3 or request.groups == "none" or not has_training:
+        return []
+    own = np.split(labels, np.cumsum([len(source.stored.labels) for source in sources])[:-1])
+    return [source_groups(*each, request, progress) for each in zip(sources, own, strict=True)]
+
+
 def _split(
-    sources: list[Source], labels: NDArray[np.int64], request: DataRequest
+    sources: list[Source], labels: NDArray[np.int64], groups: list[Groups], request: DataRequest
 ) -> tuple[Splits, list[str]]:
     parts, notes, start = [], [], 0
-    for source in sources:
+    for place, source in enumerate(sources):
         splits, said = source.stored.splits, list(source.stored.notes)
         own_labels = labels[start : start + len(splits)]
         if _is_test_set(source) and len(sources) > 1 and request.revision > 1:
@@ -193,7 +212,10 @@ def _split(
             said += drawn
         elif not source.stored.saved:
             keys, versions = source.pixels.keys, list[str]()
-            if request.revision > 1:
+            if groups:
+                keys = group_keys(groups[place].likely, keys)
+                versions += groups[place].notes if request.shuffle else ()
+            elif request.revision == 2:
                 keys, versions = split_keys(source.stored, keys)
             splits, drawn = complete_splits(splits, keys, own_labels, request)
             said += drawn + versions if drawn else []

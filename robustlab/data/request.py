@@ -1,5 +1,6 @@
 """Which data to open, and how: the `[data]` table of a study."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
@@ -9,6 +10,14 @@ from robustlab.settings import Settings
 
 Side = Annotated[int, Field(ge=LEAST_SIDE, le=MOST_SIDE)]
 _BRITISH = {"gray": "grey", "color": "colour", "center": "centre"}
+
+
+class Decision(Settings):
+    """What a review decided about one image. `label` is the new one, if it is relabelled."""
+
+    id: str
+    action: Literal["keep", "relabel", "leave out"]
+    label: str = ""
 
 
 class DataRequest(Settings):
@@ -27,12 +36,19 @@ class DataRequest(Settings):
     """Of the training images, up to 5,000; used only where the data brings no validation set."""
     shuffle: bool = True
     """If false, the last images become the test set, as some published protocols have it."""
+    groups: str = "auto"
+    """What a drawn split keeps together: near-copies and the groups of a table's column; with a
+    regular expression, near-copies and the files in whose paths it captures the same; or "none"."""
+    decisions: str | None = None
+    """The CSV file of a review."""
+    decided: tuple[Decision, ...] = ()
+    """The decisions themselves, as a run keeps them. `decisions` takes their place."""
     train: bool = True
     """If false, nothing is set aside: data with no test set of its own is all for testing."""
     revision: Literal[1, 2, 3] = 3
     """Of the way in which data is split and prepared. A run keeps its own.
 
-    Revision 2 took any images with a plain border for drawings.
+    Revision 2 took any images with a plain border for drawings, and kept no near-copies together.
     Revision 1 also split a lone test set anew, took no account of versions of one photo, and
     let copies of a given test set's images join it.
     """
@@ -41,7 +57,18 @@ class DataRequest(Settings):
         """With what `earlier` settled by itself, and this has left open."""
         settled: dict[str, Any] = {"size": self.size or earlier.size, "train": earlier.train}
         settled["kind"] = earlier.kind if self.kind == "auto" else self.kind
+        settled["groups"] = earlier.groups if self.groups == "auto" else self.groups
+        settled["decided"] = self.decided or earlier.decided
         return self.model_copy(update=settled | {"revision": earlier.revision})
+
+    @field_validator("groups")
+    @classmethod
+    def _check_pattern(cls, pattern: str) -> str:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"{pattern} is not a regular expression: {error}") from error
+        return pattern
 
     @field_validator("size", mode="before")
     @classmethod

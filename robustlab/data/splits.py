@@ -1,6 +1,7 @@
 """Train, validation and test, decided by what the images are rather than where they lie."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +35,8 @@ def complete_splits(
         if split == Split.VALIDATION:
             count = min(count, MOST_VALIDATION)
         if request.shuffle:
-            held = rest[_draw(keys[rest], labels[rest], count)]
+            draw = _draw_groups if request.revision > 2 else _draw
+            held = rest[draw(keys[rest], labels[rest], count)]
         else:
             held = rest[max(1, len(rest) - count) :]
         splits[held] = split
@@ -61,8 +63,44 @@ def _usable(given: Splits) -> Splits:
     return splits if Split.TRAIN in splits else np.full_like(given, Split.TRAIN)
 
 
+def _draw_groups(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[np.bool_]:
+    """About `count` images, in whole groups. A group has one key, and may span several classes.
+
+    Groups are taken in the order of their keys, if that brings their classes nearer to an even
+    share. A class with two groups gives at least one, and every class keeps at least one.
+    """
+    _, group = np.unique(keys, return_inverse=True)
+    totals = np.bincount(labels)
+    # Rounding the running total, not each class, keeps the sum exact.
+    quotas = np.diff(np.round(np.cumsum(totals) * count / len(keys)), prepend=0).clip(1)
+    cells, sizes = np.unique(group * len(totals) + labels, return_counts=True)
+    members: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for cell, size in zip(cells.tolist(), sizes.tolist(), strict=True):
+        members[cell // len(totals)].append((cell % len(totals), size))
+    total, wanted, held = totals.tolist(), quotas.tolist(), [0] * len(totals)
+    drawn = np.zeros(len(members), bool)
+
+    def take(number: int) -> None:
+        if all(held[label] + size < total[label] for label, size in members[number]):
+            drawn[number] = True
+            for label, size in members[number]:
+                held[label] += size
+
+    for number, own in members.items():
+        gain = 0.0
+        for label, size in own:
+            gain += size * (wanted[label] - held[label] - size / 2) / total[label]
+        if gain > 0:
+            take(number)
+    if any(own and not some for own, some in zip(total, held, strict=True)):
+        for number in np.argsort(np.bincount(group), kind="stable").tolist():
+            if not drawn[number] and any(not held[label] for label, _ in members[number]):
+                take(number)
+    return drawn[group]
+
+
 def _draw(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[np.bool_]:
-    """About `count` images: those with the lowest keys in each class, with all their copies.
+    """Up to revision 2. About `count` images: the lowest keys of each class, with their copies.
 
     A class with two different images gives at least one and keeps at least one.
     """

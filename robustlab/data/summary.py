@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from robustlab.data.classes import some_of
-from robustlab.data.dataset import Dataset, Skipped, Split
+from robustlab.data.dataset import LEFT_OUT, Dataset, Skipped, Split
 from robustlab.images import Images, Shape
 
 _BALANCED_WITHIN = 1.5
+_KINDS = {"photo": "photos", "drawing": "drawings on a plain ground"}
+_TWIN = "a duplicate, a near-copy or others of the same group"
 _EXAMPLES = re.compile(r", such as .*(?=\.$)", re.DOTALL)
 
 
@@ -23,9 +25,9 @@ class Summary:
     """Images of each class, in the order of `classes`."""
     sources: dict[str, int]
     duplicates: int
-    """Test images that are also among the training or validation images."""
+    """Test images with a copy, a near-copy or one of their group in training or validation."""
     validation_duplicates: int
-    """Validation images that are also training images."""
+    """The same of validation images and training."""
     conflicts: int
     """Images that have a copy under another label."""
     gaps: tuple[str, ...]
@@ -36,6 +38,7 @@ class Summary:
     """The images whose pixels are all one colour."""
     trains: bool = True
     """If not, the working size and the other splits do not matter."""
+    kind: str | None = None
 
     @property
     def total(self) -> int:
@@ -91,8 +94,8 @@ class Summary:
     def warnings(self) -> tuple[str, ...]:
         """What may make scores misleading, or the dataset other than its owner thinks."""
         counted = (
-            (self.duplicates, "test image", "a duplicate in another split, which flatters scores"),
-            (self.validation_duplicates, "validation image", "a duplicate in the training set"),
+            (self.duplicates, "test image", f"{_TWIN} in another split, which flatters scores"),
+            (self.validation_duplicates, "validation image", f"{_TWIN} in the training set"),
             (self.conflicts, "image", "an identical copy under another label"),
             (len(self.skipped), "file", "been skipped"),
         )
@@ -115,13 +118,18 @@ class Summary:
         if not self.trains:
             tested = f"{self.split_totals[Split.TEST]:,} test images"
             return (f"{tested} in {len(self.classes):,} classes.", *self.notes, *self.warnings)
-        return (self.headline, self.split_sentence, self.balance, *self.notes, *self.warnings)
+        return (
+            self.headline,
+            *([f"They are treated as {_KINDS[self.kind]}."] if self.kind else []),
+            *(self.split_sentence, self.balance, *self.notes, *self.warnings),
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {
             "name": self.name,
             "classes": list(self.classes),
             "shape": list(self.shape),
+            "kind": self.kind,
             "counts": {
                 str(split): dict(zip(self.classes, counts, strict=True))
                 for split, counts in self.counts.items()
@@ -136,8 +144,8 @@ class Summary:
 
 
 def summarise(dataset: Dataset) -> Summary:
-    keys, labels, classes = dataset.keys, dataset.labels, dataset.classes
-    train, validation, test = (dataset.splits == split for split in Split)
+    labels, classes = dataset.labels, dataset.classes
+    is_used = dataset.splits != LEFT_OUT
     counts = {
         split: tuple(np.bincount(labels[dataset.splits == split], minlength=len(classes)).tolist())
         for split in Split
@@ -145,30 +153,32 @@ def summarise(dataset: Dataset) -> Summary:
     places = {f"The {split} set": counts[split] for split in Split if any(counts[split])}
     sources = {}
     for index, name in enumerate(dataset.source_names):
-        own = np.bincount(labels[dataset.sources == index], minlength=len(classes))
+        own = np.bincount(labels[is_used & (dataset.sources == index)], minlength=len(classes))
         places[name], sources[name] = tuple(own.tolist()), int(own.sum())
-    _, group = np.unique(keys, return_inverse=True)
     return Summary(
         dataset.name,
         classes,
         dataset.shape,
         counts,
         sources,
-        duplicates=int(np.isin(group[test], group[~test]).sum()),
-        validation_duplicates=int(np.isin(group[validation], group[train]).sum()),
+        duplicates=int(dataset.leaks().sum()),
+        validation_duplicates=int(dataset.leaks(Split.VALIDATION).sum()),
         conflicts=conflicts(dataset),
         gaps=tuple(_gap(place, classes, own) for place, own in places.items() if 0 in own),
         skipped=dataset.skipped,
         notes=dataset.notes,
-        blank=tuple(map(dataset.origin, _blank(dataset.images))),
+        blank=tuple(dataset.origin(row) for row in _blank(dataset.images) if is_used[row]),
         trains=dataset.request is None or dataset.request.train,
+        kind=dataset.spec.kind,
     )
 
 
 def conflicts(dataset: Dataset) -> int:
     """How many images have a copy under another label."""
-    _, first, group = np.unique(dataset.keys, return_index=True, return_inverse=True)
-    return int(np.isin(group, group[dataset.labels != dataset.labels[first][group]]).sum())
+    is_used = dataset.splits != LEFT_OUT
+    labels = dataset.labels[is_used]
+    _, first, group = np.unique(dataset.keys[is_used], return_index=True, return_inverse=True)
+    return int(np.isin(group, group[labels != labels[first][group]]).sum())
 
 
 def without_files(note: str) -> str:

@@ -24,7 +24,7 @@ def doubts(results: Results) -> Iterator[Doubt]:
     judged = decision.judged(results)
     yield from _few_images(judged)
     yield from _leak(results)
-    for check in (_labels, _unbalanced, _chance, _unreadable, _incomplete):
+    for check in (_labels, _reviewed, _unbalanced, _chance, _unreadable, _incomplete):
         yield from check(judged)
 
 
@@ -59,11 +59,15 @@ def _leak(results: Results) -> Iterator[Doubt]:
     if count == results.n:
         yield Doubt(
             "leak",
-            f"All {counted(count, 'test image')} leak: each is also a training or validation "
-            "image, so the scores show what was memorised. Test on images kept out of training.",
+            f"All {counted(count, 'test image')} leak: training or validation holds a copy or "
+            "near-copy of each, or others of its group, so the scores show what was memorised. "
+            "Test on images kept out of training.",
         )
         return
-    text = f"Training or validation holds a copy of {count:,} of the {results.n:,} test images, "
+    text = (
+        f"{count:,} of the {results.n:,} test images {'has' if count == 1 else 'have'} a copy, a "
+        "near-copy or others of the same group in training or validation, "
+    )
     if decision.judged(results) is not results:
         yield Doubt(
             "leak",
@@ -95,6 +99,17 @@ def _labels(results: Results) -> Iterator[Doubt]:
         yield Doubt(
             "conflicting-labels",
             f"{conflicts:,} images have an identical copy under another label. Check the labels.",
+        )
+
+
+def _reviewed(results: Results) -> Iterator[Doubt]:
+    data = results.run.dataset
+    if data.relabelled_tests or data.left_out_tests:
+        yield Doubt(
+            "reviewed",
+            f"A review changed {counted(data.relabelled_tests, 'test label')} and left out "
+            f"{counted(data.left_out_tests, 'test image')}, so the scores do not compare with "
+            "those on the original test set.",
         )
 
 

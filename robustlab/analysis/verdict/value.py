@@ -20,6 +20,7 @@ class Doubt:
         "incomplete",
         "absent-classes",
         "conflicting-labels",
+        "reviewed",
     ]
     text: str
 

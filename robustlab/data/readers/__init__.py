@@ -13,6 +13,7 @@ from robustlab.data.readers.files.registry import (
 )
 from robustlab.data.readers.folders.class_folders import UNLABELLED_FOLDERS
 from robustlab.data.readers.folders.file_names import has_dicom, read_file_names
+from robustlab.data.readers.folders.group_columns import with_listed_groups
 from robustlab.data.readers.folders.image_folders import read_image_folder, read_label_file
 from robustlab.data.readers.folders.label_files import LabelFiles
 from robustlab.data.readers.folders.split_lists import with_listed_splits
@@ -71,7 +72,7 @@ def _read_folder(
         stored, tables = read_image_folder(listing, progress)
 
     def finished(stored: Stored) -> Stored:
-        stored = with_listed_splits(stored, listing, tables)
+        stored = with_listed_groups(with_listed_splits(stored, listing, tables), listing, tables)
         notes = tuple(map(printable, (*stored.notes, *tables.notes())))
         return replace(stored, skipped=listing.unreadable + stored.skipped, notes=notes)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,9 +17,14 @@ _COPY_MARK = re.compile(
 _MARK_HINTS = (".rf.", "_original_", "aug", "flip", "rot", "mirror", "copy")
 
 
+def originals(stored: Stored) -> Sequence[int]:
+    """A number for each image, equal for the versions of one photo. Empty if there are none."""
+    return stored.photos or _photos_by_name(stored)
+
+
 def split_keys(stored: Stored, keys: Keys) -> tuple[Keys, list[str]]:
-    """`keys`, but with one key for all the versions of a photo. Also says if there are any."""
-    photos = stored.photos or _photos_by_name(stored)
+    """For revision 2: one key for all the versions of a photo. Also says if there are any."""
+    photos = originals(stored)
     if len(set(photos)) == len(photos):
         return keys, []
     groups = [np.unique(values, return_inverse=True)[1] for values in (photos, keys)]

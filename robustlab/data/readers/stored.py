@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -85,6 +85,14 @@ class ImageArray:
 
 
 @dataclass(frozen=True, slots=True)
+class GroupColumn:
+    """`of` gives the person, patient or clip of each file that has one."""
+
+    place: str
+    of: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class Stored:
     """`labels` has each image's class name, and `splits` its `Split` or `UNSPLIT`.
 
@@ -103,6 +111,7 @@ class Stored:
     photos: Sequence[int] = ()
     class_order: Sequence[str] = ()
     """The classes as the file numbers them, if it does."""
+    groups: GroupColumn | None = None
 
     def only(self, kept: list[int], skipped: tuple[Skipped, ...] = ()) -> "Stored":
         """With the image files at the places `kept`. `skipped` says why the others go."""

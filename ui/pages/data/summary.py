@@ -42,18 +42,25 @@ class SummaryPanel(QWidget):
         self.sizes = Choice[Size | None]("Working size", letters=8)
         self.sizes.setToolTip(tooltip("Images are brought to this size. Larger is slower."))
         self.colours = Choice[str]("Colour", letters=8)
+        self.kinds = Choice[str]("Kind of image", letters=8)
+        self.kinds.setToolTip(
+            tooltip(
+                "Drawings, such as digits, are marks on a plain ground: new images are redrawn to "
+                "match them. Photos never are."
+            )
+        )
+        self.kinds.chosen.connect(lambda kind: self._reopen(kind=kind))
         self.sizes.chosen.connect(lambda size: self._reopen(size=size))
         self.colours.chosen.connect(lambda colour: self._reopen(colour=colour))
         self.remarks = column(gap=GAP // 2)
         self.balance = ChartView()
         self.balance.setMinimumHeight(24 * GAP)
         names = column(self.name, self.headline, gap=2)
-        choices = row(
-            *(
-                column(Label(choice.accessibleName(), "caption"), choice, gap=2)
-                for choice in (self.sizes, self.colours)
-            )
+        sizes, colours, kinds = (
+            column(Label(choice.accessibleName(), "caption"), choice, gap=2)
+            for choice in (self.sizes, self.colours, self.kinds)
         )
+        choices = column(row(sizes, colours), kinds)
         facts = Card("", row(names, self.combine, grow=names), self._splits, choices, self.remarks)
         facts.body.setSpacing(GAP * 5 // 4)
         chart = Card("", self.balance)
@@ -100,6 +107,14 @@ class SummaryPanel(QWidget):
         automatic = (found if colour == "auto" else "Automatic", "auto")
         self.colours.set_options([automatic, ("Grey", "grey"), ("Colour", "colour")])
         self.colours.set_value(colour)
+        kinds, kind = {"photo": "Photos", "drawing": "Drawings"}, self._request.kind
+        is_found = kind == "auto" and summary.kind
+        automatic = (
+            f"{kinds[summary.kind or '']} (automatic)" if is_found else "Automatic",
+            "auto",
+        )
+        self.kinds.set_options([automatic, *((text, value) for value, text in kinds.items())])
+        self.kinds.set_value(kind)
 
     def _reopen(self, **changes: Any) -> None:
         self._state.messages.clear()

@@ -13,6 +13,7 @@ from robustlab.data.dataset import Split
 from robustlab.data.readers.files.siblings import file_split, set_name
 from robustlab.data.readers.folders.class_folders import read_class_folders
 from robustlab.data.readers.folders.file_names import read_file_names
+from robustlab.data.readers.folders.group_columns import with_listed_groups
 from robustlab.data.readers.folders.label_files import OPEN_IT, LabelFiles, find_labels
 from robustlab.data.readers.folders.label_table import LabelRow, from_rows
 from robustlab.data.readers.listing import Listing, has_image_suffix, list_folder
@@ -182,4 +183,5 @@ def read_label_file(table: Path, progress: Progress) -> Stored:
     homes = {row.file.rpartition("/")[0] for row in rows if row.file}
     images = filter(has_image_suffix, listing.top.all_files())
     stored = from_rows(listing, rows, [file for file in images if file.rpartition("/")[0] in homes])
+    stored = with_listed_groups(stored, listing, tables)
     return replace(stored, notes=(*stored.notes, *tables.notes()))

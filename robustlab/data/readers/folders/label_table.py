@@ -98,6 +98,11 @@ class LabelTable:
         given = ((row[self.at], split_of(row)) for _, row in data)
         return [(index.find(cell, self.path, s), s) for cell, s in given if s != UNSPLIT]
 
+    def cells(self, at: int, index: FileIndex) -> list[tuple[str | None, str]]:
+        """Each row's file, with its cell in the column `at`."""
+        rows = (row for _, row in self._data(index))
+        return [(index.find(row[self.at], self.path, self.split), row[at]) for row in rows]
+
     def gives_only_splits(self) -> bool:
         others = {
             cell.lower() for _, row in self.rows for n, cell in enumerate(row) if n != self.at
