@@ -231,9 +231,9 @@ class Results:
 
     @remembered
     def seen(self, model: str, condition: Condition) -> bool:
-        """Never claimed for a model that was trained elsewhere."""
+        """Of a model from elsewhere, only what it was fine-tuned on here is known."""
         recipe = self.model(model).recipe
-        is_known = isinstance(recipe, TrainedRecipe)
+        is_known = isinstance(recipe, TrainedRecipe) or bool(recipe.trained_on)
         return is_known and covers(recipe.trained_on, condition, self.shape)
 
 

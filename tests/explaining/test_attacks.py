@@ -6,8 +6,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from robustlab.analysis import Results, sweeps, verdict
-from robustlab.analysis.worst_case import worst_case
+from robustlab.analysis import Results, verdict
+from robustlab.analysis.worst_case import level_ranges, worst_case
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
 from robustlab.images import image_keys
@@ -115,7 +115,8 @@ def test_saved_images_give_the_reported_figure_within_the_budget(robustlab, tmp_
 
 
 def test_the_worst_case_counts_an_image_only_if_it_is_right_at_every_level():
-    wrong = {"clean": slice(0, 5), "rotate=10": slice(0, 20), "rotate=20": slice(15, 40)}
+    wrong = {"clean": slice(0, 5), "rotate=10": slice(0, 20), "rotate=350": slice(15, 40)}
+    wrong |= {"rotate=90": slice(90, 100), "rotate=-15..15": slice(0, 100)}
     results = Results(
         made_run(
             n=100,
@@ -124,5 +125,8 @@ def test_the_worst_case_counts_an_image_only_if_it_is_right_at_every_level():
             predicted=lambda _, __, condition, labels: wrong_on(labels, wrong[condition]),
         )
     )
-    score = worst_case(results, "clean", sweeps(results)["rotate"])
-    assert (score.value, score.n) == (0.6, 100)
+    scores = {
+        tuple(sweep.conditions): worst_case(results, "clean", sweep).value
+        for sweep in level_ranges(results)
+    }
+    assert scores == {(0, 10, 90, 350): 0.5, (-10, 0, 10): 0.6}

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.stats import fisher_exact
@@ -65,8 +67,8 @@ def test_the_command_finds_dark_photos_and_a_column_of_the_label_table(robustlab
     run, code = tmp_path / "run", f"{script}:predict"
     robustlab("test", code, "--data", data, "--test", "clean", "--out", run)
     said = robustlab("explain", run).out
-    assert "Images with camera = <old>" in said and "age ≥" not in said
-    assert "Dark images of class red" in said
+    assert re.search(r"All +camera = <old> +30 +0.0", said) and "age ≥" not in said
+    assert re.search(r"red +Dark \(brightness ≤", said)
 
     asking = ("explain", run, data / "green/1.png", "--out", tmp_path / "why.png")
     assert "--code" in robustlab(*asking, status=2).err

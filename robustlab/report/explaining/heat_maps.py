@@ -41,8 +41,8 @@ def heat_map_grid(
     first = int(scores[0].argmax()) if true_class is None else true_class
     rival = next(int(each) for each in np.argsort(-scores[-1], kind="stable") if each != first)
     roles = {
-        first: "First prediction" if true_class is None else "True class",
-        rival: "Predicted" if scores[-1].argmax() == rival else "Runner-up",
+        first: "Clean prediction" if true_class is None else "True class",
+        rival: "Wrong class" if scores[-1].argmax() == rival else "Runner-up",
     }
     tiles = []
     for (shown, image), own in zip(views.items(), scores, strict=True):

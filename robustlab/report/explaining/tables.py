@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from robustlab.analysis import Results, sweeps
+from robustlab.analysis import Results
 from robustlab.analysis.groups.search import Group, weak_groups
 from robustlab.analysis.groups.traits import Trait
 from robustlab.analysis.metric import metric, metric_score
 from robustlab.analysis.robustness import Sweep
 from robustlab.analysis.wording import counted, hundredths, listed, p_value, percent
-from robustlab.analysis.worst_case import worst_case
+from robustlab.analysis.worst_case import level_ranges, worst_case
 from robustlab.corruptions import Condition
 from robustlab.report.charts import Cell, Selection, Table
 from robustlab.report.charts.labelling import (
@@ -36,13 +36,14 @@ def group_table(
     groups, rows = weak_groups(results, traits, model, condition), []
     for group in groups.found:
         chosen = Selection(model, condition, among=tuple(group.images.tolist()))
-        words = group_name(results, group)
+        trait, words = group.trait, group_name(results, group)
         tip = (
             f"{words}: {percent(group.inside.value, 0)}, against {percent(group.outside.value, 0)}"
             f"\n{p_value(group.p)}, corrected"
         )
         cells = (
-            Cell(words),
+            Cell("All" if group.true_class is None else results.classes[group.true_class]),
+            Cell(trait.adjective.capitalize(), trait.rule) if trait.adjective else Cell(trait.rule),
             Cell(f"{group.inside.n:,}", value=group.inside.n),
             proportion_cell(group.inside, shade=1 - group.inside.value),
             Cell(hundredths(group.outside.value), value=100 * group.outside.value),
@@ -50,7 +51,7 @@ def group_table(
         rows.append(tuple(replace(cell, selection=chosen, tooltip=tip) for cell in cells))
     tried = f"{counted(groups.tried, 'group')} tried"
     note = sentences(
-        "Others are the rest of that class or, with no class, of all images",
+        "Others are the remaining images of that class, or of all",
         f"Each is significant by Fisher's test, corrected for the {tried}",
         "Statistics are in grey levels, before any corruption",
         seed_note(results),
@@ -58,8 +59,9 @@ def group_table(
     return Table(
         title=f"Groups of mistakes · {pairing(model, condition)}",
         note=note if rows else f"No group does significantly worse than the rest, of the {tried}.",
-        header=headings("Group", "Images", "Accuracy (%)", "Others (%)"),
+        header=headings("Class", "In common", "Images", "Accuracy (%)", "Others (%)"),
         rows=tuple(rows),
+        label_columns=2,
     )
 
 
@@ -111,15 +113,12 @@ def attack_method(results: Results, model: str, condition: Condition) -> str:
 
 
 def worst_case_table(results: Results) -> Table | None:
-    """For each corruption that was tested at two levels or more."""
-    ranges = [sweep for sweep in sweeps(results).values() if len(sweep.conditions) > 2]
-    if not ranges:
+    if not (ranges := level_ranges(results)):
         return None
     table = Table(
         title=f"Worst-case {metric(results)} over a range (%)",
         note=sentences(
             "An image counts only if it is right at every level that was tested",
-            "Beside it stands the lowest score at any one level",
             images_note(results),
         ),
         header=(Cell("Range"), *(model_cell(results, model) for model in results.models)),
@@ -156,4 +155,4 @@ def _worst_cells(results: Results, sweep: Sweep) -> Iterable[Cell]:
         each = {test: s.value for test in tests if (s := metric_score(results, model, test))}
         hardest = min(each, key=each.__getitem__)
         cell = proportion_cell(score, shade=1 - score.value, selection=Selection(model, hardest))
-        yield replace(cell, detail=f"lowest {hundredths(each[hardest])}")
+        yield replace(cell, detail=f"hardest level {hundredths(each[hardest])}")
