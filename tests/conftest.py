@@ -6,8 +6,6 @@ import pytest
 from hypothesis import settings
 
 from robustlab import cli
-from robustlab.models.pretrained import weights
-from robustlab.study import network_trial
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # The tests share the cores out among processes, and tiny trainings gain nothing from threads.
@@ -37,6 +35,9 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def offline():
     """A default study on photos would fetch a backbone, or find one that happens to be cached."""
+    # Imported here, since NumPy must not load before its threads are set.
+    from robustlab.models.pretrained import weights
+    from robustlab.study import network_trial
 
     def refuse(name, progress):
         if weights.is_hub_name(name):
