@@ -18,11 +18,11 @@ from .charts.cards import ChartCard
 from .charts.view import ChartView
 from .exporting import ExportDialog
 from .state import AppState
-from .theme import CARD_GAP, GAP
+from .theme import CARD_GAP
 from .widgets.accuracy_box import AccuracyBox
 from .widgets.controls import button
 from .widgets.frames import EmptyState
-from .widgets.layout import column, row, scrolled, stacked
+from .widgets.layout import column, panel, row, stacked
 from .widgets.text import Label, tooltip
 
 
@@ -38,20 +38,18 @@ class CalibrationTab(QWidget):
         """Until the user sets an accuracy, each model gets one that suits it."""
         self.accuracy, self.sentence = AccuracyBox(), Label(role="muted", wrap=True)
         self.export = button("Export with it…", self._export)
-        self.reliability, self.answered = ChartView(), ChartView()
-        self.table = ChartView(fit=True)
+        self.reliability, self.answered, self.table = ChartView(), ChartView(), ChartView()
         self.empty = EmptyState()
         charts = [ChartCard(None, view) for view in (self.reliability, self.answered)]
-        for card in charts:
-            card.setMinimumHeight(38 * GAP)
         asked = (Label("Accuracy wanted"), self.accuracy, self.sentence, self.export)
         content = column(
             row(*asked, grow=self.sentence),
             row(*charts, gap=CARD_GAP, grow=(1, 1)),
             ChartCard(None, self.table),
             gap=CARD_GAP,
+            grow=(0, 3, 2),
         )
-        self._stack = stacked(scrolled(content), self.empty)
+        self._stack = stacked(panel(content), self.empty)
         self.setLayout(column(self._stack))
         self.table.clicked.connect(self.clicked)
         self.accuracy.valueChanged.connect(self._on_asked)

@@ -11,10 +11,12 @@ from robustlab.analysis.robustness import NOISE, ROTATE
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import Condition, Step, corrupt
 from robustlab.data import match_spec
-from robustlab.data.photos import reduced
+from robustlab.data.images.sizing import PHOTO_SIDE, reduced
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
+from robustlab.models.heat_maps import heat_maps, overlay
 from robustlab.models.model import Model
+from robustlab.models.resident import resident
 from robustlab.progress import Progress
 from robustlab.study import Run, open_model
 
@@ -32,19 +34,37 @@ class ImagePrediction:
     problem: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    shown: Image
+    photo: Image | None = None
+    """At its full size, if nothing has been done to it."""
+    is_live: bool = False
+    """One of a stream of frames."""
+
+    def given_to(self, model: Model, run: Run) -> Image:
+        """As in a run, a model from elsewhere gets a clean photo at a larger size."""
+        side = run.manifest.revisions.photo_side
+        if self.photo is None or (larger := model.clean_side(side)) in (None, side):
+            return self.shown
+        return reduced(self.photo, larger or 0, self.shown.shape[2])
+
+
 class ModelCache:
     """Keeps the compared models open from one image to the next. Use it on one thread."""
 
     def __init__(self) -> None:
         self._open: dict[Path, Model] = {}
+        self._resident: dict[Model, Model] = {}
         self.is_ready = False
         """Whether the first predictions, which wait for Keras to load, have been given."""
 
     def predict(
-        self, results: Results, image: Image, progress: Progress
+        self, results: Results, image: Prepared, progress: Progress
     ) -> dict[str, ImagePrediction]:
         folders = {name: results.model(name).repeats[0].folder for name in results.models}
         self._open = {at: model for at, model in self._open.items() if at in folders.values()}
+        self._resident = {m: r for m, r in self._resident.items() if m in self._open.values()}
         predictions = {}
         for name, folder in folders.items():
             compared = results.model(name)
@@ -53,11 +73,22 @@ class ModelCache:
                     self._open[folder] = open_model(
                         compared.run, compared.recipe.name, None, progress
                     )
-                predictions[name] = _predict(self._open[folder], image, progress)
+                model = self._open[folder]
+                if image.is_live and model not in self._resident:
+                    self._resident[model] = resident(model)
+                model = self._resident.get(model, model)
+                predictions[name] = _predict(model, image.given_to(model, compared.run), progress)
             except RobustLabError as error:
                 predictions[name] = ImagePrediction(problem=str(error))
         self.is_ready = True
         return predictions
+
+    def explain(
+        self, results: Results, name: str, image: Prepared, predicted: int, progress: Progress
+    ) -> Image:
+        """The image under a heat map for that class. `predict` must have opened the model."""
+        model = self._open[results.model(name).repeats[0].folder]
+        return overlay(image.shown, heat_maps(model, image.shown, [predicted], progress)[0])
 
 
 def _predict(model: Model, image: Image, progress: Progress) -> ImagePrediction:
@@ -73,11 +104,35 @@ def _predict(model: Model, image: Image, progress: Progress) -> ImagePrediction:
     )
 
 
-def rotated_and_noisy(image: Image, run: Run, angle: float, sigma: float) -> Image:
-    """As the run would test it. The noise is the same for any image, so it does not flicker."""
+def prepared(
+    image: Image,
+    run: Run,
+    condition: Condition,
+    *,
+    row: int | None = None,
+    angle: float = 0,
+    sigma: float = 0,
+    is_live: bool = False,
+) -> Prepared:
+    """As the run would test it, and then rotated and made noisy.
+
+    Test image `row` gets its own random draws. All others share one, so that they do not flicker.
+    """
     spec, side = run.dataset.spec, run.manifest.revisions.photo_side
-    image = reduced(image, side, spec.shape[2]) if side else match_spec(image, spec)
-    condition = Condition((Step(ROTATE, level=angle), Step(NOISE, level=sigma)))
-    keys = np.zeros(1, np.uint64)
-    shown: Image = corrupt(image[None], condition, seed=0, background=spec.background, keys=keys)[0]
-    return shown
+
+    def corrupted(image: Image, condition: Condition, key: int) -> Image:
+        keys, background = np.array([key], np.uint64), spec.background
+        made: Image = corrupt(image[None], condition, seed=0, background=background, keys=keys)[0]
+        return made
+
+    if is_live and not side:
+        # Finding the ink in a whole frame takes longer than the frame lasts.
+        image = reduced(image, max(PHOTO_SIDE, *spec.shape[:2]), image.shape[2])
+    if row is None:
+        sized = reduced(image, side, spec.shape[2]) if side else match_spec(image, spec)
+        tested = corrupted(sized, condition, 1)
+    else:
+        tested = run.as_tested(image[None], condition, slice(row, row + 1))[0]
+    by_hand = Condition((Step(ROTATE, level=angle), Step(NOISE, level=sigma)))
+    is_clean = not (condition.steps or angle or sigma)
+    return Prepared(corrupted(tested, by_hand, 0), image if is_clean and side else None, is_live)

@@ -19,7 +19,7 @@ def test_a_network_is_exported_from_the_menu(
     assert not dialog.int8.isEnabled()
     click(dialog.start)
     settle()
-    assert "random patterns" in messages[-1].text
+    assert "720 of 720" in messages[-1].text
     assert messages[-1].kind == "info" and (tmp_path / "mixed.keras").stat().st_size > 10_000
 
 

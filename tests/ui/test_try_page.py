@@ -1,16 +1,20 @@
 import threading
+import time
 
+import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
 
+from robustlab.corruptions import Condition
 from robustlab.data import match_spec, read_image
 from robustlab.progress import Progress
 from robustlab.study import open_model
-from tests.ui.driving import click, drop, saved_run
+from tests.ui.driving import choose, click, drop, pick, saved_run, type_in, visit
 from tests.ui.results import TWO_MODELS, opened
+from ui import dialogs
 from ui.pages.try_out.canvas import Canvas
 
 
@@ -127,3 +131,108 @@ def test_a_model_of_photos_asks_for_a_photo_and_not_a_drawing():
     assert "photo" in canvas.invitation
     canvas.set_paper((0,))
     assert "Draw" in canvas.invitation
+
+
+def test_any_condition_can_be_typed_or_chosen_and_a_slip_is_explained(page, run, shapes, settle):
+    drop(page, shapes / "bar" / "0.png")
+    field = page.input.condition
+    type_in(field.text, "rotate=90")
+    settle()
+    assert predictions(page)[1] == "post" and not field.severity.isEnabled()
+    for slip, advice in (("fgo@3", "fog"), ("attack=8", "Inspect")):
+        type_in(field.text, slip)
+        assert advice in field.problem.text() and str(field.condition) == "rotate=90"
+    pick(field.choose.menu(), "Blur", "Gaussian")
+    settle()
+    milder = page.input.seen.image
+    field.severity.setValue(5)
+    settle()
+    assert field.text.text() == "gaussian-blur@5" and field.problem.isHidden()
+    assert page.input.seen.image.std() < milder.std()
+
+
+def test_a_test_image_arrives_just_as_it_was_tested_and_gets_heat_maps(page, run, state, settle):
+    state.run_data.request()
+    settle()
+    images, condition = state.run_data.test_images, Condition.parse("gaussian-noise@3")
+    page.input.rotation.setValue(45)
+    page.heat_maps.setChecked(True)
+    state.comparison.try_image(images[4], condition, 4)
+    settle()
+    assert np.array_equal(page.input.seen.image, run.as_tested(images, condition, slice(None))[4])
+    assert page.input.condition.condition == condition
+    assert all(card.heat_map.image is not None for card in page.predictions.cards)
+    click(page.input.clear)
+    assert all(card.heat_map.image is None for card in page.predictions.cards)
+
+
+def write_video(path, shapes, classes, rate):
+    writer = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"MJPG"), rate, (64, 64))
+    for name in classes:
+        writer.write(cv2.resize(cv2.imread(shapes / name / "0.png"), (64, 64)))
+    writer.release()
+    return path
+
+
+def test_a_video_drops_frames_and_stores_only_those_that_are_saved(
+    page, state, shapes, tmp_path, qtbot, settle, monkeypatch
+):
+    video = write_video(tmp_path / "猫 1.avi", shapes, ["bar"] * 40 + ["post"], rate=200)
+    before, release, read = set(tmp_path.rglob("*")), threading.Event(), []
+    predict = page._models.predict
+    monkeypatch.setattr(page._models, "predict", lambda *a: read.append(1) or predict(*a))
+    state.keras.submit(lambda _: release.wait(60))
+    drop(page, video)
+    qtbot.waitUntil(lambda: not state.video.jobs and not state.previews.jobs)
+    release.set()
+    settle()
+    assert len(read) == 1 and predictions(page)[1] == "post"
+    assert set(tmp_path.rglob("*")) == before
+
+    live = page.input.live
+    monkeypatch.setattr(dialogs, "open_folder", lambda *_: tmp_path / "field")
+    page.input.noise.setValue(100)
+    choose(live.label, "post")
+    click(live.save)
+    click(live.save)
+    settle()
+    (saved,) = (tmp_path / "field").rglob("*.png")
+    assert saved.parent.name == "post"
+    assert np.array_equal(read_image(saved)[..., 0], page.input.canvas.image[..., 0])
+
+
+def test_a_camera_is_open_only_from_the_asking_until_the_page_is_left(
+    page, window, shapes, tmp_path, qtbot, settle, messages, monkeypatch
+):
+    events, frame = [], cv2.imread(shapes / "post" / "0.png")
+
+    class Camera:
+        def __init__(self, number):
+            self.isOpened, self.get = lambda: number == 0, lambda _: 30
+            self.release = lambda: events.append("released")
+            events.append(number)
+
+        def read(self):
+            time.sleep(0.02)
+            return True, frame
+
+    monkeypatch.setattr(cv2, "VideoCapture", Camera)
+    page.input.camera.menu().aboutToShow.emit()
+    assert not events
+    pick(page.input.camera.menu(), "Camera 2")
+    settle()
+    assert "Camera 2 was not found" in messages[-1].text and page.input.live.isHidden()
+    pick(page.input.camera.menu(), "Camera 1")
+    qtbot.waitUntil(lambda: predictions(page)[1] == "post")
+    visit(window, "compare")
+    settle()
+    visit(window, "try")
+    settle()
+    assert events == [1, 0, "released"] and page.input.live.toggle.text() == "Play"
+
+
+def test_a_damaged_video_gets_a_message(page, tmp_path, settle, messages):
+    (tmp_path / "broken.mp4").write_bytes(b"not a video")
+    drop(page, tmp_path / "broken.mp4")
+    settle()
+    assert "broken.mp4" in messages[-1].text and page.input.live.isHidden()

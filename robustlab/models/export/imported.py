@@ -10,13 +10,13 @@ from robustlab.models.preprocessing import centre_and_spread
 
 def through_imported(classifier: ImportedClassifier, pixels: Any) -> Any:
     """RGB or grey on 0-255 in, probabilities in the run's order of classes out."""
-    scores = classifier.running.model.network(_inputs(classifier, pixels))
+    scores = classifier.running.model.network(network_inputs(classifier, pixels))
     scores = scores[0] if isinstance(scores, list) else scores
     flat = layers.Flatten(dtype="float32")(scores)
     return _probabilities(flat, classifier.interface.outputs)
 
 
-def _inputs(classifier: ImportedClassifier, x: Any) -> Any:
+def network_inputs(classifier: ImportedClassifier, x: Any) -> Any:
     preprocessing, signature = classifier.preprocessing, classifier.running.model.signature
     height, width, channels = preprocessing.shape
     if preprocessing.channels == "bgr":

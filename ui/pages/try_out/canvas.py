@@ -64,6 +64,12 @@ class Canvas(QWidget):
         self.replaced.emit()
         self.changed.emit()
 
+    def show_frame(self, frame: Image) -> None:
+        """The next of a video, which replaces nothing."""
+        self._given, self._is_drawn = frame, False
+        self.update()
+        self.changed.emit()
+
     def minimumSizeHint(self) -> QSize:
         return QSize(160, 160)
 
@@ -97,7 +103,10 @@ class Canvas(QWidget):
             painter.setPen(pen)
             painter.drawPoint(point)
             painter.drawLine(self._last, point)
+        had_image = self._given is not None
         self._last, self._given, self._is_drawn = point, None, True
+        if had_image:
+            self.replaced.emit()
         self.update()
         self.changed.emit()
 
