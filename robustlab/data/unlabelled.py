@@ -40,17 +40,22 @@ Unlabelled = tuple[list[str], Photos, tuple[Skipped, ...]]
 class _Target:
     spec: ImageSpec
     side: int | None
+    most: int | None
 
 
 def read_unlabelled(
-    path: str | Path, spec: ImageSpec, progress: Progress, side: int | None = None
+    path: str | Path,
+    spec: ImageSpec,
+    progress: Progress,
+    side: int | None = None,
+    most: int | None = None,
 ) -> Unlabelled:
     """Names, images matched to `spec`, and skipped files, in input order.
 
     A dataset file is read without its siblings. With `side`, photos keep their own shapes instead,
-    with a shorter side of at most that.
+    with a shorter side of at most that. Of more than `most` image files, a random so many are read.
     """
-    target = _Target(spec, side)
+    target = _Target(spec, side, most)
     path = existing_path(path)
     if path.is_dir():
         return _from_folder(path, str(path), target, progress)
@@ -105,14 +110,15 @@ def _from_dataset_file(
 def _from_image_files(
     files: ImageFiles, target: _Target, progress: Progress, unreadable: tuple[Skipped, ...] = ()
 ) -> Unlabelled:
-    limits.check_memory((len(files.names), *target.spec.shape), "The input", resizable=False)
+    chosen = np.sort(np.random.default_rng(0).permutation(len(files.names))[: target.most])
+    limits.check_memory((len(chosen), *target.spec.shape), "The input", resizable=False)
     images: list[Image] = []
     size = 0
     names: list[str] = []
     skipped = list(unreadable)
-    for index, name in enumerate(files.names):
+    for index, name in enumerate(files.names[at] for at in chosen):
         if not index % 16:
-            progress.update("Reading images", index, len(files.names))
+            progress.update("Reading images", index, len(chosen))
         progress.check()
         try:
             images.append(_matched(files.read(name), target))

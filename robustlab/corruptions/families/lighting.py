@@ -23,6 +23,7 @@ _FULL_WELL, _READ_NOISE = 8000, 0.6
 _WARM, _GREEN = np.array([0.4, -0.1, -0.6]), np.array([-0.6, 0.4, -0.6])
 # Lamps and skies differ in warmth more than in green.
 _GREEN_PER_WARM = 0.5
+_CASTS = (0.4, 0.8, 1.2, 1.7, 2.3)
 
 _PENUMBRA = 0.08
 _GLARE_RADIUS = 0.2
@@ -48,12 +49,30 @@ def _over_exposure(batch: Batch) -> Floats:
     return batch.images * _gains(per_image(batch.levels))
 
 
-@LIGHTING.add(unit="stops between colours", limits=(0, 8), small=(0.4, 0.8, 1.2, 1.7, 2.3))
+@LIGHTING.add(title="Under-exposure", unit="stops darker", limits=(0, 10), small=(1, 2, 3, 4, 5))
+def _under_exposure(batch: Batch) -> Floats:
+    """Darkens the image and adds no noise, as too short an exposure in good light does."""
+    return batch.images * _gains(per_image(-batch.levels))
+
+
+@LIGHTING.add(unit="stops between colours", limits=(0, 8), small=_CASTS)
 def _colour_cast(batch: Batch) -> Floats:
     """Tints the image in a random hue, as a wrong white balance does."""
     hues = batch.draws.between(0, 2 * np.pi, 1)
     stops = np.cos(hues) * _WARM + np.sin(hues) * _GREEN_PER_WARM * _GREEN
     return _tinted(batch, stops / np.ptp(stops, axis=1, keepdims=True))
+
+
+@LIGHTING.add(unit="stops of red over blue", limits=(-8, 8), small=_CASTS)
+def _warm_cast(batch: Batch) -> Floats:
+    """Tints every image orange, as a light bulb does, or blue at a negative level."""
+    return _tinted(batch, _WARM)
+
+
+@LIGHTING.add(unit="stops of green over the rest", limits=(-8, 8), small=_CASTS)
+def _green_cast(batch: Batch) -> Floats:
+    """Tints every image green, as a fluorescent tube does, or magenta at a negative level."""
+    return _tinted(batch, _GREEN)
 
 
 def _tinted(batch: Batch, stops: NDArray[np.float64]) -> Floats:

@@ -1,0 +1,69 @@
+"""What home photos would look like under a chain, worked out on their views where it can be."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.analysis.diagnosis.statistics import Statistics, describe
+from robustlab.analysis.diagnosis.suspects import SUSPECTS, Acts, Suspect
+from robustlab.analysis.diagnosis.views import Views
+from robustlab.corruptions import Condition, Step, corrupt
+from robustlab.data.photos import by_shape
+from robustlab.images import Background, Images, Photos
+from robustlab.progress import Progress
+
+Chain = dict[Suspect, float]
+"""The strength of each suspect."""
+
+Spreads = dict[str, float]
+"""For a suspect's slot: how far its strength varies from photo to photo, either way."""
+
+_Steps = tuple[tuple[Step, Acts], ...]
+
+# So many views are kept for reuse, over all chains: 30 MB of each kind.
+_VIEWS_KEPT = 2000
+
+
+class Simulation:
+    def __init__(
+        self, photos: Photos, patch: int, background: Background, progress: Progress
+    ) -> None:
+        self._photos, self._patch = photos, patch
+        self._background, self._progress = background, progress
+        self._rows = np.arange(len(photos))
+        # A search changes one step at a time, so most chains begin as a recent one did.
+        kept = _VIEWS_KEPT // len(photos)
+        self._views = lru_cache(kept)(self._make_views)
+        self._blurred = lru_cache(kept)(self._blur)
+        self._described = lru_cache(None)(lambda steps: describe(self._views(steps)))
+
+    def __call__(self, chain: Chain, spreads: Spreads) -> Statistics:
+        self._progress.check()
+        return self._described(
+            tuple(
+                (each.step(chain[each], spreads.get(each.slot, 0)), each.acts)
+                for each in sorted(chain, key=SUSPECTS.index)
+                if chain[each]
+            )
+        )
+
+    def _make_views(self, steps: _Steps) -> Views:
+        if not steps:
+            return Views.of(self._photos, self._patch)
+        step, acts = steps[-1]
+        if acts is Acts.ON_PHOTO:
+            return self._blurred(step)
+        views = self._views(steps[:-1])
+        return Views(
+            views.grids if acts is Acts.ON_PATCH else self._apply(step, views.grids, self._rows),
+            views.patches if acts is Acts.ON_GRID else self._apply(step, views.patches, self._rows),
+        )
+
+    def _blur(self, step: Step) -> Views:
+        """Only blurs need the whole photo. A chain has one, at its start."""
+        return Views.of(by_shape(self._photos, partial(self._apply, step)), self._patch)
+
+    def _apply(self, step: Step, images: Images, rows: NDArray[np.intp]) -> Images:
+        condition, keys = Condition((step,)), rows.astype(np.uint64)
+        return corrupt(images, condition, seed=0, background=self._background, keys=keys)
