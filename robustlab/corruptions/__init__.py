@@ -1,6 +1,6 @@
 """Seeded image corruptions, and the conditions that chain them."""
 
-from robustlab.corruptions.applying import augment, corrupt
+from robustlab.corruptions.applying import augment, corrupt, reach
 from robustlab.corruptions.augmentation import Augmentation
 from robustlab.corruptions.condition import CLEAN, Condition
 from robustlab.corruptions.corruption import SEVERITIES, Corruption
@@ -25,6 +25,7 @@ __all__ = [
     "corrupt",
     "covers",
     "in_profile",
+    "reach",
     "rotate",
     "trained_levels",
 ]

@@ -1,7 +1,7 @@
 """Applies conditions to images, a chunk at a time."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from robustlab.corruptions.condition import Condition
 from robustlab.corruptions.corruption import Batch, Floats
 from robustlab.corruptions.draws import Draws
 from robustlab.corruptions.pixels import chunks, to_bytes
-from robustlab.images import Background, Images, Keys, image_keys
+from robustlab.images import Background, Images, Keys, Photos, image_keys
 from robustlab.progress import Progress
 
 
@@ -54,6 +54,18 @@ def augment(
             rows = np.flatnonzero(affected & (choices == choice))
             _apply(result, rows, keys, condition, purpose, background)
     return result
+
+
+def reach(
+    conditions: Iterable[Condition], photos: Photos, background: Background
+) -> dict[str, float]:
+    """For each corruption that leaves some kinds of image alone, the fraction that it changes."""
+    corruptions = {step.corruption for condition in conditions for step in condition.steps}
+    return {
+        each.name: float(np.mean([each.applies(photo, background) for photo in photos]))
+        for each in corruptions
+        if each.applies
+    }
 
 
 def _apply(

@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.diagnosis FOLDER
 
-FOLDER holds signs/, office/, ants-bees/ and cifar10-test/, unpacked. Needs albumentations.
+FOLDER holds signs/, office/, ants-bees/ and cifar10-test/, unpacked. Albumentations must be on the
+path; it brings a second OpenCV, so keep it out of the project's environment.
 The diagnosis was developed on other damages, and on none of these field photos.
 """
 
@@ -205,8 +206,8 @@ def main(root):
         seconds.append(spent)
         wanted = " ".join(f"{family}={level:.2g}" for family, level in truth.items())
         print(
-            f"{'right' if right else 'WRONG'} {name:7} {wanted} -> {found.outcome} {found.closest}, "
-            f"{found.closest_explained:.0%}, {spent[1]:.1f} s of CPU",
+            f"{'right' if right else 'WRONG'} {name:7} {wanted} -> {found.outcome} "
+            f"{found.closest}, {found.closest_explained:.0%}, {spent[1]:.1f} s of CPU",
             flush=True,
         )
     for seed in range(20):

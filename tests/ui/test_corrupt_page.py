@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -7,6 +8,7 @@ from robustlab.corruptions import CORRUPTIONS, Condition, corrupt
 from robustlab.data import DataRequest, open_dataset
 from robustlab.progress import Progress
 from robustlab.study import recipe_against
+from tests.corruptions.scenes import photos
 from tests.ui.driving import click, click_thumbnail, drop, pick, saved_run, type_in, visit
 from ui import dialogs
 from ui.pages.corrupt.chain import ChainEditor
@@ -131,3 +133,33 @@ def test_a_corrupted_copy_opens_again_and_replaces_nothing(
     copy = open_dataset(DataRequest(paths=(str(copies[0]),)), Progress())
     turned = np.rot90(state.draft.dataset.images, axes=(1, 2))
     assert {image.tobytes() for image in copy.images} == {image.tobytes() for image in turned}
+
+
+def test_a_ready_made_condition_loses_its_name_when_changed_and_takes_another(page, state):
+    pick(page.ready_made.menu(), "night")
+    assert page.condition == Condition.parse("night")
+    page.chain.editors[0].remove.click()
+    assert not page.name.text()
+    page.name.setText("Dock & yard")
+    click(page.add_test)
+    assert state.draft.study.tests[-1] == Condition(
+        Condition.parse("night").steps[1:], "Dock & yard"
+    )
+
+
+def test_a_name_with_another_meaning_is_refused(page, state, messages):
+    tests = state.draft.study.tests
+    page.name.setText("clean")
+    click(page.add_test)
+    assert "another name" in messages[-1].text and state.draft.study.tests == tests
+
+
+def test_large_photos_are_shown_in_their_own_shape_with_their_size(page, state, tmp_path, settle):
+    for number, photo in enumerate(photos(12, (300, 600, 3))):
+        (tmp_path / "wide" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(photo).save(tmp_path / "wide" / "ab"[number % 2] / f"{number}.jpg")
+    state.draft.open_data(DataRequest(paths=(str(tmp_path / "wide"),)))
+    type_in(page.spelling, "background-swap@3")
+    settle()
+    assert page.rows.rows[1].images[0].shape == (256, 512, 3)
+    assert "256 px" in page.note.text() and "plain background" in page.note.text()

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import Signal
 
 from robustlab.corruptions import Condition, corrupt
 from robustlab.data import Dataset
+from robustlab.data.photos import photos_at
 from robustlab.images import Images
 from robustlab.progress import Progress
 
@@ -30,9 +32,10 @@ class ConditionGrid(Thumbnails):
         asked = (dataset.fingerprint, index, conditions)
         if asked == self._asked:
             return
-        self._asked, image = asked, dataset.images[index : index + 1]
+        self._asked = asked
 
         def work(progress: Progress) -> list[Images]:
+            image = photos_at(dataset, np.array([index]), dataset.photo_side)[0][None]
             return [
                 corrupt(
                     image,

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from robustlab.images import Image, Images
+from robustlab.images import Image, Photos
 
 from ..overrides import guarded
 from ..theme import GAP, theme
@@ -60,7 +60,7 @@ class PictureRow:
 
     title: str
     detail: str
-    images: Images | None
+    images: Photos | None
 
 
 @guarded

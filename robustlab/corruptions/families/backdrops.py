@@ -1,6 +1,5 @@
 """Finds the plain background behind a subject: a white sweep, a sheet of paper, a wall."""
 
-from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -14,11 +13,13 @@ from robustlab.images import Background, Image
 # On 0-255, from the background's colour: up to the first a pixel is background, and from the second
 # it is subject.
 _ALIKE, _UNLIKE = 10, 36
-# A border is plain if this much of it is this near to one smooth surface.
-_PLAIN_SHARE, _PLAIN_WITHIN = 0.7, 6
+# At this size, neighbours on a wall differ by no more than this, however unevenly it is lit.
+_SIDE, _SMOOTH = 64, 12
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+# Fractions of the border.
+_PLAIN_SHARE, _LEAST_PIECE = 0.7, 0.12
 # Any less, and the image is all background or the subject has its colour.
 _LEAST_SUBJECT = 0.02
-_FITTING_TOLERANCES = (40, 20, 10, _PLAIN_WITHIN)
 
 
 def has_backdrop(image: Image, background: Background) -> bool:
@@ -40,28 +41,27 @@ def backdrop(image: Image, background: Background) -> tuple[Floats, Masks]:
 
 
 def _wall(image: Image) -> Floats | None:
-    """The quadratic surface that fits the border, leaving out where the subject crosses it."""
-    terms, on_border = _surface_terms(*image.shape[:2])
-    border, basis = image[on_border].astype(np.float64), terms[on_border].astype(np.float64)
-    errors = _largest(np.abs(border - np.median(border, axis=0)))
-    for tolerance in _FITTING_TOLERANCES:
-        near = errors <= tolerance
-        if near.mean() < _PLAIN_SHARE / 2:
-            return None
-        # A border cannot tell a dome from a level surface, so the ridge keeps it level.
-        ridge = np.diag([0, *[1e-3 * near.sum()] * (basis.shape[1] - 1)])
-        weights = np.linalg.solve(basis[near].T @ basis[near] + ridge, basis[near].T @ border[near])
-        errors = _largest(np.abs(border - basis @ weights))
-    if (errors <= _PLAIN_WITHIN).mean() < _PLAIN_SHARE:
+    """The smooth regions that make up most of the border, continued behind the subject."""
+    small = cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = small.reshape(_SIDE, _SIDE, -1)
+    ranges = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, _NEIGHBOURS).reshape(small.shape)
+    smooth = (_largest(ranges) <= _SMOOTH).view(np.uint8)
+    regions = np.asarray(cv2.connectedComponents(smooth, connectivity=4)[1], np.intp)
+    border = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
+    shares = np.bincount(border, minlength=regions.max() + 1) / len(border)
+    # Region 0 is all that is not smooth. A small one is the subject, where it leaves the frame.
+    shares[0] = 0
+    is_wall = shares >= _LEAST_PIECE
+    if shares[is_wall].sum() < _PLAIN_SHARE:
         return None
-    return np.asarray(cv2.transform(terms, weights.T), np.float32).reshape(image.shape)
-
-
-@lru_cache(maxsize=4)
-def _surface_terms(height: int, width: int) -> tuple[Floats, NDArray[np.bool_]]:
-    xs, ys = np.meshgrid(np.linspace(-1, 1, width), np.linspace(-1, 1, height))
-    terms = np.stack([np.ones_like(xs), xs, ys, xs * ys, xs**2, ys**2], axis=2)
-    return terms.astype(np.float32), np.maximum(np.abs(xs), np.abs(ys)) == 1
+    weights = is_wall[regions].astype(np.float32)[..., None]
+    weighted = np.dstack([small * weights, weights])
+    # The nearest of the wall counts most, and the farther only where there is none near.
+    sums = weighted.mean(axis=(0, 1)) * 1e-4 + sum(
+        weight * cv2.GaussianBlur(weighted, (0, 0), sigma) for sigma, weight in ((1, 1), (4, 0.02))
+    )
+    colours = cv2.resize(sums[..., :-1] / sums[..., -1:], image.shape[1::-1])
+    return np.asarray(colours, np.float32).reshape(image.shape)
 
 
 def _around_subject(alike: NDArray[np.bool_]) -> NDArray[np.uint8]:
@@ -69,7 +69,7 @@ def _around_subject(alike: NDArray[np.bool_]) -> NDArray[np.uint8]:
     reached = np.pad(alike.view(np.uint8), 1, constant_values=1)
     cv2.floodFill(reached, None, (0, 0), (2,))
     outside = (reached[1:-1, 1:-1] == 2).view(np.uint8)
-    return np.asarray(cv2.dilate(outside, np.ones((3, 3), np.uint8)), np.uint8)
+    return np.asarray(cv2.dilate(outside, _NEIGHBOURS), np.uint8)
 
 
 def _largest(values: NDArray[Any]) -> NDArray[Any]:

@@ -20,7 +20,8 @@ class Gallery(ConditionGrid):
         self.show_conditions(dataset, index, conditions, self._titles)
 
     def mark(self, step: Step | None) -> None:
-        self.current = list(CORRUPTIONS).index(step.name) if step else None
+        names = list(CORRUPTIONS)
+        self.current = names.index(step.name) if step and step.name in names else None
         self.viewport().update()
 
 
@@ -34,7 +35,8 @@ class SeverityStrip(ConditionGrid):
     def show_corruption(self, dataset: Dataset, index: int, corruption: Corruption) -> None:
         severities = SEVERITIES if corruption.graded else ()
         conditions = [Condition((Step(corruption.name, severity=each),)) for each in severities]
-        levels = [f"{corruption.level_at(each, dataset.shape):.3g}" for each in severities]
+        shape = dataset.spec.corrupted_shape
+        levels = [f"{corruption.level_at(each, shape):.3g}" for each in severities]
         self.show_conditions(dataset, index, conditions, levels)
 
     def mark(self, step: Step | None) -> None:
