@@ -77,7 +77,7 @@ def test_too_few_photos_and_a_cancel_stop_it():
         diagnose(HOME, OTHERS, progress)
 
 
-def test_the_command_takes_a_folder_without_labels(tmp_path, cli):
+def test_the_command_takes_a_folder_without_labels(tmp_path, robustlab):
     dark = through(lambda image: ImageEnhance.Brightness(image).enhance(0.5))
     for folder, images in {"data/a": HOME[:40], "data/b": HOME[40:], "field": dark}.items():
         (tmp_path / folder).mkdir(parents=True)
@@ -85,7 +85,7 @@ def test_the_command_takes_a_folder_without_labels(tmp_path, cli):
             Image.fromarray(image).save(tmp_path / folder / f"{number}.png")
     figure = tmp_path / "figure.png"
     printed = json.loads(
-        cli("diagnose", tmp_path / "data", tmp_path / "field", "--json", "--out", figure)
+        robustlab("diagnose", tmp_path / "data", tmp_path / "field", "--json", "--out", figure).out
     )
     assert "darker by about 2" in printed["sentence"] and printed["explained"] > 0.8
     assert Condition.parse(printed["condition"]).steps and len(printed["field_images"]) == 80

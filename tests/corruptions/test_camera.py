@@ -108,4 +108,4 @@ def test_the_profile_keeps_its_members_and_the_camera_suite_has_its_own():
     profile, camera = (
         {s.name for c in SUITES[n]() for s in c.steps} for n in ("profile", "camera")
     )
-    assert (len(profile), len(camera), profile & camera) == (27, 9, set())
+    assert (len(profile), len(camera), profile & camera) == (28, 9, set())

@@ -9,9 +9,9 @@ from robustlab.analysis.gate import Rule
 from robustlab.corruptions import READY_MADE, Condition
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
-from robustlab.report.outputs import write_outputs
+from robustlab.report.outputs import write_results
 from robustlab.study import Study, open_data_for, open_run, run_study
-from robustlab.study.study_file import read_study, save_study
+from robustlab.study.study_file import load_study, save_study
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_a_study_knows_its_names_and_gives_each_one_meaning(tmp_path):
     study = Study().changed(tests=["clean", "Dock: fog@2"], matters=["dock"])
     assert study.matters == study.tests[1:]
     save_study(study, tmp_path / "study.toml")
-    assert read_study(tmp_path / "study.toml").tests == study.tests
+    assert load_study(tmp_path / "study.toml").tests == study.tests
     with pytest.raises(RobustLabError, match="already the name of fog@2"):
         study.extended(tests=["dock: fog@3"])
 
@@ -68,6 +68,6 @@ def test_a_run_keeps_its_meaning_when_a_ready_made_one_changes(tmp_path, monkeyp
     opened = open_run(run.folder)
     assert Results(opened).conditions == study.tests
     assert opened.study.extended(tests=["cheap-webcam"]).tests == study.tests
-    write_outputs(opened)
+    write_results(opened)
     with (run.folder / "results.csv").open() as file:
         assert [row["condition"] for row in csv.DictReader(file)] == [*tests[:2], "'=dock"]

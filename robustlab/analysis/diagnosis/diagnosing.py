@@ -33,15 +33,21 @@ _LEAST_SPREAD = 0.12
 def diagnose_folder(
     dataset: Dataset, field: str | Path, progress: Progress
 ) -> tuple[Diagnosis, list[str]]:
-    """Also gives the names of the field images that it used. The test set takes no part."""
+    """Also gives the names of the field images that it used."""
     side = dataset.photo_side and STORED_UP_TO * dataset.photo_side
     names, photos, skipped = read_unlabelled(field, dataset.spec, progress, side, MOST_PHOTOS)
     for file in skipped:
         progress.emit(Notice(f"Skipped {file.path}: {file.reason}"))
-    rows = np.flatnonzero(dataset.splits != Split.TEST)
-    home = photos_at(dataset, rows[np.argsort(dataset.keys[rows])], side)
+    home = home_photos(dataset, side)
     found = diagnose(home, photos, progress, background=dataset.background, side=dataset.photo_side)
     return found, [names[row] for row in found.field_rows]
+
+
+def home_photos(dataset: Dataset, side: int | None) -> Photos:
+    """Without the test set, unless that is all there is. File names do not change their order."""
+    rows = np.flatnonzero(dataset.splits != Split.TEST)
+    rows = rows if len(rows) else np.arange(len(dataset))
+    return photos_at(dataset, rows[np.argsort(dataset.keys[rows])], side)
 
 
 def diagnose(

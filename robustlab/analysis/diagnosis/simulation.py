@@ -5,12 +5,13 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from robustlab.analysis.diagnosis.sizes import typical_side
 from robustlab.analysis.diagnosis.statistics import Statistics, describe
 from robustlab.analysis.diagnosis.suspects import SUSPECTS, Acts, Suspect
 from robustlab.analysis.diagnosis.views import Views
 from robustlab.corruptions import Condition, Step, corrupt
 from robustlab.data.photos import by_shape
-from robustlab.images import Background, Images, Photos
+from robustlab.images import Background, Image, Images
 from robustlab.progress import Progress
 
 Chain = dict[Suspect, float]
@@ -27,10 +28,11 @@ _VIEWS_KEPT = 2000
 
 class Simulation:
     def __init__(
-        self, photos: Photos, patch: int, background: Background, progress: Progress
+        self, photos: list[Image], patch: int, background: Background, progress: Progress
     ) -> None:
         self._photos, self._patch = photos, patch
         self._background, self._progress = background, progress
+        self._margin = (typical_side(photos) - patch) // 2
         self._rows = np.arange(len(photos))
         # A search changes one step at a time, so most chains begin as a recent one did.
         kept = _VIEWS_KEPT // len(photos)
@@ -55,10 +57,14 @@ class Simulation:
         if acts is Acts.ON_PHOTO:
             return self._blurred(step)
         views = self._views(steps[:-1])
-        return Views(
-            views.grids if acts is Acts.ON_PATCH else self._apply(step, views.grids, self._rows),
-            views.patches if acts is Acts.ON_GRID else self._apply(step, views.patches, self._rows),
-        )
+        grids = views.grids if acts is Acts.ON_PATCH else self._apply(step, views.grids, self._rows)
+        margin = self._margin if acts is Acts.BY_PLACE else 0
+        if 2 * margin > self._patch:
+            # So small a part of the photo is lit evenly.
+            return Views(grids, views.patches)
+        framed = np.pad(views.patches, [(0, 0), (margin, margin), (margin, margin), (0, 0)])
+        inside = slice(margin, margin + self._patch)
+        return Views(grids, self._apply(step, framed, self._rows)[:, inside, inside])
 
     def _blur(self, step: Step) -> Views:
         """Only blurs need the whole photo. A chain has one, at its start."""

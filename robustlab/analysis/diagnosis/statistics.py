@@ -69,15 +69,19 @@ def _layout(grids: Images) -> Columns:
 def _colours(grids: Images) -> Columns:
     if grids.shape[3] == 1:
         return
-    # Pooled, or else noise would pass for colour.
-    red, green, blue = (_pooled(plane, 3) for plane in np.moveaxis(grids, 3, 0).astype(np.float32))
-    grey = (red + green + blue) / 3
+    planes = np.moveaxis(grids, 3, 0).astype(np.float32, order="C")
+    # Noise would pass for colour, but it is what two halves of a cell's points do not share.
+    (r, g, b), (r2, g2, b2) = (
+        [np.log(_pooled(plane[:, half::2].repeat(2, axis=1), 4) + _BLACK) for plane in planes]
+        for half in (0, 1)
+    )
+    grey = r + g + b + r2 + g2 + b2
     bright = grey >= np.quantile(grey, 0.8, axis=(1, 2), keepdims=True)
-    r, g, b = (np.log(plane + _BLACK) for plane in (red, green, blue))
-    for tint in (r - b, g - (r + b) / 2):
+    for one, other in ((r - b, r2 - b2), (g - (r + b) / 2, g2 - (r2 + b2) / 2)):
+        tint, shared = (one + other) / 2, _mean(one * other) - _mean(one) * _mean(other)
         yield _mean(tint)
         yield _mean(tint * bright) / _mean(bright)
-        yield np.log(tint.std(axis=(1, 2)) + 0.01) / 2
+        yield np.log(np.sqrt(shared.clip(min=0)) + 0.02) / 2
     tops = [np.log(_sorted(grids[..., channel])[:, -6] + _BLACK) for channel in range(3)]
     yield from (tops[0] - tops[1], tops[2] - tops[1])
 

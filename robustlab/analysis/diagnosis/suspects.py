@@ -14,7 +14,8 @@ class Acts(Enum):
 
     ON_PHOTO = auto()
     ON_BOTH_VIEWS = auto()
-    ON_GRID = auto()
+    BY_PLACE = auto()
+    """On both, with the patch in its place."""
     ON_PATCH = auto()
 
 
@@ -76,9 +77,9 @@ SUSPECTS = (
     _blur("motion-blur", "smeared by motion", (1.2, 3, 7, 16), 0.6, 1.3),
     _blur("pixelate", "pixelated", (0.65, 0.4, 0.22, 0.08), 0.9, 1.3),
     Suspect("fog", "hazy", (0.5, 3), 0.1, doubt=1.6),
-    Suspect("shadow", "partly in shadow", (1.5, 5), 0.4, Acts.ON_GRID, doubt=1.3),
-    Suspect("glare", "hit by glare", (0.7, 4), 0.15, Acts.ON_GRID, doubt=1.3),
-    Suspect("vignette", "darker towards the corners", (2.5, 9), 0.4, Acts.ON_GRID),
+    Suspect("shadow", "partly in shadow", (1.5, 5), 0.4, Acts.BY_PLACE, doubt=1.3),
+    Suspect("glare", "hit by glare", (0.7, 4), 0.15, Acts.BY_PLACE, doubt=1.3),
+    Suspect("vignette", "darker towards the corners", (2.5, 9), 0.4, Acts.BY_PLACE),
     Suspect("saturate", "duller in colour", (0.45, 0), 0.85),
     Suspect("saturate", "more vivid in colour", (1.8, 5), 1.2),
     Suspect("warm-cast", "warmer in colour", (1, 4), 0.15),
@@ -95,7 +96,7 @@ SUSPECTS = (
     _noise("gaussian-noise", "noisy (sigma about {})", (4, 12, 35, 110), 2, 1),
     _noise("shot-noise", "noisy in the bright parts", (6, 18, 50, 150), 3, 2),
     _noise("speckle-noise", "speckled", (0.04, 0.15, 0.6), 0.015, 4),
-    _noise("impulse-noise", "dotted with black and white", (0.01, 0.06, 0.3), 0.001, 1.3),
+    _noise("impulse-noise", "dotted with black and white", (0.01, 0.06, 0.3), 0.003, 1.3),
     Suspect(
         "jpeg", "compressed (JPEG quality about {})", (88, 70, 50, 33, 20, 11, 3), 85, Acts.ON_PATCH
     ),
