@@ -32,6 +32,6 @@ def corrupt(
     if out.suffix.lower() == ".npz":
         options.refuse_overwrite(out, force)
     with terminal_progress() as progress:
-        dataset = open_dataset(options.data_request([path], size, colour, kind), progress)
+        dataset = open_dataset(options.data_request([path], size, colour, kind=kind), progress)
         save_corrupted(dataset, chain, seed, out, progress)
     typer.echo(f"Saved {len(dataset):,} images under {chain} in {out}")

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from robustlab.cli.options import Colour, Force, Kind, Size, data_request, refuse_overwrite
+from robustlab.cli.options import (
+    Colour,
+    Decisions,
+    Force,
+    Groups,
+    Kind,
+    Size,
+    data_request,
+    refuse_overwrite,
+)
 from robustlab.cli.terminal import say, terminal_progress
 from robustlab.errors import RobustLabError
 
@@ -31,6 +40,8 @@ def inspect(
     size: Size = None,
     colour: Colour = None,
     kind: Kind = None,
+    groups: Groups = None,
+    decisions: Decisions = None,
     force: Force = False,
 ) -> None:
     """Show the classes, splits and skipped files of a dataset."""
@@ -40,7 +51,7 @@ def inspect(
         if save.suffix.lower() != ".npz":
             raise RobustLabError(f"--save needs a name that ends in .npz, not {save.name}.")
         refuse_overwrite(save, force)
-    request = data_request(paths, size, colour, kind)
+    request = data_request(paths, size, colour, kind=kind, groups=groups, decisions=decisions)
     try:
         with terminal_progress() as progress:
             dataset = open_dataset(request, progress)

@@ -33,6 +33,18 @@ Kind = Annotated[
         help="Drawings, such as digits, are marks on a plain ground. [default: auto]",
     ),
 ]
+Groups = Annotated[
+    str | None,
+    typer.Option(
+        metavar="auto|none|PATTERN",
+        help="What a drawn split keeps together: near-copies and a table's group column, or also "
+        "the files in whose paths this regular expression captures the same. [default: auto]",
+    ),
+]
+Decisions = Annotated[
+    str | None,
+    typer.Option(metavar="FILE.csv", help="A review's labels to change and images to leave out."),
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 MovedData = Annotated[
@@ -50,27 +62,27 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 def data_changes(
-    paths: list[str] | None, size: str | None, colour: str | None, kind: str | None = None
+    paths: list[str] | None, size: str | None, colour: str | None, **others: str | None
 ) -> dict[str, Any]:
     """The keys of a study's data table that these options set."""
     from robustlab.data.named import as_typed
 
     paths = [as_typed(path) for path in paths or []]
     if size is None:
-        return given(paths=paths or None, colour=colour, kind=kind)
+        return given(paths=paths or None, colour=colour, **others)
     sides = re.fullmatch(r"\s*(\d{1,9})\s*(?:[x×]\s*(\d{1,9})\s*)?", size, re.IGNORECASE)
     if not sides:
         raise RobustLabError(f"--size is a number or WIDTHxHEIGHT, such as 64x48, not '{size}'.")
     width, height = map(int, sides.groups(sides[1]))
-    return given(paths=paths or None, colour=colour, kind=kind, size=(height, width))
+    return given(paths=paths or None, colour=colour, size=(height, width), **others)
 
 
 def data_request(
-    paths: list[str], size: str | None, colour: str | None, kind: str | None = None
+    paths: list[str], size: str | None, colour: str | None, **others: str | None
 ) -> "DataRequest":
     from robustlab.data import DataRequest
 
-    return DataRequest.checked(data_changes(paths, size, colour, kind))
+    return DataRequest.checked(data_changes(paths, size, colour, **others))
 
 
 def refuse_overwrite(path: Path, force: bool) -> None:

@@ -50,6 +50,8 @@ def run(
     size: options.Size = None,
     colour: options.Colour = None,
     kind: options.Kind = None,
+    groups: options.Groups = None,
+    decisions: options.Decisions = None,
     scaling: study_options.Scaling = None,
     channels: study_options.Channels = None,
     resize: study_options.Resize = None,
@@ -65,7 +67,9 @@ def run(
         study,
         models,
         given,
-        data=options.data_changes(data, size, colour, kind),
+        data=options.data_changes(
+            data, size, colour, kind=kind, groups=groups, decisions=decisions
+        ),
         training=options.given(effort=effort, network=network, method=method, backbone=backbone),
         **options.given(baseline=baseline, benchmark=benchmark),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),

@@ -24,6 +24,8 @@ def search(
     size: options.Size = None,
     colour: options.Colour = None,
     kind: options.Kind = None,
+    groups: options.Groups = None,
+    decisions: options.Decisions = None,
 ) -> None:
     """Find the best learning rate, batch size and epochs, on validation images."""
     from robustlab.study import Trial, run_search, save_study, search_folder
@@ -32,7 +34,9 @@ def search(
     chosen = study_options.choose_study(
         study,
         None,
-        data=options.data_changes(data, size, colour, kind),
+        data=options.data_changes(
+            data, size, colour, kind=kind, groups=groups, decisions=decisions
+        ),
         training=options.given(network=network),
         search=options.given(condition=condition),
         **options.given(seed=seed),

@@ -41,6 +41,9 @@ def test(
     size: Annotated[
         str | None, typer.Option(metavar="N|WxH", help="For a model that takes any size.")
     ] = None,
+    kind: options.Kind = None,
+    groups: options.Groups = None,
+    decisions: options.Decisions = None,
     require: Annotated[
         list[str] | None,
         typer.Option(
@@ -81,7 +84,8 @@ def test(
         raise RobustLabError("--junit reports on rules. Give at least one with --require.")
     given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
     each = study_options.model_options(len(models), given, size)
-    request = absolute(options.data_request(data, None, None)).model_copy(update={"train": False})
+    request = options.data_request(data, None, None, kind=kind, groups=groups, decisions=decisions)
+    request = absolute(request).model_copy(update={"train": False})
     dataset = study_options.open_data(request, out)
     # Whatever the user's code prints must not spoil the results on stdout.
     with redirect_stdout(sys.stderr):

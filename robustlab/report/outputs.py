@@ -13,7 +13,7 @@ from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.statistics import Proportion
 from robustlab.analysis.wording import counted
 from robustlab.data import Dataset
-from robustlab.files import write_text
+from robustlab.files import Row, csv_text, write_text
 from robustlab.papers.findings import study_findings
 from robustlab.progress import Progress
 from robustlab.report.charts import Chart, Table
@@ -24,7 +24,6 @@ from robustlab.report.charts.score_tables import overview_table
 from robustlab.report.charts.scorecards import scorecard
 from robustlab.report.document.sections import key_charts
 from robustlab.report.explaining.tables import attack_table
-from robustlab.report.render.chart_data import Row, csv_text
 from robustlab.report.render.export import chart_stem, save_chart
 from robustlab.report.render.text_tables import plain_text
 from robustlab.study.runs.run import Run

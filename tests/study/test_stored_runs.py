@@ -65,7 +65,9 @@ def test_a_run_in_format_1_is_extended_and_keeps_its_figures(folder, tmp_path):
     write_results(run)
     before, after = ({*(f / "results.csv").read_text().splitlines()} for f in (folder, run.folder))
     assert before < after
-    assert [m.extras.keys() for m in run.models[:-1]] == [m.extras.keys() for m in old.models]
+    assert all(
+        a.extras.keys() <= b.extras.keys() for a, b in zip(old.models, run.models[:-1], strict=True)
+    )
 
 
 def test_a_search_in_format_1_is_found_and_carried_on(home):

@@ -6,7 +6,7 @@ from itertools import count
 
 import xxhash
 
-from robustlab.corruptions import Condition
+from robustlab.corruptions import Condition, reach
 from robustlab.data import Dataset, Split
 from robustlab.data.photos import is_resized
 from robustlab.errors import RobustLabError
@@ -17,7 +17,7 @@ from robustlab.study.runs import run_folder
 from robustlab.study.runs.run import Revisions, Run, TrainedModel
 from robustlab.study.runs.versions import library_versions
 
-_PROBE_IMAGES, _TYPICAL_OF = 4, 15
+_PROBE_IMAGES, _TYPICAL_OF, _REACH_OF = 4, 15, 100
 _IMAGE_LIBRARIES = ("numpy", "opencv-python-headless")
 
 
@@ -70,7 +70,8 @@ def _current_revisions(run: Run, dataset: Dataset, progress: Progress) -> Revisi
     side = (
         max(filter(None, [then.photo_side, *sides]), default=None) if is_resized(dataset) else None
     )
-    photos = Examples.of(dataset, Split.TEST).photos(slice(_TYPICAL_OF), side)[:]
+    test = Examples.of(dataset, Split.TEST)
+    photos = test.photos(slice(_TYPICAL_OF), side)[:]
     shapes = sorted((photo.shape for photo in photos), key=lambda shape: min(shape[:2]))
     own = dataset.spec.corrupted_shape
     steps = (step for condition in run.study.tests for step in condition.steps)
@@ -81,6 +82,7 @@ def _current_revisions(run: Run, dataset: Dataset, progress: Progress) -> Revisi
         else None,
         corruptions={step.name: step.corruption.revision_for(dataset.background) for step in steps},
         probes=then.probes,
+        reach=reach(run.study.tests, test.photos(slice(_REACH_OF), side), dataset.background),
     )
     for condition in _pending(run, now):
         progress.check()

@@ -109,6 +109,8 @@ class Revisions(Settings):
     corruptions: dict[str, int] = Field(default_factory=dict)
     probes: dict[str, str] = Field(default_factory=dict)
     """For each condition, a hash of a few corrupted images, which a library's change shows in."""
+    reach: dict[str, float] = Field(default_factory=dict)
+    """For a corruption that leaves some images alone: the fraction of a sample that it changes."""
 
     def of(self, condition: Condition) -> list[int | None]:
         return [self.photo_side, *(self.corruptions.get(step.name, 1) for step in condition.steps)]
