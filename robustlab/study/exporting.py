@@ -33,9 +33,7 @@ def why_not_exportable(model: TrainedModel) -> str | None:
     if isinstance(model.recipe, FileRecipe) and model.recipe.denoises_input:
         return f"'{model.name}' is a model file behind a denoiser, which cannot be exported."
     is_keras = any((model.folder / f"model{suffix}").exists() for suffix in (".keras", ".h5"))
-    if isinstance(model.recipe, NetworkRecipe) or (
-        isinstance(model.recipe, FileRecipe) and is_keras
-    ):
+    if isinstance(model.recipe, NetworkRecipe) or is_keras:
         return None
     return (
         f"'{model.name}' is not a network that was trained here or a Keras model, so it cannot be "
@@ -96,7 +94,7 @@ def _from_training(run: Run, dataset: Dataset) -> Calibration | None:
     if not len(dataset.indices(Split.TRAIN)):
         return None
     trial = [*photos(Split.VALIDATION, _TRIAL)]
-    trial += photos(Split.TRAIN, _TRIAL - len(trial))
+    trial.extend(photos(Split.TRAIN, _TRIAL - len(trial)))
     return Calibration(photos(Split.TRAIN, _CALIBRATING), trial)
 
 
