@@ -41,7 +41,10 @@ def sentences(*parts: str) -> str:
 
 def images_note(results: Results) -> str:
     source = "" if results.subset == ALL else f" from {results.subset}"
-    return f"n = {counted(results.n, 'test image')}{source}"
+    side, sizes = results.run.manifest.revisions.photo_side, results.run.dataset.spec.sizes
+    is_reduced = side and (sizes is None or any(min(size) > side for size in sizes))
+    reduced = f", corrupted at a shorter side of up to {side} px" if is_reduced else ""
+    return f"n = {counted(results.n, 'test image')}{source}{reduced}"
 
 
 def from_source(results: Results) -> str:
