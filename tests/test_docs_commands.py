@@ -24,6 +24,7 @@ from tests.test_docs import PAGES
 COMMAND = r"(?:^|`)(?:uv run (?:--extra \w+ )?)?robustlab(?![^\s`]) *([^`\n]*)"
 PLACEHOLDERS = {
     "PATH": "photos",
+    "IMAGE": "photo.png",
     "STUDY": "four-models",
     "CONDITION": "fog@3",
     "run NAME": "run noise-and-rotation",
@@ -67,6 +68,7 @@ def stand_ins(tmp_path_factory):
     mine.set_weights([kernel[:, None], -rows.mean(axis=0)[None] @ kernel])
     mine.save(folder / "mine.keras")
     save_tiny_resnet(folder / "backbone")
+    shutil.copy(next((folder / "photos").rglob("*.png")), folder / "photo.png")
 
     data = {"paths": [str(folder / "photos")]}
     for name, model in ("RUN", "mixed"), ("RUN_A", "naive-bayes"), ("RUN_B", "mlp"):

@@ -13,7 +13,7 @@ from robustlab.models.classifier import Classifier, Exportable
 from robustlab.models.device import out_of_memory_explained
 from robustlab.models.files.classifier import ImportedClassifier
 from robustlab.models.model import Model
-from robustlab.models.preprocessing import Preprocessing, centre_and_spread
+from robustlab.models.preprocessing import Preprocessing
 
 Rivals = NDArray[np.bool_]
 """(N, classes): the classes that each image's own is measured against."""
@@ -111,19 +111,13 @@ def _imported_logits(classifier: ImportedClassifier) -> _Tensors | None:
         return None
     from keras import ops, tree
 
-    centre, spread = centre_and_spread(preprocessing.scaling)
-    if preprocessing.shape[2] == 1:
-        centre, spread = centre.mean(), spread.mean()
-    blank = np.zeros((1, *preprocessing.shape), np.float32)
-    axes = classifier.running.arranged(blank, channels_first=interface.channels_first).shape[1:]
+    from robustlab.models.export.imported import network_inputs
 
     def logits(pixels: Any) -> Any:
-        x = ((pixels[..., ::-1] if preprocessing.channels == "bgr" else pixels) - centre) / spread
-        x = ops.transpose(x, (0, 3, 1, 2)) if interface.channels_first else x
-        scores = tree.flatten(network(ops.reshape(x, (-1, *axes)), training=False))[0]
+        scores = tree.flatten(network(network_inputs(classifier, pixels), training=False))[0]
         if not interface.outputs.logits:
             scores = _logarithm(scores)
-        scores = ops.cast(ops.reshape(scores, (ops.shape(x)[0], -1)), "float32")
+        scores = ops.cast(ops.reshape(scores, (ops.shape(pixels)[0], -1)), "float32")
         # A single score stands for the second of two classes.
         scores = ops.concatenate([ops.zeros_like(scores[:, :1]), scores], axis=1)
         return ops.take(scores[:, -len(interface.outputs.order) :], interface.outputs.order, axis=1)

@@ -14,7 +14,7 @@ from robustlab.progress import Progress
 
 # A model whose input has more pixels than this is slow, and gets the second of each pair.
 _SMALL_INPUT = 112 * 112
-_PATH_STEPS, _CELLS = (24, 6), (16, 7)
+_PATH_STEPS, _CELLS = (24, 5), (16, 7)
 _SMOOTHING = (1 / 28, 1 / 20)
 """As a fraction of the side."""
 _FAINTEST = 1e-4
@@ -22,21 +22,22 @@ _FAINTEST = 1e-4
 
 def heat_maps(model: Model, photo: Image, classes: Sequence[int], progress: Progress) -> Floats:
     """(classes, H, W), each with a peak of 1, or all 0 if no part speaks for that class."""
-    shape = _working_shape(model, photo)
-    is_large = prod(shape[:2]) > _SMALL_INPUT
+    return maps_and_method(model, photo, classes, progress)[0]
+
+
+def maps_and_method(
+    model: Model, photo: Image, classes: Sequence[int], progress: Progress
+) -> tuple[Floats, str]:
+    is_large = prod(_working_shape(model, photo)[:2]) > _SMALL_INPUT
     background = model.task.spec.background or photo.mean(axis=(0, 1))
     blank = np.full_like(photo, np.rint(np.resize(background, photo.shape[2])))
-    if gradients := gradients_of(model):
-        maps = _integrated(model, gradients, photo, blank, classes, is_large, progress)
-    else:
-        maps = _masked(model, photo, blank, classes, _CELLS[is_large], progress)
+    gradients, method = gradients_of(model), "integrated gradients"
+    maps = gradients and _integrated(model, gradients, photo, blank, classes, is_large, progress)
+    if maps is None or not maps.any():
+        maps, method = _masked(model, photo, blank, classes, _CELLS[is_large], progress), "masking"
     peaks = maps.max(axis=(1, 2), keepdims=True)
     scaled: Floats = maps.clip(min=0) / np.where(peaks > 0, peaks, np.inf).astype(np.float32)
-    return scaled
-
-
-def heat_map_method(model: Model) -> str:
-    return "integrated gradients" if gradients_of(model) else "masking"
+    return scaled, method
 
 
 def overlay(photo: Image, heat: Floats) -> Image:

@@ -14,7 +14,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from robustlab.arrays import blamed_on, read_arrays, write_arrays
+from robustlab.arrays import blamed_on, write_arrays
 from robustlab.corruptions import Condition
 from robustlab.data.photos import take
 from robustlab.errors import RobustLabError
@@ -76,7 +76,9 @@ def as_seen(
     images = run.as_tested(take(photos, rows), condition.before_attack, rows)
     if not condition.attack:
         return images
-    changes = read_arrays(path := _file(model.folder, condition, ".npz"))
+    path = _file(model.folder, condition, ".npz")
+    with blamed_on(path), np.load(path, allow_pickle=False) as file:
+        changes = {name: file[name] for name in map(str, rows.tolist()) if name in file}
 
     def attacked(row: int, photo: Image) -> Image:
         if str(row) not in changes:

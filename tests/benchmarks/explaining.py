@@ -27,7 +27,7 @@ from robustlab.models.examples import Examples
 from robustlab.models.export.checking import Sample
 from robustlab.models.export.exporting import export_model
 from robustlab.models.files.options import ModelOptions
-from robustlab.models.heat_maps import heat_map_method, heat_maps
+from robustlab.models.heat_maps import heat_maps
 from robustlab.progress import Progress
 from robustlab.report.explaining.heat_maps import heat_map_grid
 from robustlab.study import Study
@@ -71,7 +71,7 @@ def marks(photos, _):
         pairs = zip(maps[name], maps["ours"], strict=True)
         likeness = [np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in pairs if a.any()]
         print(
-            f"{name:10} {heat_map_method(model):20} accuracy {right.mean():6.1%}, peak on the mark "
+            f"{name:10} accuracy {right.mean():6.1%}, peak on the mark "
             f"{np.mean(hits):6.1%}, correlation with ours {np.mean(likeness):.2f}"
         )
 
@@ -94,8 +94,9 @@ def groups(photos, labels):
                 [(g.true_class, g.trait.rule[:3]) for g in found] == [(label, f"{measure} ≤")]
             ]
         print(
-            f"{count:6,} images: random mistakes give a group in {np.mean(false):.1%} of 600 trials;"
-            f" {0.03 * count:.0f} images at 61% against 97% come first in {np.mean(first):.0%} of 100"
+            f"{count:6,} images: random mistakes give a group in {np.mean(false):.1%} of 600 "
+            f"trials; {0.03 * count:.0f} images at 61% against 97% come first in "
+            f"{np.mean(first):.0%} of 100"
         )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from robustlab.models.gradients import all_but, gradients_of
-from robustlab.models.heat_maps import heat_map_method, heat_maps
+from robustlab.models.heat_maps import heat_maps, maps_and_method
 from robustlab.models.model import train_model
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Denoiser
@@ -24,9 +24,9 @@ def peak(heat):
 def test_the_peak_is_on_the_mark_that_gives_the_class_away(kinds, kind):
     on_mark = np.zeros((SIDE, SIDE), bool)
     on_mark[MARK] = True
-    assert (heat_map_method(kinds[kind]) == "masking") == (kind != "keras")
     for image, label in zip(IMAGES, LABELS, strict=True):
-        assert on_mark[peak(heat_maps(kinds[kind], image, [label], Progress())[0])]
+        (heat,), method = maps_and_method(kinds[kind], image, [label], Progress())
+        assert on_mark[peak(heat)] and (method == "masking") == (kind != "keras")
 
 
 def test_a_map_lies_over_the_part_of_a_wide_photo_that_the_model_sees(kinds):

@@ -12,7 +12,7 @@ from robustlab.data.classes import some_of
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Photos, image_keys
 from robustlab.models.attacks.attacking import attack
-from robustlab.models.heat_maps import heat_map_method, heat_maps, overlay
+from robustlab.models.heat_maps import maps_and_method, overlay
 from robustlab.models.model import Model
 from robustlab.progress import Progress
 from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
@@ -52,7 +52,7 @@ def heat_map_grid(
             "plain" if true_class is None else "right" if said == true_class else "wrong",
         )
         tiles.append(Tile(image, (Caption(str(shown), "muted"), outcome), condition_title(shown)))
-        maps = heat_maps(model, image, [*roles], progress)
+        maps, method = maps_and_method(model, image, [*roles], progress)
         for (label, role), heat in zip(roles.items(), maps, strict=True):
             words = f"{model.classes[label]}, {percent(float(own[label]), 0)}"
             role += "" if heat.any() else ": no part"
@@ -61,7 +61,7 @@ def heat_map_grid(
     return ImageGrid(
         title=f"Heat maps · {pairing(model.recipe.name, condition)}",
         note=sentences(
-            f"Bright parts speak for the class, by {heat_map_method(model)}",
+            f"Bright parts speak for the class, by {method}",
             "Each map has its own scale",
         ),
         tiles=tuple(tiles),

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from robustlab.analysis import Results
+from robustlab.errors import RobustLabError
 from robustlab.images import Photos
 from robustlab.report.charts import ImageGrid, Selection
 from robustlab.report.charts.highlights import cell_of, predictions_for
@@ -133,7 +134,11 @@ class CloserLook(QFrame):
         self.original.show_image(images[index])
         run, trained = results.model(model).run, results.scored(model, condition)[0]
         seen = partial(as_seen, run, trained, photos=images, rows=np.array([index]))
-        self.tested.show_image(tested := seen(condition)[0])
+        try:
+            self.tested.show_image(tested := seen(condition)[0])
+        except RobustLabError:  # The grid, which needs the same images, says why.
+            self.hide()
+            return
         if condition.attack:
             self.change.show_image(magnified(seen(condition.before_attack)[0], tested, condition))
         self._pictures[-1].setVisible(bool(condition.attack))
