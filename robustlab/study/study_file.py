@@ -81,7 +81,10 @@ def without_folders(study: Study) -> Study:
 def _with_paths(study: Study, change: Callable[[str], str], folder: Path) -> Study:
     backbone = study.training.backbone
     return study.changed(
-        data={"paths": [change(path) for path in study.data.paths]},
+        data={
+            "paths": [change(path) for path in study.data.paths],
+            "decisions": study.data.decisions and change(study.data.decisions),
+        },
         training={
             "backbone": backbone
             if not backbone or is_hub_name(backbone, folder)

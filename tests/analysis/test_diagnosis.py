@@ -63,6 +63,14 @@ def test_nothing_fits_other_things():
     assert (found.outcome, found.condition, found.explained) == ("nothing-fits", Condition(), 0)
 
 
+def test_a_lost_plain_background_is_named():
+    on_white = np.pad(
+        HOME[:30, 12:-12, 12:-12], [(0, 0), (12, 12), (12, 12), (0, 0)], constant_values=255
+    )
+    found = diagnose(on_white, OTHERS[:30], Progress())
+    assert found.condition == Condition() and "background-swap" in found.sentence
+
+
 @pytest.mark.parametrize("shape", [(8, 8, 1), (5, 40, 3)], ids=str)
 def test_tiny_and_blank_images_are_no_trouble(shape):
     blank = np.zeros((20, *shape), np.uint8)

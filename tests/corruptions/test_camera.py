@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+import robustlab
 from robustlab.corruptions import CORRUPTIONS, Condition, reach
 from robustlab.study import SUITES
 from tests.corruptions.scenes import corrupted, flat, numbered, photos
@@ -109,3 +110,12 @@ def test_the_profile_keeps_its_members_and_the_camera_suite_has_its_own():
         {s.name for c in SUITES[n]() for s in c.steps} for n in ("profile", "camera")
     )
     assert (len(profile), len(camera), profile & camera) == (28, 9, set())
+
+
+def test_the_verdict_says_when_a_background_swap_did_nothing():
+    images, labels = photos(20, (64, 64, 3)), np.arange(20) % 2
+    busy = corrupted(images, "gaussian-noise=40")
+    found = robustlab.evaluate(
+        lambda batch: np.zeros(len(batch), int), busy, labels, tests=["background-swap@5"]
+    )
+    assert "background-swap changes few or none" in str(found.verdict)

@@ -15,6 +15,7 @@ from robustlab.analysis.diagnosis.value import Diagnosis, Example
 from robustlab.analysis.diagnosis.views import Views
 from robustlab.analysis.wording import rounded
 from robustlab.corruptions import CORRUPTIONS, Condition, Step, corrupt
+from robustlab.corruptions.families.backdrops import has_backdrop
 from robustlab.data import Dataset, Split, read_unlabelled
 from robustlab.data.photos import photos_at, reduced, take
 from robustlab.errors import RobustLabError
@@ -23,6 +24,7 @@ from robustlab.progress import Notice, Progress
 
 FEWEST_PHOTOS, MOST_PHOTOS = 20, 200
 _SEARCHED_ON = 24
+_CHECKED_FOR_BACKDROP = 50
 _EXAMPLES = 6
 # A smaller distance, in units of how much photos vary anyway, is a trifle.
 _LEAST_GAP = 0.8
@@ -87,11 +89,15 @@ def diagnose(
             other, corrupt(photo[None], condition, seed=0, background=background)[0], photo
         )
 
+    def plain(photos: list[Image]) -> float:
+        return float(np.mean([has_backdrop(each, None) for each in photos[:_CHECKED_FOR_BACKDROP]]))
+
     return Diagnosis(
         differs=differs,
         closest=condition,
         closest_explained=max(0, 1 - after / before) if chain and before else 0,
         faults=faults,
+        plain_backgrounds=(plain(ours), plain(theirs)),
         reduced_to=side if side == shown else None,
         home_count=len(ours),
         field_rows=tuple(sorted(field_rows.tolist())),

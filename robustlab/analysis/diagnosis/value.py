@@ -7,8 +7,9 @@ from robustlab.analysis.wording import listed, percent
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.images import Image
 
-# With less, photos of other things on other backgrounds would be given a camera's fault.
-_ENOUGH_EXPLAINED = 0.6
+# What one step may leave unexplained, and the factor for each further one. A long enough chain
+# imitates some of any difference, even that of other things on other backgrounds.
+_MOST_LEFT, _PER_STEP = 0.4, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class Diagnosis:
     closest_explained: float
     faults: tuple[str, ...]
     """Its steps in plain words."""
+    plain_backgrounds: tuple[float, float]
+    """The fractions of home and of field photos that have one."""
     reduced_to: int | None
     """The shorter side that levels refer to, if photos are larger than that."""
     home_count: int
@@ -39,7 +42,14 @@ class Diagnosis:
     def outcome(self) -> Literal["fits", "nothing-fits", "alike"]:
         if not self.differs:
             return "alike"
-        return "fits" if self.closest_explained >= _ENOUGH_EXPLAINED else "nothing-fits"
+        allowed = _MOST_LEFT * _PER_STEP ** (len(self.closest.steps) - 1)
+        return "fits" if 1 - self.closest_explained <= allowed else "nothing-fits"
+
+    @property
+    def lost_plain_background(self) -> bool:
+        """Whether most home photos have one and few of the field's, which nothing else explains."""
+        home, field = self.plain_backgrounds
+        return self.outcome == "nothing-fits" and home > 0.5 and field < home / 2
 
     @property
     def condition(self) -> Condition:
@@ -58,9 +68,16 @@ class Diagnosis:
         if self.outcome == "fits":
             return f"The field's photos are {faults}. That explains {share} of the difference."
         nearest = f" The closest, {self.closest}, explains only {share}." * bool(self.faults)
+        cause = "They may show other objects, backgrounds or viewpoints."
+        if self.lost_plain_background:
+            home, field = (percent(each, 0) for each in self.plain_backgrounds)
+            cause = (
+                f"About {field} of them have a plain background, against {home} at home: "
+                "try training with background-swap@1..5."
+            )
         return (
             "Nothing fits: the field's photos differ, but not as a fault of the camera would make "
-            f"them. Their objects, backgrounds or viewpoints may be other ones.{nearest}"
+            f"them. {cause}{nearest}"
         )
 
     @property

@@ -21,14 +21,28 @@ from robustlab.analysis.wording import (
 )
 from robustlab.corruptions import CLEAN, Condition
 
+_NEARLY_ALL = 0.9
+
 
 def remarks(results: Results) -> Iterator[str]:
     """Nothing is read into scores that support no model."""
     if (trial := results.run.manifest.network_trial) and not trial.offline:
         yield str(trial)
+    yield from _on_reach(results)
     if decision.recommended(results):
         for topic in (_on_unequal_training, _on_denoiser, _on_profile, _on_swaps):
             yield from topic(results)
+
+
+def _on_reach(results: Results) -> Iterator[str]:
+    """A corruption that did nothing must not pass for one that did no harm."""
+    for name, fraction in results.run.manifest.revisions.reach.items():
+        if fraction < _NEARLY_ALL:
+            share = f"only about {percent(fraction, 0)}" if fraction else "few or none"
+            yield (
+                f"{name} changes {share} of the test images, as it needs a plain background. "
+                "The others are scored as they are, so its scores understate the harm."
+            )
 
 
 def _on_unequal_training(results: Results) -> Iterator[str]:

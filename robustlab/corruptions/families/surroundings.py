@@ -8,6 +8,7 @@ from robustlab.images import Images
 
 # A border is plain if this much of it is this near to one colour, on 0-255.
 _PLAIN_SHARE, _PLAIN_WITHIN = 0.6, 3
+_SAMPLES = 32
 
 # As fractions of the shorter side: how widely an edge is blurred, and how far out that takes over.
 _BLUR, _FADE = 0.12, 0.08
@@ -22,7 +23,9 @@ def surround(framed: Images) -> NDArray[np.float32]:
     photos = framed[:, 1:-1, 1:-1]
     height, width = photos.shape[1:3]
     edges = [photos[:, 0], photos[:, -1], photos[:, :, 0], photos[:, :, -1]]
-    border = np.concatenate(edges, axis=1).transpose(2, 0, 1).astype(np.int16, order="C")
+    stride = max(1, 2 * (height + width) // _SAMPLES)
+    border = np.concatenate([edge[:, ::stride] for edge in edges], axis=1)
+    border = border.transpose(2, 0, 1).astype(np.int16, order="C")
     colours = np.sort(border)[..., border.shape[2] // 2, None]
     alike = np.abs(border - colours).max(axis=0) <= _PLAIN_WITHIN
     plain = alike.mean(axis=1) >= _PLAIN_SHARE
