@@ -2,15 +2,26 @@
 
 import os
 import sys
+from functools import partial
+from importlib import import_module
 from types import ModuleType
 
 # TensorFlow imports these and never calls them. trimming.py leaves out their large libraries.
 _LEFT_OUT = (
-    "tensorflow._api.v2.lite",
-    "tensorflow._api.v2.compat.v1.lite",
-    "tensorflow._api.v2.compat.v2.lite",
+    "tensorflow.lite.experimental.microfrontend.python.ops.audio_microfrontend_op",
     "tensorflow.python.profiler.internal._pywrap_profiler_plugin",
 )
+# TensorFlow's converter calls these, and LiteRT brings the same code.
+_FROM_LITERT = {
+    "analyzer_wrapper._pywrap_analyzer_wrapper": "_pywrap_analyzer_wrapper",
+    "interpreter_wrapper._pywrap_tensorflow_interpreter_wrapper": (
+        "_pywrap_litert_interpreter_wrapper"
+    ),
+    "metrics._pywrap_tensorflow_lite_metrics_wrapper": "_pywrap_tensorflow_lite_metrics_wrapper",
+    "optimize._pywrap_tensorflow_lite_calibration_wrapper": (
+        "_pywrap_tensorflow_lite_calibration_wrapper"
+    ),
+}
 
 
 def open_missing_streams() -> None:
@@ -31,6 +42,16 @@ def hide_own_libraries() -> None:
 
 def stand_in_for_left_out_modules() -> None:
     sys.modules.update({name: ModuleType(name) for name in _LEFT_OUT})
+    for theirs, lent in _FROM_LITERT.items():
+        module = ModuleType(f"tensorflow.lite.python.{theirs}")
+        vars(module)["__getattr__"] = partial(borrow, lent)
+        sys.modules[module.__name__] = module
+
+
+def borrow(module: str, name: str) -> object:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return getattr(import_module(f"ai_edge_litert.{module}"), name)
 
 
 if __name__ == "__main__":

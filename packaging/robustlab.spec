@@ -38,7 +38,12 @@ analysis = Analysis(
         *collect_data_files("robustlab"),
         *(folder for library in recorded for folder in copy_metadata(library)),
     ],
-    hiddenimports=collect_submodules("robustlab", on_error="raise"),
+    hiddenimports=[
+        *collect_submodules("robustlab", on_error="raise"),
+        # launch.py lends these to TensorFlow's converter.
+        "ai_edge_litert._pywrap_tensorflow_lite_calibration_wrapper",
+        "ai_edge_litert._pywrap_tensorflow_lite_metrics_wrapper",
+    ],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
     excludes=list(UNUSED_MODULES),
 )
@@ -78,7 +83,10 @@ if sys.platform == "darwin":
         name="RobustLab.app",
         icon=icon,
         version=__version__,
-        info_plist={"NSHighResolutionCapable": True},
+        info_plist={
+            "NSHighResolutionCapable": True,
+            "NSCameraUsageDescription": "Try shows your models' predictions for what it sees.",
+        },
     )
 else:
     desktop = [DRAWING, *(HERE / "linux").iterdir()] if sys.platform == "linux" else []

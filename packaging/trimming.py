@@ -21,7 +21,6 @@ UNUSED_MODULES = (
     "pydantic.v1",
     "pygments",
     "setuptools",
-    "tensorflow.lite",
     "tkinter",
 )
 
@@ -31,7 +30,6 @@ _UNUSED_FILES = (
     "*.pyx",
     "*.px[di]",
     "ai_edge_litert/libLiteRtWebGpuAccelerator.*",
-    "cv2/opencv_videoio_ffmpeg*",
     "matplotlib/mpl-data/fonts/afm/*",
     "matplotlib/mpl-data/fonts/pdfcorefonts/*",
     "matplotlib/mpl-data/fonts/ttf/*Italic.ttf",
@@ -64,7 +62,7 @@ _UNUSED_FILES = (
     "tensorflow/compiler/tf2xla/ops/_xla_ops.*",
     "tensorflow/python/framework/lib_native_proto_caster.so",
     # launch.py stands in for the modules that would load these two.
-    "tensorflow/lite/*",
+    *(f"tensorflow/lite/*.{suffix}" for suffix in ("so", "pyd", "dll", "dylib")),
     "tensorflow/python/profiler/internal/_pywrap_profiler_plugin.*",
     # Every Linux has these, and its graphics drivers need its own versions.
     "libgcc_s.so.1",

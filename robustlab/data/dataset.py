@@ -82,6 +82,8 @@ class Dataset:
     """Equal for near-copies, and for the images of one person or clip."""
     unreviewed: "Dataset | None" = None
     """The same before a review's decisions changed labels and splits, if any did."""
+    stored_sizes: NDArray[np.int32] | None = None
+    """(N, 2): each image's height and width before resizing."""
 
     def __len__(self) -> int:
         return len(self.images)

@@ -159,8 +159,10 @@ class Study(Settings):
     def _drop_repeats(
         cls, tests: tuple[Condition, ...], info: ValidationInfo
     ) -> tuple[Condition, ...]:
+        if info.field_name == "matters" and any(test.attack for test in tests):
+            raise ValueError("an attack gives only an upper bound, so it cannot rank models")
         # An attack is read against the same images without it.
-        bases = [test.before_attack for test in tests if test.attack and info.field_name == "tests"]
+        bases = [test.before_attack for test in tests if test.attack]
         return distinct((*tests, *bases))
 
     @field_validator("models", mode="before")

@@ -191,6 +191,9 @@ def _complete(run: Run, dataset: Dataset, brought: dict[str, Made], progress: Pr
                     earlier = run.model(recipe.name, seed).extras if known else {}
                     added = breaking_points.measure(model, scorer, every, scores, progress)
                     extras = {**earlier, **extras, **added}
+                if every and any(each.condition.attack for each in missing):
+                    # An attack may be long, and cancelling it must not cost the model.
+                    run_folder.write_predictions(folder, every, extras)
                 every |= score_attacks(model, scorer, missing, folder, progress)
                 run_folder.write_predictions(folder, every, extras)
             except RobustLabError as error:

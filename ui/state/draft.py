@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from robustlab.analysis.wording import counted
 from robustlab.corruptions import Condition
 from robustlab.data import DataRequest, Dataset, Summary, needs_download, open_dataset, summarise
+from robustlab.data.audit.decisions import reviewed
 from robustlab.models.recipe import Recipe, TrainedRecipe
 from robustlab.papers.published import published_for_request
 from robustlab.progress import Progress
@@ -92,6 +93,17 @@ class Draft(QObject):
     def open_study(self, study: Study, then: Then = None) -> None:
         """`study` replaces the draft once its data is open."""
         self._load(study, lambda: self._adopt(study), then, may_reuse=True)
+
+    def use_decisions(self, path: str | None) -> None:
+        """Apply a review's file to the data that is open, without reading that again."""
+        assert self.dataset and self._opened
+        changes = {"decisions": path, "decided": ()}
+        request = self._opened.model_copy(update=changes)
+        self.dataset = reviewed(self.dataset, request)
+        self._opened, self.summary = request, summarise(self.dataset)
+        self.study = self.study.changed(data=changes)
+        self.study_changed.emit()
+        self.data_changed.emit()
 
     def _adopt(self, study: Study) -> None:
         self._adopted = study
