@@ -70,8 +70,9 @@ class Rule:
             if score is None:
                 raise RobustLabError(f"“{self.text}” needs a corrupted condition. Add --test.")
             where = situation(self.condition) if self.condition else "over the corrupted conditions"
+            most = "at most " if self.condition and self.condition.attack else ""
             passed = round(100 * score.value, 9) >= self.least
-            yield Check(model, self.text, passed, f"scores {percent(score.value, 2)} {where}")
+            yield Check(model, self.text, passed, f"scores {most}{percent(score.value, 2)} {where}")
 
     def _against_baseline(self, results: Results, model: str) -> Iterator[Check]:
         baseline = results.baseline or model

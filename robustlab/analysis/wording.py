@@ -93,6 +93,8 @@ def _described_step(step: Step) -> str:
         return f"{name} at severity {strength}"
     if step.name == "rotate":
         return "rotation by any angle" if strength == "any" else f"rotation by {strength}°"
+    if step.name == "attack":
+        return f"an attack of {strength} in 255"
     if step.name == "gaussian-noise":
         return f"{name} of sigma {strength}"
     return f"{name} at {strength} ({step.corruption.unit})"
