@@ -31,8 +31,9 @@ def maps_and_method(
     is_large = prod(_working_shape(model, photo)[:2]) > _SMALL_INPUT
     background = model.task.spec.background or photo.mean(axis=(0, 1))
     blank = np.full_like(photo, np.rint(np.resize(background, photo.shape[2])))
-    gradients, method = gradients_of(model), "integrated gradients"
-    maps = gradients and _integrated(model, gradients, photo, blank, classes, is_large, progress)
+    maps, method = None, "integrated gradients"
+    if gradients := gradients_of(model):
+        maps = _integrated(model, gradients, photo, blank, classes, is_large, progress)
     if maps is None or not maps.any():
         maps, method = _masked(model, photo, blank, classes, _CELLS[is_large], progress), "masking"
     peaks = maps.max(axis=(1, 2), keepdims=True)
