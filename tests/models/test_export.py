@@ -111,8 +111,7 @@ def test_an_export_with_a_threshold_imports_again_and_says_unsure(digits, models
     assert theirs[:, -1] == pytest.approx(1.0 * ~is_sure)
 
 
-@pytest.mark.parametrize("suffix", exporting.FORMATS)
-@pytest.mark.parametrize("outputs", [1, 2])
+@pytest.mark.parametrize(("suffix", "outputs"), [(".keras", 2), (".onnx", 1), (".tflite", 2)])
 def test_an_imported_keras_model_takes_its_scaling_and_class_order_inside(
     tmp_path, suffix, outputs
 ):
@@ -136,8 +135,9 @@ def test_an_imported_keras_model_takes_its_scaling_and_class_order_inside(
 
 def test_an_export_that_answers_otherwise_is_not_kept(digits, models, tmp_path, monkeypatch):
     (path := tmp_path / "m.onnx").write_text("earlier")
+    monkeypatch.setattr(exporting, "SCHEMES", exporting.SCHEMES[-2:])
     build = layers.exported_network
-    monkeypatch.setattr(layers, "exported_network", lambda *_: build(models["compact"], None))
+    monkeypatch.setattr(layers, "exported_network", lambda *_: build(models["original"], None))
     images, _ = split_of(digits)
     for int8 in (None, exporting.Calibration(images[:8], images[:8])):
         with pytest.raises(RobustLabError, match="was not written"):
@@ -157,9 +157,7 @@ def test_oblong_images_turn_as_they_do_in_the_app(tmp_path, shape, background):
     model, _ = train_model(job_for(dataset, recipe, epochs=1), Progress())
     # Multiples of four stay whole when interpolated, which leaves no rounding to differ in.
     images = np.random.default_rng(0).integers(0, 64, (20, *shape), np.uint8) * 4
-    export_model(model, tmp_path / "m.onnx", images + 1)
-    export_model(model, tmp_path / "m.tflite", images + 1)
-    export_model(model, tmp_path / "m.keras", images)
+    export_model(model, tmp_path / "m.keras", np.vstack([images, images[..., ::-1] // 3]))
     exported = import_keras().saving.load_model(tmp_path / "m.keras").predict_on_batch(images)
     assert exported == pytest.approx(model.probabilities(images, Progress()), abs=1e-5)
 

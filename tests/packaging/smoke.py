@@ -158,6 +158,8 @@ def check_testing(app):
 
 
 def check_exports(app):
+    for name in ("small.onnx", "small.tflite"):
+        assert "in int8" in app("export", "first", "--model", "clean", "--out", name, "--int8")
     marks = {"svg": b"<svg", "pdf": b"%PDF", "html": b"<svg"}
     for kind in ("svg", "pdf"):
         app("figures", "first", "--format", kind, "--out", kind, "--section", "accuracy")

@@ -1,17 +1,24 @@
 """Every chart builder, and the kinds of run that each must cope with."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from robustlab.analysis import Results
+from robustlab.analysis.thresholds import threshold_or_reason
+from robustlab.models.export.checking import Check, Tally
+from robustlab.models.export.description import Description
+from robustlab.models.export.exporting import Export
 from robustlab.models.training.history import Schedule
 from robustlab.papers.string_scores import string_readers
 from robustlab.report import class_maps
 from robustlab.report.charts import (
     accuracy_curves,
+    calibration,
     class_scores,
     disagreement,
+    exports,
     image_grids,
     papers,
     previews,
@@ -34,8 +41,10 @@ from tests.analysis.made_runs import (
 
 MODULES = (
     accuracy_curves,
+    calibration,
     class_scores,
     disagreement,
+    exports,
     class_maps,
     image_grids,
     papers,
@@ -54,6 +63,18 @@ _TRIALS = [
         [("finished", (0.5, 0.9)), ("dropped", (0.2,)), ("running", ())], 1
     )
 ]
+
+
+_EXPORT = Export(
+    Path("$5_$10.onnx"),
+    1000,
+    Path("usage.py"),
+    Description(classes=("a", "unsure"), preprocessing={"shape": (8, 8, 1)}, threshold=0.5),
+    (
+        Check("clean", 9, 8, 0, Tally(8, 7), Tally(7, 7)),
+        Check("fog@3", 9, 9, 0, *[Tally(0, 0)] * 2),
+    ),
+)
 
 
 def _renamed(*names):
@@ -113,7 +134,12 @@ def charts_of(kind):
         "test": np.bincount(results.labels, minlength=len(results.classes)),
     }
     chances = counts["test"] / results.n
+    threshold, _ = threshold_or_reason(results, model, 0.5)
     calls = {
+        calibration.answered_curves: (results, model, results.conditions[:3], threshold),
+        calibration.calibration_table: (results, model, threshold),
+        calibration.reliability_diagram: (results, model, results.conditions[:3]),
+        exports.export_table: (_EXPORT,),
         accuracy_curves.accuracy_curves: (results, corruption),
         accuracy_curves.confidence_curves: (results, corruption),
         accuracy_curves.polar_curves: (results,),
@@ -152,6 +178,9 @@ def charts_of(kind):
         trials.trial_chart: (_TRIALS, _TRIALS[0]),
     }
     return {build.__name__: given and build(*given) for build, given in calls.items()} | {
+        "calibration_charts": next(
+            calibration.calibration_charts(results, [other], [condition]), None
+        ),
         "confusion_maps": class_maps.confusion_maps(results, condition, in_percent=True)[other],
         "error_shares": class_scores.error_bars(results, condition, in_percent=True),
         "version_tables": disagreement.version_tables(two_versions(), 3)[0],

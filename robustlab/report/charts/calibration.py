@@ -31,15 +31,13 @@ from robustlab.report.charts.labelling import (
 )
 from robustlab.report.themes import Style, model_style
 
-_GUIDE = Style(None, line="dashed")
 _MOST_POINTS = 100
 # An accuracy over fewer images than this jumps about, and would hide the rest of its curve.
 _FEWEST_DRAWN = 5
 
 
 def reliability_diagram(results: Results, model: str, conditions: Sequence[Condition]) -> Curves:
-    ends = np.array([0.0, 100.0])
-    curves = [Curve(label="", name="Calibrated", style=_GUIDE, x=ends, y=ends)]
+    curves = [_guide("Calibrated", 0, 100)]
     for condition, style in _styles(results, model, conditions):
         every = calibration(results, model, condition).bins
         bins = [each for each in every if each.accuracy.n >= _FEWEST_DRAWN] or every
@@ -101,8 +99,7 @@ def answered_curves(
             tip = f"{name}\nAccuracy {proportion_text(marked.accuracy)}"
             curves.append(Curve(label="", name=name, style=dot, x=x, y=y, tooltips=(tip,)))
     if threshold:
-        ends, level = np.array([0.0, 100.0]), np.full(2, 100 * threshold.target)
-        curves.insert(0, Curve(label="", name="Asked for", style=_GUIDE, x=ends, y=level))
+        curves.insert(0, _guide("Asked for", 100 * threshold.target, 100 * threshold.target))
     marks = "Markers show the threshold, and the dashed line the accuracy asked for"
     return Curves(
         title=f"Accuracy by fraction answered · {model}{from_source(results)}",
@@ -172,6 +169,12 @@ def calibration_charts(
             yield reliability_diagram(results, model, conditions)
             yield answered_curves(results, model, conditions, threshold)
             yield calibration_table(results, model, threshold)
+
+
+def _guide(name: str, left: float, right: float) -> Curve:
+    x, y = np.array([[0, 100], [left, right]], float)
+    style = Style(None, line="dashed")
+    return Curve(label="", name=name, style=style, x=x, y=y, tooltips=(name, name))
 
 
 def _plain_cell(fraction: float, chosen: Selection, shade: float | None = None) -> Cell:
