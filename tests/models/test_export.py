@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 from PIL import Image
 
 from robustlab.corruptions import CLEAN
@@ -15,6 +16,7 @@ from robustlab.data import DataRequest, open_dataset
 from robustlab.errors import RobustLabError
 from robustlab.models.export import exporting, layers
 from robustlab.models.export.checking import Sample
+from robustlab.models.files.formats.tflite_metadata import embedded_metadata
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.files.vetting import check_model_file
 from robustlab.models.model import train_model
@@ -93,6 +95,13 @@ def test_every_network_answers_the_same_in_every_runtime_without_robustlab(
         assert theirs == pytest.approx(ours, abs=1e-4), name
         assert (theirs.argmax(axis=1) == ours.argmax(axis=1)).all(), name
     assert printed.count(f"image.png {CLASSES[expected['deep-onnx'][0].argmax()]} ") >= 3
+    content = (tmp_path / "deep-tflite.tflite").read_bytes()
+    model = schema.ModelT.InitFromPackedBuf(content)
+    standard = bytes(model.buffers[model.metadata[-1].buffer].data)
+    scaling, labels = embedded_metadata(
+        content.replace(b"robustlab.json", b"something.else"), standard
+    )
+    assert (scaling.scaling.value, labels.classes.value) == (((0,), (1 / 255,)), CLASSES)
     with ZipFile(tmp_path / "deep-keras.keras") as archive:
         assert tuple(json.loads(archive.read("classes.json"))) == CLASSES
 
@@ -119,7 +128,8 @@ def test_an_imported_keras_model_takes_its_scaling_and_class_order_inside(
     keras.utils.set_random_seed(0)
     path = save_stripes(tmp_path / "stripes.npz", shape=(12, 16, 3))
     dataset = open_dataset(DataRequest(paths=(str(path),)), Progress())
-    network = [keras.Input((3, 8, 8)), keras.layers.Flatten(), keras.layers.Dense(outputs)]
+    network = [keras.Input((3, 8, 8)), keras.layers.Dense(4, "gelu"), keras.layers.Flatten()]
+    network.append(keras.layers.Dense(outputs))
     keras.Sequential(network).save(tmp_path / "theirs.keras")
     settings = {"scaling": "imagenet", "channels": "bgr", "resize": "crop", "crop_fraction": 0.8}
     file = {"path": str(tmp_path / "theirs.keras"), "classes": ("1", "0"), **settings}

@@ -1,5 +1,6 @@
 """A network as an .onnx file, by tf2onnx, and in int8 by onnxruntime's quantiser."""
 
+import os
 from copy import deepcopy
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,6 +24,8 @@ _IMAGES_AT_ONCE = 8
 
 class OnnxWriter:
     def __init__(self, network: Any, description: Description) -> None:
+        # Otherwise it copies the whole model before each pass, which takes minutes and gigabytes.
+        os.environ["TF2ONNX_CATCH_ERRORS"] = "FALSE"
         # tf2onnx's own freezing would make inputs of the constants that layers hold.
         frozen = convert_variables_to_constants_v2(traced(network))
         first, last = frozen.inputs[0].name, frozen.outputs[0].name
@@ -33,6 +36,7 @@ class OnnxWriter:
             output_names=[last],
             tensors_to_rename={first: INPUT, last: OUTPUT},
             opset=_OPSET,
+            custom_op_handlers={"Erfc": (_complementary_error_function, [])},
         )
         graph = self._model.graph
         for end in (graph.input[0], graph.output[0]):
@@ -65,3 +69,11 @@ class OnnxWriter:
             nodes_to_exclude=[nodes[at].name for at in kept],
             **settings,
         )
+
+
+def _complementary_error_function(graph: Any, node: Any, name: str, _: object) -> None:
+    """TensorFlow's GELU uses it, and ONNX has only the error function itself."""
+    one = graph.make_const(f"{name}/one", np.float32(1)[None])
+    erf = graph.make_node("Erf", list(node.input))
+    node.type = "Sub"
+    graph.replace_inputs(node, [one.output[0], erf.output[0]])

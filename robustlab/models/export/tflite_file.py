@@ -11,6 +11,7 @@ from ai_edge_litert import schema_py_generated as schema
 from robustlab.images import Floats
 from robustlab.models.export.conversion import Scheme, traced
 from robustlab.models.export.description import Description
+from robustlab.models.export.tflite_metadata import LABELS, with_metadata
 from robustlab.models.files.formats.conventions import DESCRIPTION
 
 _OPERATORS = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
@@ -50,9 +51,9 @@ class TfliteWriter:
 
     def _save(self, content: bytes, path: Path) -> None:
         """By TFLite's convention, the files that go with a model are a zip archive at its end."""
-        path.write_bytes(content)
+        path.write_bytes(with_metadata(content, self._description.preprocessing.shape[2]))
         with ZipFile(path, "a") as archive:
-            archive.writestr("labels.txt", "".join(f"{n}\n" for n in self._description.classes))
+            archive.writestr(LABELS, "".join(f"{n}\n" for n in self._description.classes))
             archive.writestr(DESCRIPTION, self._description.model_dump_json())
 
 

@@ -28,6 +28,7 @@ def embedded_metadata(content: bytes, description: bytes | None) -> Iterator[Met
     """`description` is the buffer that the model lists as TFLITE_METADATA."""
     if ours := _packed_text(content, DESCRIPTION):
         yield robustlab_export(ours)
+        return
     if exported := _packed_text(content, "metadata.json"):
         yield ultralytics(json.loads(exported), _SOURCE)
     if not description:
