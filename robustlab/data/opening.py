@@ -70,6 +70,7 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
         tuple(map(printable, sources[0].stored.class_order)) if len(sources) == 1 else (),
         np.concatenate([source.pixels.keys for source in sources]),
         groups.sure if groups else None,
+        stored_sizes=np.concatenate([source.pixels.sizes for source in sources]),
     )
     vars(dataset)["keys"] = keys  # spares the cached property a second pass over the pixels
     if request.train and (splits == Split.TEST).all():

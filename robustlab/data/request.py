@@ -9,6 +9,7 @@ from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.settings import Settings
 
 Side = Annotated[int, Field(ge=LEAST_SIDE, le=MOST_SIDE)]
+Action = Literal["keep", "relabel", "leave out"]
 _BRITISH = {"gray": "grey", "color": "colour", "center": "centre"}
 
 
@@ -16,7 +17,7 @@ class Decision(Settings):
     """What a review decided about one image. `label` is the new one, if it is relabelled."""
 
     id: str
-    action: Literal["keep", "relabel", "leave out"]
+    action: Action
     label: str = ""
 
 

@@ -128,7 +128,7 @@ def test_the_search_is_cached_and_survives_a_damaged_cache(tmp_path, monkeypatch
     with monkeypatch.context() as patch:
         patch.delattr(twins, "_Search")
         assert opened(tmp_path / "a.npz").fingerprint == first.fingerprint
-    next(tmp_path.rglob("twins.npz")).write_bytes(b"PK")
+    next(tmp_path.rglob("found.npz")).write_bytes(b"PK")
     assert opened(tmp_path / "a.npz").fingerprint == first.fingerprint
 
 

@@ -5,16 +5,18 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
+from robustlab.data import needs_download
 from robustlab.errors import RobustLabError
 from robustlab.report.charts import Selection
 from robustlab.study import Run
 from robustlab.study.preloading import import_shared_libraries
 
 from ..worker import Worker
+from .auditor import Auditor
 from .comparison import Comparison
 from .draft import Draft
 from .messages import Message, Messages
-from .run_data import RunData, Unavailable
+from .run_data import RunData, Unavailable, whereabouts
 from .runs import Runs
 from .searcher import Searcher
 from .trainer import Trainer
@@ -46,6 +48,7 @@ class AppState(QObject):
             self.runs, self.run_data, self.keras, self.files, self.messages, self
         )
         self.searcher = Searcher(self.draft, self.keras, self)
+        self.auditor = Auditor(self.draft, self.files, self.keras, self.messages, self)
         self.comparison = Comparison(self)
         self.extend = self.trainer.extend
         self.focus: Selection | None = None
@@ -72,6 +75,16 @@ class AppState(QObject):
         self.go_to("inspect")
         self.focus = focus
         self.focus_changed.emit()
+
+    def review(self, run: Run) -> None:
+        """Open the run's data, if it is not open yet, and audit it."""
+        self.go_to("data")
+        if self.draft.dataset and self.draft.dataset.fingerprint == run.dataset.fingerprint:
+            self.auditor.wanted.emit()
+        elif needs_download(request := whereabouts(run)):
+            self.messages.warning("The run's images are not here. Download them on this page.")
+        else:
+            self.draft.open_data(request, self.auditor.wanted.emit)
 
     def stop(self) -> None:
         """Cancel all work and wait for it. Finished models are already saved."""

@@ -42,6 +42,7 @@ class Thumbnails(QAbstractScrollArea):
         self.viewport().setAutoFillBackground(False)
         self._empty = empty
         self._side = self._width = 56
+        self._across = 1
         self.count = 0
         self.current: int | None = None
 
@@ -62,11 +63,11 @@ class Thumbnails(QAbstractScrollArea):
         self.count, self.current = 0, None
         self._fit_scroll_bar()
 
-    def set_cells(self, side: int, captions: Sequence[str] = ()) -> None:
-        """Images are `side` pixels across, in cells wide enough for `captions`."""
-        self._side = side
+    def set_cells(self, side: int, captions: Sequence[str] = (), across: int = 1) -> None:
+        """Images are `side` pixels tall and `across` times as wide, with room for `captions`."""
+        self._side, self._across = side, across
         widths = map(self.fontMetrics().horizontalAdvance, captions)
-        self._width = min(3 * side, max([side, *widths]))
+        self._width = min(3 * side, max([side * across, *widths]))
         self._fit_scroll_bar()
 
     def set_current(self, place: int | None) -> None:
@@ -98,7 +99,7 @@ class Thumbnails(QAbstractScrollArea):
                 self._draw_cell(painter, cell, place)
 
     def _draw_cell(self, painter: QPainter, cell: QRect, place: int) -> None:
-        colours, margin = theme().colours, (cell.width() - self._side) // 2
+        colours, margin = theme().colours, (cell.width() - self._side * self._across) // 2
         box = QRect(cell.left(), cell.top() + GAP // 2, cell.width(), self._side)
         draw_image(painter, box.adjusted(margin, 0, -margin, 0), self._image(place))
         under = QRect(

@@ -34,6 +34,10 @@ def image_name(dataset: Dataset, row: int) -> str:
     return f"{dataset.source_names[dataset.sources[row]]}/" * is_combined + dataset.origin(row)
 
 
+def split_name(dataset: Dataset, row: int) -> str:
+    return "left out" if dataset.splits[row] == LEFT_OUT else str(Split(dataset.splits[row]))
+
+
 def image_ids(dataset: Dataset, rows: Iterable[int]) -> list[str]:
     """Only their names tell identical images apart, so the id of such an image covers its name."""
     keys, rows = _keys(dataset), list(rows)

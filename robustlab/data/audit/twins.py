@@ -1,20 +1,18 @@
 """Near-copies: re-saved, resized, mirrored, brightened or moved images, and video frames."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from robustlab.arrays import read_arrays, write_arrays
-from robustlab.data import cache
+from robustlab.arrays import Arrays
 from robustlab.data.audit.alignment import detail_agreement
 from robustlab.data.audit.clusters import MOST_OF_A_CLASS, components, isolated_links
 from robustlab.data.audit.neighbours import NEIGHBOURS, Rows, nearest
+from robustlab.data.audit.remembering import remembered
 from robustlab.data.audit.thumbnails import SYMMETRIC, descriptors, thumbnails
-from robustlab.errors import RobustLabError
 from robustlab.images import Floats, Images, Keys, Labels
 from robustlab.progress import Progress
 
@@ -63,18 +61,14 @@ def find_twins(
     rows = order[np.r_[True, ~is_repeat | (labels[order[1:]] != labels[order[:-1]])]]
     own = labels[rows]
     identity = xxhash.xxh3_128_hexdigest(keys[rows].tobytes() + own.tobytes())
-    entry = cache.entry_for("twins", _METHOD, identity, thorough)
-    found = None
-    if cache.is_kept(entry):
-        try:
-            found = Twins(**read_arrays(entry / "twins.npz"))
-        except RobustLabError:
-            cache.discard(entry)
-    if found is None:
-        found = _Search(images(), rows, own, progress).run(thorough)
-        if len(rows) >= _WORTH_CACHING:
-            with suppress(OSError, RobustLabError), cache.filling(entry) as folder:
-                write_arrays(folder / "twins.npz", {"pairs": found.pairs, "is_sure": found.is_sure})
+
+    def search() -> Arrays:
+        return asdict(_Search(images(), rows, own, progress).run(thorough))
+
+    is_long = len(rows) >= _WORTH_CACHING
+    found = Twins(
+        **remembered(("twins", _METHOD, identity, thorough), search) if is_long else search()
+    )
     return Twins(identical, np.ones(len(identical), bool)) + Twins(rows[found.pairs], found.is_sure)
 
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame
 
 from robustlab.analysis.wording import counted
 from robustlab.data import Dataset, Split, stored_image
+from robustlab.data.audit.decisions import split_name
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
 
@@ -106,7 +107,7 @@ def describe(dataset: Dataset, index: int) -> tuple[str, str, str]:
     source = dataset.source_names[dataset.sources[index]]
     return (
         f"Class: {dataset.classes[dataset.labels[index]]}",
-        f"Split: {Split(dataset.splits[index])}, from {source}",
+        f"Split: {split_name(dataset, index)}, from {source}",
         dataset.origin(index),
     )
 

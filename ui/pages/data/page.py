@@ -2,15 +2,30 @@
 
 from functools import partial
 
+from PySide6.QtWidgets import QTabBar
+
+from robustlab.analysis.wording import counted
+
 from ...opening import choose_file, choose_folder, fill_recent
-from ...state import AppState
+from ...state import AppState, Message
 from ...theme import CARD_GAP
 from ...widgets.controls import button, menu_button
 from ...widgets.frames import EmptyState, Page, PageHeader
-from ...widgets.layout import add, panel, row, stacked
+from ...widgets.layout import add, column, panel, row, stacked
+from ...widgets.message import InlineMessage
+from ...widgets.text import tooltip
 from .browser import Browser
+from .map.tab import MapTab
 from .named import NamedDatasets
+from .review.tab import AuditTab
 from .summary import SummaryPanel
+
+_TABS = {
+    "Images": "Every image, and what was understood of the data",
+    "Audit": "Twins, suspect labels and odd images",
+    "Map": "The images laid out by likeness",
+}
+_AUDIT, _MAP = 1, 2
 
 
 class DataPage(Page):
@@ -31,7 +46,22 @@ class DataPage(Page):
         self._empty = EmptyState(glyph="data")
         self._content = panel(row(self.browser, self.summary, gap=CARD_GAP, grow=self.browser))
         self._stack = stacked(self._empty, self._content)
-        add(self.body, self.header, self.named, self._stack, grow=self._stack)
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName("Views")
+        for title, purpose in _TABS.items():
+            self.tabs.setTabToolTip(self.tabs.addTab(title), tooltip(purpose))
+        self.audit, self.map = AuditTab(state), MapTab(state)
+        images = panel(column(self.named, self._stack, gap=CARD_GAP, grow=self._stack))
+        views = stacked(images, self.audit, self.map)
+        self.offer = InlineMessage(closable=False)
+        self.header.controls.insertWidget(0, self.tabs)
+        self.header.controls.insertSpacing(1, CARD_GAP)
+        add(self.body, self.header, self.offer, views, grow=views)
+        self.tabs.currentChanged.connect(views.setCurrentIndex)
+        self.map.review_requested.connect(self._review)
+        self._auditor = state.auditor
+        state.auditor.wanted.connect(self._start_audit)
+        state.auditor.changed.connect(self.invalidate)
         state.draft.data_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
@@ -47,3 +77,22 @@ class DataPage(Page):
             sentence = "Open a folder that has one subfolder of images for each class."
             self._empty.say(sentence, "Open folder…", self._choose_folder)
         self._stack.setCurrentWidget(self._content if draft.dataset else self._empty)
+        for tab in (_AUDIT, _MAP):
+            self.tabs.setTabEnabled(tab, draft.dataset is not None)
+        offer = None
+        if self._auditor.earlier:
+            path, count = self._auditor.earlier
+            text = (
+                f"An earlier review of these images made {counted(count, 'decision')}, not in use."
+            )
+            offer = Message(text, "info", "Use them", partial(self._auditor.use_file, path))
+        self.offer.show_message(offer)
+
+    def _review(self, rows: list[int]) -> None:
+        self.tabs.setCurrentIndex(_AUDIT)
+        self.audit.show_selection(rows)
+
+    def _start_audit(self) -> None:
+        self.tabs.setTabEnabled(_AUDIT, True)
+        self.tabs.setCurrentIndex(_AUDIT)
+        self.audit.start()

@@ -50,17 +50,25 @@ class SummaryPanel(QWidget):
             )
         )
         self.kinds.chosen.connect(lambda kind: self._reopen(kind=kind))
+        self.groups = Choice[str | None]("Keep together", letters=8)
+        self.groups.setToolTip(
+            tooltip(
+                "What stays on one side of a drawn split: near-copies, and the images of a person "
+                "or clip that a table's group column or a pattern in the file names gives."
+            )
+        )
+        self.groups.chosen.connect(self._choose_groups)
         self.sizes.chosen.connect(lambda size: self._reopen(size=size))
         self.colours.chosen.connect(lambda colour: self._reopen(colour=colour))
         self.remarks = column(gap=GAP // 2)
         self.balance = ChartView()
         self.balance.setMinimumHeight(24 * GAP)
         names = column(self.name, self.headline, gap=2)
-        sizes, colours, kinds = (
+        sizes, colours, kinds, groups = (
             column(Label(choice.accessibleName(), "caption"), choice, gap=2)
-            for choice in (self.sizes, self.colours, self.kinds)
+            for choice in (self.sizes, self.colours, self.kinds, self.groups)
         )
-        choices = column(row(sizes, colours), kinds)
+        choices = column(row(sizes, colours, grow=(1, 1)), row(kinds, groups, grow=(1, 1)))
         facts = Card("", row(names, self.combine, grow=names), self._splits, choices, self.remarks)
         facts.body.setSpacing(GAP * 5 // 4)
         chart = Card("", self.balance)
@@ -108,13 +116,25 @@ class SummaryPanel(QWidget):
         self.colours.set_options([automatic, ("Grey", "grey"), ("Colour", "colour")])
         self.colours.set_value(colour)
         kinds, kind = {"photo": "Photos", "drawing": "Drawings"}, self._request.kind
-        is_found = kind == "auto" and summary.kind
-        automatic = (
-            f"{kinds[summary.kind or '']} (automatic)" if is_found else "Automatic",
-            "auto",
-        )
+        found = f"{kinds[summary.kind]} (automatic)" if summary.kind else "Automatic"
+        automatic = (found if kind == "auto" else "Automatic", "auto")
         self.kinds.set_options([automatic, *((text, value) for value, text in kinds.items())])
         self.kinds.set_value(kind)
+        groups = self._request.groups
+        named = {"auto": "Copies and groups", "none": "Identical images"}
+        options = [
+            (text, value) for value, text in (named | {groups: named.get(groups, groups)}).items()
+        ]
+        self.groups.set_options([*options, ("By file name…", None)])
+        self.groups.set_value(groups)
+
+    def _choose_groups(self, groups: str | None) -> None:
+        self.groups.set_value(self._request.groups)
+        question = "A regular expression whose brackets capture the group in a file's path:"
+        groups = groups or dialogs.ask_text(self, "Keep together", question, r"([^/_]+)_[^/]*$")
+        if groups:
+            with self._state.messages.reporting():
+                self._reopen(groups=groups)
 
     def _reopen(self, **changes: Any) -> None:
         self._state.messages.clear()

@@ -1,0 +1,1 @@
+"""The Map tab: the images laid out by likeness."""

@@ -1,0 +1,1 @@
+"""The Audit tab: what was found, and deciding about it."""
