@@ -11,6 +11,7 @@ CLASSIFIER_MODULES = (
     "robustlab.models.networks.recipe",
     "robustlab.models.classical",
     "robustlab.models.files.recipe",
+    "robustlab.models.tuning.recipe",
     "robustlab.papers.strings",
 )
 """Each registers a kind of classifier, and is imported when the first study is read."""

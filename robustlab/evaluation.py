@@ -10,12 +10,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from robustlab.analysis import Results, Verdict, verdict
+from robustlab.analysis.groups.traits import traits_of
 from robustlab.corruptions import Condition
 from robustlab.data import DataRequest, Dataset, absolute, open_dataset
 from robustlab.data.in_memory import NAME, dataset_from_arrays
 from robustlab.data.named import as_typed
 from robustlab.errors import RobustLabError
+from robustlab.fixing import run_with_fields
 from robustlab.models.files.options import ModelOptions
+from robustlab.models.model import Model
 from robustlab.progress import Progress
 from robustlab.report import (
     report_sections,
@@ -24,8 +27,10 @@ from robustlab.report import (
     write_outputs,
 )
 from robustlab.report.document.sections import key_charts
+from robustlab.report.explaining.heat_maps import report_grids
 from robustlab.report.render.export import chart_bytes
-from robustlab.study import run_study
+from robustlab.study import open_model
+from robustlab.study.reopening import model_from_code
 from robustlab.study.runs.resuming import as_in_run
 from robustlab.study.testing import recipes_for, study_of
 
@@ -40,6 +45,8 @@ class Evaluation:
     dataset: Dataset
     _scratch: TemporaryDirectory[str] | None = field(default=None)
     """Holds a run that was given no folder, for as long as this lives."""
+    _code: Mapping[str, Any] = field(default_factory=dict)
+    """The models that the run knows only by name."""
 
     @property
     def verdict(self) -> Verdict:
@@ -47,16 +54,25 @@ class Evaluation:
 
     def accuracy(self, condition: str = "clean", model: str | None = None) -> float:
         """From 0 to 1; by default of the first model."""
-        tested = Condition.parse(condition, self.results.conditions)
+        tested = Condition.parse(condition, self.results.run.study.tests)
         score = self.results.score(model or self.results.models[0], tested)
         if score is None:
             raise RobustLabError(f"{condition} was not among the tests.")
         return score.value
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write or replace a .pdf or .html file."""
-        sections = report_sections(self.results, self.results.run.test_photos(self.dataset))
-        save_report(self.results, sections, Path(path), Progress())
+    def report(self, path: str | os.PathLike[str], *, heat_maps: bool = False) -> None:
+        """Write or replace a .pdf or .html file. For `heat_maps` the models run again."""
+        results, progress = self.results, Progress()
+        images = results.run.test_photos(self.dataset)
+        grids = report_grids(results, images, self._opened, progress) if heat_maps else ()
+        traits = traits_of(results.run, self.dataset, progress)
+        save_report(results, report_sections(results, images, traits, grids), Path(path), progress)
+
+    def _opened(self, name: str) -> Model:
+        run = self.results.run
+        if name in self._code:
+            return model_from_code(run, name, self._code[name], self.dataset, Progress())
+        return open_model(run, name, None, Progress())
 
     def __repr__(self) -> str:
         return summary_table(self.results.run)
@@ -81,6 +97,7 @@ def evaluate(
     *,
     tests: Iterable[str] | str | None = None,
     out: str | os.PathLike[str] | None = None,
+    field: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Evaluation:
     """Test a classifier under corruptions: by default, all of the profile.
@@ -88,8 +105,9 @@ def evaluate(
     `model` is a function from uint8 images (N, H, W, C) to scores (N, classes) or labels, a Keras
     model, a scikit-learn classifier or a model file's path. A list or a dict of them is compared
     with its first. `images` and `labels` are arrays, or `images` alone is a dataset's path.
-    `out` is a folder to keep the run in. `options` are those of a study's model file, such as
-    `scaling="0..1"`, `channels="bgr"`, `resize="crop"` and `classes=["cat", "dog"]`.
+    `out` is a folder to keep the run in, and `field` one of photos from where the model is used.
+    `options` are those of a study's model file, such as `scaling="0..1"`, `channels="bgr"`,
+    `resize="crop"` and `classes=["cat", "dog"]`.
     """
     if isinstance(options.get("classes"), os.PathLike):
         options["classes"] = os.fspath(options["classes"])
@@ -101,13 +119,14 @@ def evaluate(
     assert dataset.request
     study = study_of(recipes, dataset.request, [tests] if isinstance(tests, str) else tests)
     scratch = None if out else TemporaryDirectory(prefix="robustlab-")
-    run = run_study(
-        study, dataset, Path(scratch.name if scratch else out or "").expanduser(), Progress()
-    )
+    folder = Path(scratch.name if scratch else out or "").expanduser()
+    run = run_with_fields(study, dataset, folder, [Path(field)] if field else [], Progress())
     dataset = as_in_run(run.manifest, dataset, Progress())
     if out:
         write_outputs(run, dataset, Progress())
-    return Evaluation(Results(run), dataset, scratch)
+    given_as = zip(run.study.models, models, strict=True)
+    code = {recipe.name: each for recipe, (each, _) in given_as if not recipe.is_stored}
+    return Evaluation(Results(run), dataset, scratch, code)
 
 
 def _named(model: Any) -> list[tuple[Any, str | None]]:

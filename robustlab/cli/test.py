@@ -4,12 +4,14 @@ import json
 import re
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from robustlab.cli import options, study_options
+from robustlab.cli.extend import Fields
 from robustlab.cli.run import carry_out
 from robustlab.cli.terminal import say
 from robustlab.errors import RobustLabError
@@ -30,6 +32,7 @@ def test(
     data: Annotated[
         list[str], typer.Option(metavar="PATH", help="Labelled images, or a dataset's name.")
     ],
+    fields: Fields = None,
     tests: study_options.Tests = None,
     benchmark: study_options.Benchmark = None,
     out: study_options.Out = None,
@@ -64,8 +67,8 @@ def test(
     from robustlab.analysis.gate import Rule, junit_xml
     from robustlab.data import absolute
     from robustlab.files import write_text
+    from robustlab.fixing import run_with_fields
     from robustlab.report import summary_table
-    from robustlab.study import run_study
     from robustlab.study.suites import expanded
     from robustlab.study.testing import recipes_for, study_of
 
@@ -93,7 +96,7 @@ def test(
         study = study_of(recipes, request, conditions, benchmark)
         study = study.extended(tests=[rule.condition for rule in rules if rule.condition])
         with study_options.run_folder(out, study, dataset) as folder:
-            run = carry_out(lambda progress: run_study(study, dataset, folder, progress), dataset)
+            run = carry_out(partial(run_with_fields, study, dataset, folder, fields or []), dataset)
     results = Results(run)
     checks = [check for rule in rules for check in rule.checks(results)]
     if junit:

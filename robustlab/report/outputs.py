@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from robustlab.analysis import Results, verdict
+from robustlab.analysis.field import on_field
 from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.statistics import Proportion
 from robustlab.analysis.wording import counted
@@ -18,6 +19,7 @@ from robustlab.papers.findings import study_findings
 from robustlab.progress import Progress
 from robustlab.report.charts import Chart, Table
 from robustlab.report.charts.disagreement import version_tables
+from robustlab.report.charts.field import field_charts
 from robustlab.report.charts.labelling import sentences
 from robustlab.report.charts.papers import published_table
 from robustlab.report.charts.score_tables import overview_table
@@ -64,6 +66,7 @@ def summary_table(run: Run) -> str:
         scorecard(results),
         attack_table(results),
         *version_tables(results, _TERMINAL_ROWS),
+        *reversed(field_charts(results)),
     )
 
     def wrapped(sentence: str, sign: str) -> str:
@@ -111,15 +114,19 @@ def _replace_listing(folder: Path, names: list[str]) -> None:
 
 def _result_rows(results: Results) -> Iterator[Row]:
     yield [*_COLUMNS.split(",")]
+    fields = [on_field(results, f.name) for f in results.run.fields if f.record.is_labelled]
+    parts = [*map(results.within, results.subsets), *fields]
     for name in results.models:
-        for repeat in results.model(name).repeats:
-            for part in map(results.within, results.subsets):
-                for condition in repeat.predictions:
-                    if repeat in part.scored(name, condition):
-                        correct = part.correct(name, condition)[repeat.seed]
-                        score = Proportion.of(correct, int(part.covered(name, condition).sum()))
-                        seen = int(results.seen(name, condition))
-                        yield [
-                            *(name, repeat.seed, part.subset, str(condition), score.n, correct),
-                            *(score.value, score.low, score.high, seen),
-                        ]
+        for seed in (repeat.seed for repeat in results.model(name).repeats):
+            for part in (each for each in parts if name in each.models):
+                yield from _rows_of(part, name, seed)
+
+
+def _rows_of(part: Results, name: str, seed: int) -> Iterator[Row]:
+    for condition in part.run.study.tests:
+        if (correct := part.correct(name, condition).get(seed)) is not None:
+            score = Proportion.of(correct, int(part.covered(name, condition).sum()))
+            yield [
+                *(name, seed, part.subset, str(condition), score.n, correct),
+                *(score.value, score.low, score.high, int(part.seen(name, condition))),
+            ]

@@ -1,6 +1,6 @@
 """Turns a study into a run, one saved model at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -17,12 +17,15 @@ from robustlab.models.model import Model, load_model, train_model
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.models.training.job import TrainingJob
+from robustlab.models.tuning.recipe import TunedRecipe
 from robustlab.progress import Event, Notice, Progress
 from robustlab.study import breaking_points, validation
 from robustlab.study.advice import open_data_for
 from robustlab.study.attacks import score_attacks
 from robustlab.study.benchmark import with_benchmark_tests
 from robustlab.study.definition import Study
+from robustlab.study.fields.records import FixRecord
+from robustlab.study.fields.scoring import FieldScorer, NewField, store_fields
 from robustlab.study.network_trial import NetworkTrial, with_network_chosen
 from robustlab.study.runs import resuming, run_folder
 from robustlab.study.runs.library import own_copy
@@ -30,6 +33,7 @@ from robustlab.study.runs.revisions import bring_up_to_date
 from robustlab.study.runs.run import DatasetRecord, Manifest, Run
 from robustlab.study.runs.versions import library_versions
 from robustlab.study.scoring import Scorer, Test
+from robustlab.study.tuning import tune
 
 Made = tuple[Model, TrainingRecord]
 
@@ -53,7 +57,13 @@ class ModelFinished(Event):
     seed: int
 
 
-def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> Run:
+def run_study(
+    study: Study,
+    dataset: Dataset,
+    folder: Path,
+    progress: Progress,
+    fields: Sequence[NewField] = (),
+) -> Run:
     """Train and score whatever `folder` still lacks. It must be new, empty or this study's."""
     run_folder.refuse_foreign_folder(folder, run_folder.MANIFEST)
     manifest_file = folder / run_folder.MANIFEST
@@ -82,7 +92,8 @@ def run_study(study: Study, dataset: Dataset, folder: Path, progress: Progress) 
             manifest = manifest.model_copy(update={"revisions": revisions})
         run_folder.write_manifest(folder, manifest)
         run_folder.write_test(folder, dataset)
-        return _complete(run_folder.open_run(folder), dataset, brought, progress)
+        store_fields(folder, fields)
+        return _complete(run_folder.open_run(folder), dataset, brought, fields, progress)
 
 
 def _settled(study: Study, dataset: Dataset, baseline: str | None) -> Study:
@@ -97,14 +108,16 @@ def extend_run(
     *,
     models: Iterable[Recipe] = (),
     tests: Iterable[Condition | str] = (),
+    fields: Sequence[NewField] = (),
+    fix: FixRecord | None = None,
 ) -> Run:
-    """Add models or conditions, or with neither, finish the run. Nothing is trained twice.
+    """Add models, conditions or field sets, or with none, finish the run. Nothing is trained twice.
 
     An example is copied to the user's runs first, so use the folder of the run returned.
     """
     models, tests = tuple(models), tuple(tests)
     wider = run.study.extended(models, tests)
-    for recipe in run.study.models if wider.tests != run.study.tests else ():
+    for recipe in run.study.models if fields or wider.tests != run.study.tests else ():
         if not recipe.is_stored:
             open_model(run, recipe.name, None, progress)  # Says why it cannot be tested further.
     dataset = resuming.as_in_run(run.manifest, dataset, progress)
@@ -115,15 +128,19 @@ def extend_run(
     with run_folder.locked(folder):
         before = run_folder.read_manifest(folder)
         study = before.study.extended(models, tests)
-        run_folder.write_manifest(folder, before.model_copy(update={"study": study}))
+        fixes = {each.model: each for each in (*before.fixes, fix) if each}
+        changes = {"study": study, "fixes": tuple(fixes.values())}
+        run_folder.write_manifest(folder, before.model_copy(update=changes))
+        store_fields(folder, fields)
         try:
-            return _complete(run_folder.open_run(folder), dataset, brought, progress)
+            return _complete(run_folder.open_run(folder), dataset, brought, fields, progress)
         except RobustLabError:
             # A newcomer that cannot be made would otherwise fail every later extension too.
             now = run_folder.open_run(folder)
             made = {model.name for model in now.models}
             kept = [r for r in study.models if r in before.study.models or r.name in made]
-            update = {"study": study.changed(models=kept)}
+            fixed = tuple(e for e in fixes.values() if e in before.fixes or e.model in made)
+            update = {"study": study.changed(models=kept), "fixes": fixed}
             run_folder.write_manifest(folder, now.manifest.model_copy(update=update))
             raise
 
@@ -160,26 +177,37 @@ def _bring(study: Study, dataset: Dataset, folder: Path, progress: Progress) -> 
     return brought
 
 
-def _complete(run: Run, dataset: Dataset, brought: dict[str, Made], progress: Progress) -> Run:
+def _complete(
+    run: Run,
+    dataset: Dataset,
+    brought: dict[str, Made],
+    fields: Sequence[NewField],
+    progress: Progress,
+) -> Run:
     study = run.study
     test = Examples.of(dataset, Split.TEST)
     run = bring_up_to_date(run, dataset, progress)
     scorer, every_image = Scorer(run, test), np.arange(len(test))
     tests = [Test(every_image, condition) for condition in study.tests]
-    finished = {(model.name, model.seed): model.predictions for model in run.models}
+    in_field = FieldScorer(run, dataset, fields, progress)
+    finished = {(model.name, model.seed): model for model in run.models}
     failures: dict[str, RobustLabError] = {}
-    due = len(study.models) * study.repeats - sum(len(p) == len(tests) for p in finished.values())
+    due = len(study.models) * study.repeats - sum(
+        len(each.predictions) == len(tests) and not in_field.missing(each) for each in run.models
+    )
     for seed in study.seeds:
         for recipe in study.models:
-            known = finished.get((recipe.name, seed), {})
+            before = finished.get((recipe.name, seed))
+            known, unscored = before.predictions if before else {}, in_field.missing(before)
             missing = [each for each in tests if each.condition not in known]
-            if not missing or recipe.name in failures:
+            if not (missing or unscored) or recipe.name in failures:
                 continue
             progress.emit(ModelStarted(recipe.name, seed, due := due - 1))
             try:
                 folder = run_folder.model_folder(run.folder, recipe.name, seed)
                 remove_partial_files(folder)
                 model = _load_or_train(run, recipe, seed, dataset, brought, progress)
+                in_field.score(model, unscored, folder)
                 scores = scorer.score(
                     model, [t for t in missing if not t.condition.attack], progress
                 )
@@ -234,6 +262,9 @@ def _load_or_train(
     if twins and recipe.average_turns:
         model = replace(open_model(run, twins[0].name, seed, progress), recipe=recipe)
         record = twins[0].record
+    elif isinstance(recipe, TunedRecipe):
+        original = open_model(run, recipe.tunes, seed, progress)
+        model, record = tune(recipe, original, run, dataset, seed, progress)
     else:
         made = brought.get(recipe.name)
         model, record = made or make_model(recipe, run.study, dataset, seed, progress)

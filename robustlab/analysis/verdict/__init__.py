@@ -5,6 +5,7 @@ from robustlab.analysis.metric import chance, metric
 from robustlab.analysis.results import Results, remembered
 from robustlab.analysis.verdict import decision, sentences
 from robustlab.analysis.verdict.doubts import doubts
+from robustlab.analysis.verdict.field import with_field
 from robustlab.analysis.verdict.remarks import remarks
 from robustlab.analysis.verdict.value import Doubt, Regression, Standing, Verdict, WeakSpot
 
@@ -22,7 +23,7 @@ def verdict(results: Results) -> Verdict:
         unfinished = tuple(Doubt("incomplete", note) for note in results.notes)
         return Verdict(metric(results), chance(results), sentences.NO_MODEL, doubts=unfinished)
     judged = decision.judged(results)
-    return Verdict(
+    found = Verdict(
         metric(judged),
         chance(judged),
         sentences.headline(judged),
@@ -36,3 +37,4 @@ def verdict(results: Results) -> Verdict:
         reasons=tuple(sentences.reasons(judged)),
         remarks=tuple(remarks(results)),
     )
+    return with_field(found, results)

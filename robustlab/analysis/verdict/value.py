@@ -3,9 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from robustlab.analysis.field import FieldGap, FixOutcome
 from robustlab.analysis.metric import Metric
 from robustlab.analysis.results import Score
 from robustlab.corruptions import Condition
+from robustlab.study.fields.records import FieldRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,7 @@ class Doubt:
         "absent-classes",
         "conflicting-labels",
         "reviewed",
+        "field",
     ]
     text: str
 
@@ -84,6 +87,9 @@ class Verdict:
     """Sentences on the choice, its cost, its weak spots and the regressions."""
     remarks: tuple[str, ...] = ()
     """What else the run shows."""
+    fields: tuple[FieldRecord, ...] = ()
+    field_gaps: tuple[FieldGap, ...] = ()
+    fixes: tuple[FixOutcome, ...] = ()
 
     @property
     def sentences(self) -> tuple[str, ...]:
@@ -114,8 +120,20 @@ class Verdict:
             ],
             "weak_spots": [_spelt(spot) for spot in self.weak_spots],
             "regressions": [_spelt(each) | {"loss": each.loss} for each in self.regressions],
+            "fields": [_field(each, self.field_gaps) for each in self.fields],
+            "fixes": [each.as_json() for each in self.fixes],
             "sentences": list(self.sentences),
         }
+
+
+def _field(field: FieldRecord, gaps: tuple[FieldGap, ...]) -> dict[str, Any]:
+    return {
+        "name": field.name,
+        "images": field.count,
+        "labelled": field.is_labelled,
+        "diagnosis": field.diagnosis and field.diagnosis.model_dump(mode="json"),
+        "models": [each.as_json() for each in gaps if each.field == field.name],
+    }
 
 
 def _spelt(entry: WeakSpot | Regression) -> dict[str, Any]:

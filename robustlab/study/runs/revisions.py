@@ -13,6 +13,7 @@ from robustlab.errors import RobustLabError
 from robustlab.models.examples import Examples
 from robustlab.models.recipe import TrainedRecipe
 from robustlab.progress import Notice, Progress
+from robustlab.study.definition import Study
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.run import Revisions, Run, TrainedModel
 from robustlab.study.runs.versions import library_versions
@@ -62,14 +63,18 @@ def bring_up_to_date(run: Run, dataset: Dataset, progress: Progress) -> Run:
     return run
 
 
-def _current_revisions(run: Run, dataset: Dataset, progress: Progress) -> Revisions:
-    then, finished = run.manifest.revisions, {model.name for model in run.models}
-    sides = [recipe.photo_side() for recipe in run.study.models if recipe.name not in finished]
-    if any(isinstance(recipe, TrainedRecipe) for recipe in run.study.models):
+def photo_side(study: Study, dataset: Dataset, run: Run | None = None) -> int | None:
+    """That with which the study's photos are corrupted, once it is added to `run` or starts one."""
+    finished = {model.name for model in run.models} if run else set()
+    sides = [recipe.photo_side() for recipe in study.models if recipe.name not in finished]
+    sides.append(run.manifest.revisions.photo_side if run else None)
+    if any(isinstance(recipe, TrainedRecipe) for recipe in study.models):
         sides.append(dataset.photo_side)
-    side = (
-        max(filter(None, [then.photo_side, *sides]), default=None) if is_resized(dataset) else None
-    )
+    return max(filter(None, sides), default=None) if is_resized(dataset) else None
+
+
+def _current_revisions(run: Run, dataset: Dataset, progress: Progress) -> Revisions:
+    then, side = run.manifest.revisions, photo_side(run.study, dataset, run)
     test = Examples.of(dataset, Split.TEST)
     photos = test.photos(slice(_TYPICAL_OF), side)[:]
     shapes = sorted((photo.shape for photo in photos), key=lambda shape: min(shape[:2]))

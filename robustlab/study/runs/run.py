@@ -28,6 +28,7 @@ from robustlab.progress import Progress
 from robustlab.settings import Settings
 from robustlab.study.benchmark import stored_sets
 from robustlab.study.definition import Study, recounted
+from robustlab.study.fields.records import FieldRecord, FieldSet, FixRecord
 from robustlab.study.network_trial import NetworkTrial
 
 FORMAT_VERSION = 2
@@ -125,6 +126,8 @@ class Manifest(Settings):
     dataset: DatasetRecord
     study: Study
     network_trial: NetworkTrial | None = None
+    fields: tuple[FieldRecord, ...] = ()
+    fixes: tuple[FixRecord, ...] = ()
 
     def recounted(self) -> Self:
         return self.model_copy(update={"title": recounted(self.study, self.title)})
@@ -132,7 +135,7 @@ class Manifest(Settings):
 
 @dataclass(frozen=True, eq=False)
 class ScoredImages:
-    """The test set, in an order that depends on its content alone, and then any field sets."""
+    """The test set, in an order that depends on its content alone."""
 
     keys: Keys
     labels: NDArray[np.int64]
@@ -168,6 +171,8 @@ class TrainedModel:
     """In the study's order. Conditions are missing if adding them was interrupted."""
     extras: Arrays = field(default_factory=dict)
     """What `Recipe.extra_results` gave."""
+    in_field: Mapping[str, Predictions] = field(default_factory=dict)
+    """On each field set that it has been scored on, by name."""
 
     @property
     def name(self) -> str:
@@ -182,7 +187,8 @@ class Run:
     models: tuple[TrainedModel, ...]
     """The finished ones, in the study's order and then by seed."""
     problems: tuple[str, ...] = ()
-    """A sentence for each model that was left out because its files are damaged."""
+    """A sentence for each model or field set that was left out because its files are damaged."""
+    fields: tuple[FieldSet, ...] = ()
 
     @property
     def title(self) -> str:

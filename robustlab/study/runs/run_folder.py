@@ -2,8 +2,10 @@
 
     manifest.json                 format version, study, dataset, versions
     test.npz                      keys, labels, sources and leaks of the scored images
+    fields/HASH.npz               keys and labels of a field set
     models/NAME-seedN/
         record.json, ...          written when training ends, with what the classifier saves
+        field-HASH.npz            predictions on a field set
         predictions.npz           written last, so it marks the model as finished
     earlier/N/                    the run as it was before an upgrade outdated its scores
 
@@ -31,6 +33,7 @@ from robustlab.models.examples import Examples
 from robustlab.models.recipe import Recipe
 from robustlab.models.training.history import TrainingRecord
 from robustlab.settings import Settings, explain
+from robustlab.study.fields.records import FieldRecord, FieldSet
 from robustlab.study.runs.migration import migrated
 from robustlab.study.runs.run import (
     FORMAT_VERSION,
@@ -142,6 +145,23 @@ def write_test(folder: Path, dataset: Dataset) -> None:
     write_arrays(folder / _TEST, asdict(scored), compress=True)
 
 
+def write_field(folder: Path, field: FieldSet) -> None:
+    arrays: Arrays = {"keys": field.keys, "labels": field.labels, "diagnosed": field.diagnosed}
+    write_arrays(_field_file(folder, field.record), arrays, compress=True)
+
+
+def write_field_predictions(folder: Path, field: FieldRecord, predictions: Predictions) -> None:
+    write_arrays(_field_predictions(folder, field), asdict(predictions), compress=True)
+
+
+def _field_file(folder: Path, field: FieldRecord) -> Path:
+    return inside(folder, "fields", f"{field.fingerprint}.npz")
+
+
+def _field_predictions(model_folder: Path, field: FieldRecord) -> Path:
+    return model_folder / f"field-{field.fingerprint}.npz"
+
+
 def copy_run(folder: Path, target: Path) -> None:
     """Copy all but the run's earlier selves, to a folder that is missing or empty."""
     partial = partial_path(target.parent)
@@ -197,7 +217,35 @@ def open_run(folder: Path) -> Run:
                         models.append(read_model(place, recipe, seed, manifest, len(test)))
             except RobustLabError as error:
                 problems.append(f"{error} Resume the run to make '{recipe.name}' again.")
-    return Run(folder, manifest, test, tuple(models), tuple(problems))
+    fields = []
+    for record in manifest.fields:
+        try:
+            fields.append(_read_field(folder, record, len(manifest.dataset.classes)))
+        except RobustLabError as error:
+            problems.append(f"{error} Add the field set '{record.name}' again.")
+    return Run(folder, manifest, test, tuple(models), tuple(problems), tuple(fields))
+
+
+def _read_field(folder: Path, record: FieldRecord, classes: int) -> FieldSet:
+    with blamed_on(path := _field_file(folder, record)):
+        field = FieldSet(record, **read_arrays(path))
+        check_indices(field.keys, (record.count,), 2**64)
+        check_indices(field.labels, (record.count,), classes)
+        if field.diagnosed.shape != (record.count,) or field.diagnosed.dtype != bool:
+            raise ValueError("the arrays do not match")
+    return field
+
+
+def _read_in_field(folder: Path, manifest: Manifest, classes: int) -> dict[str, Predictions]:
+    """What is missing or damaged is scored again when the run is next extended."""
+    found = {}
+    for field in manifest.fields:
+        with suppress(RobustLabError), blamed_on(path := _field_predictions(folder, field)):
+            predictions = Predictions(**read_arrays(path))
+            check_indices(predictions.predicted, (field.count,), classes)
+            if np.isfinite(predictions.confidence).sum() == field.count:
+                found[field.name] = predictions
+    return found
 
 
 def _read_test(path: Path, dataset: DatasetRecord) -> ScoredImages:
@@ -236,4 +284,5 @@ def read_model(
                 rank = ranks[row] if ranks[row].max() > UNSCORED else None
                 predictions[condition] = Predictions(predicted[row], confidence[row], rank)
         recipe.check_extra_results(arrays, images, classes)
-    return TrainedModel(recipe, seed, folder, record, predictions, arrays)
+    in_field = _read_in_field(folder, manifest, classes)
+    return TrainedModel(recipe, seed, folder, record, predictions, arrays, in_field)

@@ -1,0 +1,1 @@
+"""Keras models from elsewhere that are trained further here."""

@@ -1,0 +1,105 @@
+"""Training a Keras model from elsewhere further, in its own layers and with its own inputs."""
+
+from contextlib import closing
+from dataclasses import replace
+from math import prod
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import keras
+import numpy as np
+
+from robustlab.images import Labels, Pixels
+from robustlab.models.classifier import chunks
+from robustlab.models.device import Device, predict
+from robustlab.models.examples import Task
+from robustlab.models.export.imported import through_imported
+from robustlab.models.files.classifier import ImportedClassifier, RunningModel
+from robustlab.models.files.vetting import check_model_file
+from robustlab.models.training.batches import ImportanceSampler, feed
+from robustlab.models.training.history import Schedule, TrainingRecord
+from robustlab.models.training.job import TrainingJob
+from robustlab.models.training.loop import Learner, fit
+from robustlab.progress import Progress
+
+# Time goes with the pixels shown: this is three epochs of CIFAR-10, or 3,000 photos of 224 px.
+_PIXELS_SHOWN = {"quick": 45e6, "standard": 135e6, "thorough": 450e6}
+_MOST_EPOCHS, _WANTED_STEPS = 30, 400
+_SMALLEST_BATCH, _LARGEST_BATCH = 16, 64
+_LEARNING_RATE = 2e-3
+_MOMENTUM = 0.9
+
+
+def tune_imported(
+    start: ImportedClassifier, job: TrainingJob, device: Device, progress: Progress
+) -> tuple[ImportedClassifier, TrainingRecord]:
+    """It changes the weights of `start`."""
+    progress.update(job.stage)
+    job, network = _for_model(job, start), start.running.model.network
+    shape, schedule = start.preprocessing.shape, _choose_schedule(job)
+    _unfreeze(network, with_statistics=schedule.batch_size > _SMALLEST_BATCH)
+    pixels = keras.Input(shape)
+    tiny = np.finfo(np.float32).tiny
+    learner = Learner(pixels, keras.ops.log(through_imported(start, pixels) + tiny))
+    # Nothing is known of the layers' scales, and LAMB steps by each.
+    learner.prepare(keras.optimizers.Lamb())
+
+    def predicted(images: Pixels) -> Labels:
+        labels = np.empty(len(images), np.int64)
+        for rows in chunks(len(images), shape):
+            progress.check()
+            labels[rows] = predict(learner, images[rows].astype(np.float32)).argmax(axis=1)
+        return labels
+
+    sampler = ImportanceSampler(
+        len(job.train), np.random.default_rng(job.seed), skips_settled=False
+    )
+    with closing(feed(job, job.draw, sampler, schedule.batch_size, device.loader_threads)) as drawn:
+        history = fit(learner, drawn, lambda: predicted(job.monitored[0]), job, schedule, progress)
+    record = TrainingRecord(
+        device=device.name,
+        schedule=schedule,
+        parameters=network.count_params(),
+        history=history,
+        extra_classes=start.extra_classes,
+        notes=job.weighting_notes,
+    )
+    return ImportedClassifier(_as_file(network, progress), start.interface), record
+
+
+def _for_model(job: TrainingJob, start: ImportedClassifier) -> TrainingJob:
+    """Its extra classes stay among the outputs, so that it learns not to choose them."""
+    spec = replace(job.task.spec, shape=start.preprocessing.shape)
+    task = Task((*job.task.classes, *start.extra_classes), spec)
+    train, validation = (replace(each, task=task) for each in (job.train, job.validation))
+    return replace(job, train=train, validation=validation)
+
+
+def _choose_schedule(job: TrainingJob) -> Schedule:
+    training, count = job.training, len(job.train)
+    images = _PIXELS_SHOWN[training.effort] / prod(job.task.spec.shape[:2])
+    epochs = training.epochs or int(np.clip(round(images / count), 1, _MOST_EPOCHS))
+    size = _LARGEST_BATCH
+    while size > _SMALLEST_BATCH and epochs * count < size * _WANTED_STEPS:
+        size //= 2
+    size = min(count, training.batch_size or size)
+    return Schedule(epochs, size, training.learning_rate or _LEARNING_RATE)
+
+
+def _unfreeze(layer: Any, *, with_statistics: bool) -> None:
+    """Small batches give poor statistics, so batch normalisation then keeps those that it has."""
+    layer.trainable = True
+    if isinstance(layer, keras.layers.BatchNormalization):
+        # A momentum such as MobileNet's 0.999 would never catch up in so short a training.
+        layer.trainable, layer.momentum = with_statistics, min(layer.momentum, _MOMENTUM)
+    for inner in getattr(layer, "layers", ()):
+        _unfreeze(inner, with_statistics=with_statistics)
+
+
+def _as_file(network: Any, progress: Progress) -> RunningModel:
+    """Saved and read back, so that what is scored is what the run stores."""
+    with TemporaryDirectory() as scratch:
+        network.save(path := Path(scratch, "model.keras"))
+        file = check_model_file(path)
+    return RunningModel(file, file.start(progress))
