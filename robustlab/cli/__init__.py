@@ -12,6 +12,7 @@ import typer
 from robustlab import __version__
 from robustlab.cli import (
     attacked,
+    audit,
     calibration,
     corrupt,
     diagnose,
@@ -20,6 +21,7 @@ from robustlab.cli import (
     export,
     extend,
     figures,
+    fix,
     inspect,
     predict,
     report,
@@ -78,8 +80,10 @@ for command in (
     test.test,
     run.run,
     extend.extend,
+    fix.fix,
     search.search,
     inspect.inspect,
+    audit.audit,
     diagnose.diagnose,
     corrupt.corrupt,
     predict.predict,

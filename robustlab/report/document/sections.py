@@ -33,6 +33,7 @@ from robustlab.report.charts.accuracy_curves import (
 )
 from robustlab.report.charts.calibration import calibration_charts, calibration_words
 from robustlab.report.charts.disagreement import version_tables, versions
+from robustlab.report.charts.field import field_charts
 from robustlab.report.charts.training_curves import histories, training_curves
 from robustlab.report.document.methods import methods
 from robustlab.report.document.study_listing import study_listing
@@ -54,6 +55,7 @@ _PLAIN_ACCURACY = (
 # How many charts of each section count as key charts.
 _KEY_SECTIONS = {
     "published": 1,
+    "field": 3,
     "accuracy": 4,
     "profile": 2,
     "attacks": 1,
@@ -185,6 +187,8 @@ def _chart_sections(
     conditions = _single_landmarks(results)
     if published := papers.published_table(results):
         yield Section("published", "Against the published figures", lambda: [published])
+    if in_field := field_charts(results):
+        yield Section("field", "Field sets and fixes", lambda: in_field)
     caveat = () if verdict(results).metric == "accuracy" else (_PLAIN_ACCURACY,)
     yield Section("accuracy", "Accuracy", lambda: _accuracy(results, curves), paragraphs=caveat)
     if len(results.models) > 1:
