@@ -33,6 +33,8 @@ class FixRequest:
     """In place of the diagnosis."""
     data: str | None = None
     """Training images, for a run that has none."""
+    among: tuple[str, ...] | None = None
+    """Only these of the run's field sets. With none, the fix is for the weak spots."""
 
 
 def can_train(run: Run, name: str) -> bool:
@@ -94,7 +96,7 @@ def _planned(
     """The run with any new field set, its own data, the data to train on, and the plan."""
     dataset = resuming.as_in_run(run.manifest, dataset, progress)
     resuming.refuse_other_data(run.folder, run.manifest, dataset)
-    fields = list(run.fields)
+    fields = [each for each in run.fields if request.among is None or each.name in request.among]
     if request.field:
         new = prepare_fields([request.field], run.study, dataset, run, progress)
         fields = [each.field for each in new]

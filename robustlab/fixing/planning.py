@@ -88,7 +88,8 @@ def from_weak_spots(run: Run, name: str, training: Dataset, progress: Progress) 
             "diagnosis that fits. Add photos from the field, or name a condition to train against."
         )
     names = some_of([each.name or "+".join(s.name for s in each.steps) for each in spots])
-    cause = "No diagnosis fits the field, so it" if run.fields else "It"
+    is_unexplained = run.fields and not any(each.record.remedy.steps for each in run.fields)
+    cause = "No diagnosis fits the field, so it" if is_unexplained else "It"
     return Plan(
         _one_of(spots),
         f"{cause} trains against {counted(len(spots), 'weak spot')} ({names}), found on {source}.",

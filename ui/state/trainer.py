@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from robustlab import fixing
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset
 from robustlab.errors import RobustLabError
@@ -26,6 +27,7 @@ from robustlab.study import (
     new_run_folder,
     open_run,
     own_copy,
+    read_manifest,
     run_study,
 )
 from robustlab.study.advice import backbone_download
@@ -107,9 +109,52 @@ class Trainer(QObject):
             self._messages.error("There is no run to add this to. Train or open one first.")
             return
         recipes, conditions = tuple(models), tuple(tests)
+
+        def change(own: Run, dataset: Dataset, progress: Progress) -> Run:
+            return extend_run(own, dataset, progress, models=recipes, tests=conditions)
+
+        names = [recipe.name for recipe in recipes] or [str(test) for test in conditions]
+        what = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+        title = f"Add {what} to {target.title}" if names else f"Resume {target.title}"
+        self._amend(target, change, title, recipes, conditions, may_download=may_download)
+
+    def add_fields(self, run: Run, paths: Sequence[Path]) -> None:
+        def change(own: Run, dataset: Dataset, progress: Progress) -> Run:
+            fields = fixing.prepare_fields(paths, own.study, dataset, own, progress)
+            return fixing.add_fields(own, dataset, fields, progress)
+
+        self._amend(run, change, f"Add {', '.join(path.name for path in paths)} to {run.title}")
+
+    def fix(self, run: Run, request: fixing.FixRequest) -> None:
+        def change(own: Run, dataset: Dataset, progress: Progress) -> Run:
+            return fixing.fix_model(own, dataset, request, progress)
+
+        self._amend(run, change, f"Fix {request.model}")
+
+    def hand_over(self, run: Run, request: fixing.FixRequest, folder: Path) -> None:
+        """Write the fix's recipe to `folder`, for a model that is trained elsewhere."""
+        known, place = self._run_data.at_hand(run), whereabouts(run)
+
+        def work(progress: Progress) -> str:
+            dataset = known or open_for_run(place, progress, may_download=False)
+            return fixing.hand_over_fix(run, dataset, request, folder, progress)[1]
+
+        self._keras.submit(work, self._messages.info, title=f"A recipe for {request.model}")
+
+    def _amend(
+        self,
+        target: Run,
+        change: Callable[[Run, Dataset, Progress], Run],
+        title: str,
+        recipes: Sequence[Recipe] = (),
+        conditions: Sequence[Condition | str] = (),
+        *,
+        may_download: bool = False,
+    ) -> None:
+        """Queue a change, which adds at least those recipes and conditions."""
         if not may_download and (question := backbone_download(target.study)):
             agree = partial(
-                self.extend, models=recipes, tests=conditions, run=target, may_download=True
+                self._amend, target, change, title, recipes, conditions, may_download=True
             )
             self._messages.posted.emit(Message(question, "warning", "Download", agree))
             return
@@ -124,11 +169,8 @@ class Trainer(QObject):
             self._copies[target.folder] = own.folder
             progress.emit(_Claimed(own.folder, own.study.extended(recipes, conditions), dataset))
             with _results_written(own.folder):
-                return extend_run(own, dataset, progress, models=recipes, tests=conditions)
+                return change(own, dataset, progress)
 
-        names = [recipe.name for recipe in recipes] or [str(test) for test in conditions]
-        what = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
-        title = f"Add {what} to {target.title}" if names else f"Resume {target.title}"
         self._submit(work, title, target.folder, recipes)
 
     def _submit(
@@ -146,6 +188,10 @@ class Trainer(QObject):
             if isinstance(event, _Claimed):
                 claim = event
                 self._begin(job, event, origin)
+            elif isinstance(event, ModelStarted) and claim:
+                # A fix settles its recipe on the way, and its curve needs a place in the study.
+                with suppress(RobustLabError):
+                    self.study = read_manifest(claim.folder).study
             elif isinstance(event, ModelFinished):
                 if is_new:
                     self._runs.open(event.folder)

@@ -13,6 +13,7 @@ from ...widgets.controls import button, menu_button
 from ...widgets.layout import column, panel, row
 from ...widgets.result_pages import GUTTER, ResultsPage, ResultsPanel
 from ...widgets.text import RIGHT, ElidedLabel, literal, tooltip
+from .field import FieldTab
 from .overview import Overview
 from .pair import HeadToHead
 from .tabs import Angles, Confidence, Robustness, Scores, StudyTab, has_study
@@ -23,6 +24,7 @@ _TABS: dict[str, tuple[Callable[[AppState], ResultsPanel], str]] = {
     "Scores": (Scores, "Every model under every condition, with intervals and paired tests"),
     "Head to head": (HeadToHead, "Where two models differ"),
     "Robustness": (Robustness, "Every corruption at five severities, and breaking points"),
+    "Field": (FieldTab, "Photos from where the model is used: the gap, its cause and a fix"),
     "Angles": (Angles, "Accuracy round the circle, and with noise added"),
     "Confidence": (Confidence, "Whether a model knows when it is wrong"),
     "Study": (StudyTab, "Published figures, retained variance and strings"),
@@ -53,6 +55,7 @@ class ComparePage(ResultsPage):
         top = row(self.verdict, margin=(0, 0, GUTTER, 0))
         content = column(top, tabs, self._panels, gap=GAP // 4, grow=self._panels)
         self.set_content(panel(content), self.add_run, self.export)
+        self.verdict.fix_started.connect(partial(self.show_tab, "Field"))
         self.tabs.currentChanged.connect(self._show_current)
 
     def show_tab(self, title: str) -> ResultsPanel:

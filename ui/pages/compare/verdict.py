@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from robustlab.analysis import Results
@@ -10,8 +11,10 @@ from robustlab.analysis.verdict import Doubt, WeakSpot
 from robustlab.analysis.verdict.decision import judged
 from robustlab.analysis.verdict.sentences import cost, telling_spots
 from robustlab.analysis.wording import percent
+from robustlab.fixing import FixRequest
 from robustlab.papers.findings import study_findings
 from robustlab.report.charts import Selection
+from robustlab.study import Run
 
 from ...state import AppState
 from ...theme import GAP
@@ -19,6 +22,7 @@ from ...widgets.controls import button
 from ...widgets.frames import Card, Glyph
 from ...widgets.layout import clear, column, row
 from ...widgets.text import ElidedLabel, Label, elided
+from .fixing import fix_label, start_fix
 from .matters import MattersDialog
 
 MOST_DOUBTS = 2
@@ -26,6 +30,8 @@ MOST_DOUBTS = 2
 
 
 class VerdictCard(Card):
+    fix_started = Signal()
+
     def __init__(self, state: AppState) -> None:
         self._state = state
         self.headline = Label(role="figure", wrap=True)
@@ -39,6 +45,8 @@ class VerdictCard(Card):
         self.body.setSpacing(GAP // 2)
         self.doubts: list[Label] = []
         self.spots: list[QWidget] = []
+        self.fix: QWidget | None = None
+        self.reviews: list[QWidget] = []
 
     def show_verdict(self, results: Results) -> None:
         found = study_findings(results)
@@ -47,15 +55,33 @@ class VerdictCard(Card):
         self.matters.setText(f"Tests that matter: {'all' if chosen == tested else chosen}…")
         self.matters.setVisible(tested > 1)
         clear(self._lines)
-        self._show_doubts(found.doubts[:MOST_DOUBTS])
+        self._show_doubts(found.doubts[:MOST_DOUBTS], results.run)
         model = found.recommended
         basis = judged(results)
-        self._show_spots(telling_spots(basis, model) if model else [], cost(basis))
+        spots = telling_spots(basis, model) if model else []
+        self.fix = self._fix_button(results, model) if model and spots else None
+        self._show_spots(spots, cost(basis))
 
-    def _show_doubts(self, doubts: Sequence[Doubt]) -> None:
+    def _fix_button(self, results: Results, model: str) -> QWidget:
+        run, name = results.model(model).run, results.model(model).recipe.name
+
+        def start() -> None:
+            start_fix(self, self._state, run, FixRequest(name, among=()))
+            if self._state.trainer.is_busy:
+                self.fix_started.emit()
+
+        tip = f"Train {name} against its weak spots, and test the result."
+        return button(fix_label(run, name, "these"), start, role="flat", tip=tip)
+
+    def _show_doubts(self, doubts: Sequence[Doubt], run: Run) -> None:
         self.doubts = [Label(doubt.text, wrap=True) for doubt in doubts]
-        for label in self.doubts:
-            self._lines.addLayout(row(Glyph("warning", 16, "warning"), label, grow=label))
+        self.reviews = []
+        for doubt, label in zip(doubts, self.doubts, strict=True):
+            line = row(Glyph("warning", 16, "warning"), label, grow=label)
+            if doubt.code in ("leak", "conflicting-labels"):
+                self.reviews.append(button("Review", partial(self._state.review, run), role="flat"))
+                line.addWidget(self.reviews[-1])
+            self._lines.addLayout(line)
 
     def _show_spots(self, spots: Sequence[WeakSpot], loss: str) -> None:
         self.spots = [
@@ -70,7 +96,9 @@ class VerdictCard(Card):
         if spots or loss:
             heading = [Label("Still weak:", "muted")] if spots else []
             rest = ElidedLabel(loss, "muted")
-            self._lines.addLayout(row(*heading, *self.spots, rest, grow=rest))
+            self._lines.addLayout(
+                row(*heading, *self.spots, rest, *filter(None, [self.fix]), grow=rest)
+            )
 
     def _choose_tests(self) -> None:
         if results := self._state.comparison.results:
