@@ -73,7 +73,7 @@ class OnnxWriter:
 
 def _complementary_error_function(graph: Any, node: Any, name: str, _: object) -> None:
     """TensorFlow's GELU uses it, and ONNX has only the error function itself."""
-    one = graph.make_const(f"{name}/one", np.float32(1)[None])
+    one = graph.make_const(f"{name}/one", np.ones(1, np.float32))
     erf = graph.make_node("Erf", list(node.input))
     node.type = "Sub"
     graph.replace_inputs(node, [one.output[0], erf.output[0]])
