@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,8 @@ def table_columns(
         located = ((row, dataset.locate(place)) for row, place in enumerate(places))
         own = dataset.sources[places] == source
         rows = {origins.name(at): row for row, (origins, at) in located if own[row]}
+        if not any((root / file).is_file() for file in islice(rows, 1)):
+            continue  # The images lie inside a dataset file, and no table can name them.
         for file, cells in _records(root, progress):
             for heading, cell in cells.items() if file in rows else ():
                 if heading not in columns and len(columns) < _MOST_COLUMNS:
