@@ -36,7 +36,7 @@ PLACEHOLDERS = {
 def commands_on(page):
     """As typed, with the optional parts included. A bare name in a sentence is only a mention."""
     commands = {}
-    for line in re.findall(COMMAND, page.read_text(encoding="utf-8"), re.M):
+    for line in re.findall(COMMAND, page.read_text(encoding="utf-8").replace("\\\n", ""), re.M):
         line = re.sub(r"[][]|\.\.\.", "", line)
         for placeholder, value in PLACEHOLDERS.items():
             line = re.sub(rf"\b{placeholder}\b", value, line)

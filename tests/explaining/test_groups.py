@@ -52,7 +52,7 @@ def test_the_command_finds_dark_photos_and_a_column_of_the_label_table(robustlab
     is_dark, is_old = (labels == 2) & (numbers < 75), numbers % 8 == 7
     images[is_old, *marked.MARK] = marked.COLOURS[(labels[is_old] + 1) % 3, None, None]
     images[is_dark, *marked.MARK] = marked.COLOURS[0]
-    images[is_dark] //= 3
+    images[is_dark] -= np.minimum(images[is_dark], 70)
     data = marked.save_photos(tmp_path / "data", images, labels)
     lines = [
         f"{name}/{n}.png,{name},{'<old>' if old else 'new'},{n % 37}"
