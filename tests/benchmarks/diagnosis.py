@@ -5,7 +5,7 @@
 FOLDER holds signs/, office/, ants-bees/ and cifar10-test/, unpacked. Albumentations must be on the
 path; it brings a second OpenCV, so keep it out of the project's environment.
 The diagnosis was developed on other damages and other photos, and named 17 of these at its first
-attempt. Two faults that the misses showed have been mended since, so later counts are not blind.
+attempt. It has been improved since, partly from those misses, so later counts are not blind.
 """
 
 import io

@@ -23,7 +23,7 @@ from robustlab.images import Background, Image, Photos
 from robustlab.progress import Notice, Progress
 
 FEWEST_PHOTOS, MOST_PHOTOS = 20, 200
-_SEARCHED_ON = 24
+_SEARCHED_ON = 16
 _CHECKED_FOR_BACKDROP = 50
 _EXAMPLES = 6
 # A smaller distance, in units of how much photos vary anyway, is a trifle.

@@ -31,10 +31,8 @@ def whitener(matrix: Matrix) -> Matrix:
 
 def evidence_scale(home: Statistics, simulated: Statistics, field: Statistics) -> Matrix:
     """A whitener for the gap between simulated and field means, if chance and slack were all."""
-    change = field.mean(axis=0) - home.mean(axis=0)
-    slack = _SLACK**2 + (_SLACK_PER_CHANGE * change) ** 2
     chance = covariance(simulated, field) * (1 / len(simulated) + 1 / len(field))
-    return whitener(chance + np.diag(slack))
+    return whitener(chance + _slack(home, field, _SLACK))
 
 
 def gaps(home: Statistics, simulated: Statistics, field: Statistics) -> tuple[float, float]:
@@ -44,10 +42,15 @@ def gaps(home: Statistics, simulated: Statistics, field: Statistics) -> tuple[fl
     """
     spread = covariance(home, field)
     # At full strength, correlations would make a fault's fine shape count for more than its size.
-    scale = whitener((spread + np.diag(spread.diagonal())) / 2 + np.eye(len(spread)) * _SLIGHT**2)
+    scale = whitener((spread + np.diag(spread.diagonal())) / 2 + _slack(home, field, _SLIGHT))
     chance = np.trace(scale @ spread @ scale.T) * (1 / len(home) + 1 / len(field))
     before, after = (
         np.sqrt(max(np.sum((scale @ (field.mean(axis=0) - each.mean(axis=0))) ** 2) - chance, 0))
         for each in (home, simulated)
     )
     return float(before), float(after)
+
+
+def _slack(home: Statistics, field: Statistics, least: float) -> Matrix:
+    change = field.mean(axis=0) - home.mean(axis=0)
+    return np.diag(least**2 + (_SLACK_PER_CHANGE * change) ** 2)

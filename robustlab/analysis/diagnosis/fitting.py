@@ -40,6 +40,10 @@ class Fit:
             misfit = expected * (1 + math.log(misfit / expected))
         return misfit + price * len(chain) + PRICE / 2 * sum(each.doubt - 1 for each in chain)
 
+    def is_close(self, chain: Chain) -> bool:
+        """Whether chance and slack account for what is left."""
+        return bool(np.mean(self.errors(chain) ** 2) <= 1)
+
     def refined(self, chain: Chain, passes: int = 2) -> Chain:
         """By Gauss-Newton steps."""
         for _ in range(passes if chain else 0):

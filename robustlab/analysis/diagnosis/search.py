@@ -4,6 +4,7 @@ Steps are added, swapped and dropped one at a time, and all strengths are fitted
 change. So blur is still found where noise has hidden it at first.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,8 +12,10 @@ import numpy as np
 from robustlab.analysis.diagnosis.fitting import PRICE, PRICE_ON_TRIAL, Fit, Simulate
 from robustlab.analysis.diagnosis.simulation import Chain, Simulation, Spreads
 from robustlab.analysis.diagnosis.statistics import Statistics
+from robustlab.analysis.diagnosis.suspects import SUSPECTS
 
 _MOST_ROUNDS, _MOST_STEPS = 7, 6
+_BLUR_AND_NOISE = [each for each in SUSPECTS if each.name in ("gaussian-blur", "gaussian-noise")]
 
 # As fractions of the strength, or of 2 if it is more.
 _SPREADS = (0.25, 0.45, 0.7, 1)
@@ -36,18 +39,31 @@ def search(few: Simulation, every: Simulation, field: Statistics) -> tuple[Chain
 
 
 def _improved(few: Simulate, every: Simulate, field: Statistics, chain: Chain) -> Chain:
+    near = partial(Fit, few, every, field)
+    chain = _grown(near, chain)
+    # Blur takes away fine detail and noise adds it, so it may be that neither helps alone.
+    taken = {suspect.slot for suspect in chain}
+    leap = chain | {each: 2.0 for each in _BLUR_AND_NOISE if each.slot not in taken}
+    if leap != chain and not near(chain).is_close(chain):
+        for _ in range(2):
+            leap = near(leap).refined(leap)
+        chain = min(chain, leap, key=lambda each: near(each).cost(each, PRICE_ON_TRIAL))
+    chain = near(chain).pruned(chain, PRICE)
+    return near(chain).refined(chain)
+
+
+def _grown(near: Callable[[Chain], Fit], chain: Chain) -> Chain:
     for _ in range(_MOST_ROUNDS):
-        fit = Fit(few, every, field, chain)
+        fit = near(chain)
         cost = partial(fit.cost, price=PRICE_ON_TRIAL)
         best = min(map(fit.refined, fit.additions(chain)), key=cost)
         chain = fit.refined(chain, 1)
-        if cost(best) >= cost(chain):
+        if cost(best) >= cost(chain) - 1:
             break
         chain = fit.pruned(best, PRICE_ON_TRIAL) if len(best) > 2 else best
         if len(chain) >= _MOST_STEPS:
             break
-    chain = Fit(few, every, field, chain).pruned(chain, PRICE)
-    return Fit(few, every, field, chain).refined(chain)
+    return chain
 
 
 def _spreads(every: Simulation, field: Statistics, chain: Chain) -> Spreads:

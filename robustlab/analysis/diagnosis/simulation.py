@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from robustlab.analysis.diagnosis.sizes import typical_side
 from robustlab.analysis.diagnosis.statistics import Statistics, describe
 from robustlab.analysis.diagnosis.suspects import SUSPECTS, Acts, Suspect
-from robustlab.analysis.diagnosis.views import Views
+from robustlab.analysis.diagnosis.views import Views, middle
 from robustlab.corruptions import Condition, Step, corrupt
 from robustlab.data.photos import by_shape
 from robustlab.images import Background, Image, Images
@@ -24,13 +24,18 @@ _Steps = tuple[tuple[Step, Acts], ...]
 
 # So many views are kept for reuse, over all chains: 30 MB of each kind.
 _VIEWS_KEPT = 2000
+# Blurring a large photo is slow. So its grid is read from a copy with only every so many pixels,
+# which keeps at least this shorter side, and its patch from the middle with a margin.
+_THINNED_TO, _BLUR_MARGIN = 100, 24
 
 
 class Simulation:
     def __init__(
         self, photos: list[Image], patch: int, background: Background, progress: Progress
     ) -> None:
-        self._photos, self._patch = photos, patch
+        self._patch, self._stride = patch, max(1, typical_side(photos) // _THINNED_TO)
+        self._photos = [photo[:: self._stride, :: self._stride].copy() for photo in photos]
+        self._middles = [middle(photo, patch + 2 * _BLUR_MARGIN) for photo in photos]
         self._background, self._progress = background, progress
         self._margin = (typical_side(photos) - patch) // 2
         self._rows = np.arange(len(photos))
@@ -52,7 +57,7 @@ class Simulation:
 
     def _make_views(self, steps: _Steps) -> Views:
         if not steps:
-            return Views.of(self._photos, self._patch)
+            return Views.of(self._photos, self._patch, self._middles)
         step, acts = steps[-1]
         if acts is Acts.ON_PHOTO:
             return self._blurred(step)
@@ -67,8 +72,14 @@ class Simulation:
         return Views(grids, self._apply(step, framed, self._rows)[:, inside, inside])
 
     def _blur(self, step: Step) -> Views:
-        """Only blurs need the whole photo. A chain has one, at its start."""
-        return Views.of(by_shape(self._photos, partial(self._apply, step)), self._patch)
+        """Only blurs need more than the views. A chain has one, at its start."""
+        ends, stride = np.array(step.level_range or (step.level, step.level)), self._stride
+        low, high = ends / stride if step.corruption.in_pixels else np.minimum(ends * stride, 1)
+        photos = by_shape(
+            self._photos, partial(self._apply, Step(step.name, level_range=(low, high)))
+        )
+        middles = by_shape(self._middles, partial(self._apply, step)) if stride > 1 else None
+        return Views.of(photos, self._patch, middles)
 
     def _apply(self, step: Step, images: Images, rows: NDArray[np.intp]) -> Images:
         condition, keys = Condition((step,)), rows.astype(np.uint64)

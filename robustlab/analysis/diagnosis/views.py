@@ -20,10 +20,10 @@ class Views:
     """Its middle, pixel for pixel, which shows blur, noise and compression."""
 
     @classmethod
-    def of(cls, photos: Photos, patch: int) -> Self:
-        """No photo may be smaller than `patch`."""
-        grids, patches = map(_grid, photos), (_patch(photo, patch) for photo in photos)
-        return cls(np.stack([*grids]), np.stack([*patches]))
+    def of(cls, photos: Photos, patch: int, middles: Photos | None = None) -> Self:
+        """Patches are cut from `middles`, if given. No photo may be smaller than `patch`."""
+        patches = [middle(each, patch) for each in (photos if middles is None else middles)]
+        return cls(np.stack([*map(_grid, photos)]), np.stack(patches))
 
 
 def _grid(photo: Image) -> Image:
@@ -31,6 +31,7 @@ def _grid(photo: Image) -> Image:
     return np.asarray(photo.take(ys, axis=0).take(xs, axis=1))
 
 
-def _patch(photo: Image, patch: int) -> Image:
-    top, left = ((side - patch) // 2 // JPEG_BLOCK * JPEG_BLOCK for side in photo.shape[:2])
+def middle(photo: Image, patch: int) -> Image:
+    """A square that starts where a block of a JPEG does."""
+    top, left = (max(side - patch, 0) // 2 // JPEG_BLOCK * JPEG_BLOCK for side in photo.shape[:2])
     return photo[top : top + patch, left : left + patch]
