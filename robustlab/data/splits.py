@@ -14,6 +14,8 @@ from robustlab.images import Keys
 Splits = NDArray[np.uint8]
 
 MOST_VALIDATION = 5_000
+# How much of a class a large group may take, where the split would otherwise get next to nothing.
+_MOST_FORCED = {Split.TEST: 1, Split.VALIDATION: 1 / 3}
 
 
 def complete_splits(
@@ -34,9 +36,10 @@ def complete_splits(
         count = math.ceil(round(fraction * len(rest), 6))
         if split == Split.VALIDATION:
             count = min(count, MOST_VALIDATION)
-        if request.shuffle:
-            draw = _draw_groups if request.revision > 2 else _draw
-            held = rest[draw(keys[rest], labels[rest], count)]
+        if request.shuffle and request.revision > 2:
+            held = rest[_draw_groups(keys[rest], labels[rest], count, _MOST_FORCED[split])]
+        elif request.shuffle:
+            held = rest[_draw(keys[rest], labels[rest], count)]
         else:
             held = rest[max(1, len(rest) - count) :]
         splits[held] = split
@@ -63,11 +66,14 @@ def _usable(given: Splits) -> Splits:
     return splits if Split.TRAIN in splits else np.full_like(given, Split.TRAIN)
 
 
-def _draw_groups(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[np.bool_]:
+def _draw_groups(
+    keys: Keys, labels: NDArray[np.int64], count: int, most_forced: float
+) -> NDArray[np.bool_]:
     """About `count` images, in whole groups. A group has one key, and may span several classes.
 
     Groups are taken in the order of their keys, if that brings their classes nearer to an even
-    share. A class with two groups gives at least one, and every class keeps at least one.
+    share. A class that gets under half of its share then gives its smallest group as well.
+    Every class keeps at least one.
     """
     _, group = np.unique(keys, return_inverse=True)
     totals = np.bincount(labels)
@@ -80,8 +86,8 @@ def _draw_groups(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[n
     total, wanted, held = totals.tolist(), quotas.tolist(), [0] * len(totals)
     drawn = np.zeros(len(members), bool)
 
-    def take(number: int) -> None:
-        if all(held[label] + size < total[label] for label, size in members[number]):
+    def take(number: int, most: float = 1) -> None:
+        if all(held[label] + size < most * total[label] for label, size in members[number]):
             drawn[number] = True
             for label, size in members[number]:
                 held[label] += size
@@ -92,10 +98,11 @@ def _draw_groups(keys: Keys, labels: NDArray[np.int64], count: int) -> NDArray[n
             gain += size * (wanted[label] - held[label] - size / 2) / total[label]
         if gain > 0:
             take(number)
-    if any(own and not some for own, some in zip(total, held, strict=True)):
+    if ((2 * np.array(held) < quotas) & (totals > 0)).any():
         for number in np.argsort(np.bincount(group), kind="stable").tolist():
-            if not drawn[number] and any(not held[label] for label, _ in members[number]):
-                take(number)
+            is_wanted = any(2 * held[label] < wanted[label] for label, _ in members[number])
+            if is_wanted and not drawn[number]:
+                take(number, most_forced)
     return drawn[group]
 
 

@@ -71,6 +71,16 @@ def test_a_long_clip_does_not_swell_the_test_set(tmp_path):
         assert summarise(opened(tmp_path / "a.npz")).counts[Split.TEST] == (10, 10)
 
 
+def test_two_clips_and_a_stray_image_make_a_real_test_set(tmp_path):
+    x = [moved(scene(n), k / 9, 0) for n in range(6) for k in range(20 if n % 3 else 1)]
+    np.savez(tmp_path / "a.npz", x=np.stack(x), y=np.repeat([0, 1], 41))
+    assert list(summarise(opened(tmp_path / "a.npz")).counts.values()) == [
+        (20, 20),
+        (0, 0),
+        (21, 21),
+    ]
+
+
 def test_near_copies_across_given_splits_stay_and_are_reported(tmp_path):
     write_scenes(tmp_path / "train")
     write_scenes(tmp_path / "test", 5, seed=1)

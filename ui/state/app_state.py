@@ -80,11 +80,11 @@ class AppState(QObject):
         """Open the run's data, if it is not open yet, and audit it."""
         self.go_to("data")
         if self.draft.dataset and self.draft.dataset.fingerprint == run.dataset.fingerprint:
-            self.auditor.wanted.emit()
+            self.auditor.bring_up()
         elif needs_download(request := whereabouts(run)):
             self.messages.warning("The run's images are not here. Download them on this page.")
         else:
-            self.draft.open_data(request, self.auditor.wanted.emit)
+            self.draft.open_data(request, self.auditor.bring_up)
 
     def stop(self) -> None:
         """Cancel all work and wait for it. Finished models are already saved."""

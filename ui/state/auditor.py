@@ -34,7 +34,6 @@ class Auditor(QObject):
     changed = Signal()
     """Findings have arrived or gone, or work has started or ended."""
     wanted = Signal()
-    """Someone asks for the audit to be shown."""
 
     def __init__(
         self, draft: Draft, files: Worker, keras: Worker, messages: Messages, parent: QObject
@@ -59,6 +58,11 @@ class Auditor(QObject):
 
     def is_working_on(self, *parts: str) -> bool:
         return any(part in self._jobs and self._jobs[part].outcome is None for part in parts)
+
+    def bring_up(self) -> None:
+        """Have the audit shown and started, for data that may only just have opened."""
+        self._follow_draft()
+        self.wanted.emit()
 
     def start(self, *, may_download: bool) -> None:
         """Does what is still missing. The findings arrive one kind at a time."""
@@ -151,7 +155,7 @@ class Auditor(QObject):
     def _follow_draft(self) -> None:
         shown = self._draft.dataset
         dataset = shown and (shown.unreviewed or shown)
-        if dataset is None or (self.dataset and dataset.images is self.dataset.images):
+        if dataset is None or (self.dataset and dataset.splits is self.dataset.splits):
             return
         self._forget(dataset)
         if dataset is shown:

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from robustlab.analysis.audit.description import Description
+from robustlab.analysis.audit.outliers import find_outliers
 from robustlab.analysis.audit.regression import Rows
 from robustlab.analysis.wording import counted, percent
 from robustlab.data import DataRequest, Dataset, Split
 from robustlab.data.audit.clusters import components
 from robustlab.data.audit.decisions import image_name
-from robustlab.data.audit.oddities import Oddity, find_oddities, unusually_low
+from robustlab.data.audit.oddities import Oddity, find_oddities
 from robustlab.data.audit.shortcuts import find_shortcuts
 from robustlab.data.audit.twins import find_twins, similarities
 from robustlab.data.named import is_name
@@ -21,8 +22,6 @@ from robustlab.images import Floats, Labels
 from robustlab.progress import Progress
 
 UNLIKE = "unlike its class"
-_NEIGHBOURS, _MOST_COMPARED, _FEWEST_COMPARED = 5, 2000, 12
-_CONFIDENT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +123,7 @@ class Oddities:
 
     def with_outliers(self, description: Description) -> "Oddities":
         known = {each.row for each in self.images}
-        rows = _outliers(self.dataset, description).tolist()
+        rows = find_outliers(description).tolist()
         outliers = (Oddity(row, UNLIKE) for row in rows if row not in known)
         return Oddities(self.dataset, (*self.images, *outliers), self.shortcuts)
 
@@ -143,7 +142,7 @@ class Oddities:
 
 
 def refuse_place_in_data(path: Path, request: DataRequest) -> None:
-    """A table of images and labels that lay among the images would be read as their labels."""
+    """Among the images, a picture or a table would be read as part of the data."""
     if any(
         path.resolve().is_relative_to(Path(each).resolve())
         for each in request.paths
@@ -183,27 +182,3 @@ def audit_oddities(dataset: Dataset, progress: Progress) -> Oddities:
     """Without the images that are unlike their class, which take features to find."""
     images, brightness = find_oddities(dataset, progress)
     return Oddities(dataset, tuple(images), tuple(find_shortcuts(dataset, brightness)))
-
-
-def _outliers(dataset: Dataset, description: Description) -> Rows:
-    """The least like their class first. One that plainly belongs to another is only mislabelled."""
-    likeness, embeddings = np.full(len(dataset), np.nan), description.embeddings
-    groups = dataset.keys if dataset.groups is None else dataset.groups
-    is_odd = np.zeros(len(dataset), bool)
-    for label in range(len(dataset.classes)):
-        rows = np.flatnonzero(dataset.labels == label)
-        others = rows[np.argsort(dataset.keys[rows])[:_MOST_COMPARED]]
-        if len(np.unique(groups[others])) < _FEWEST_COMPARED:
-            continue
-        for some in np.array_split(rows, 1 + len(rows) // 1024):
-            block = embeddings[some] @ embeddings[others].T
-            block[groups[some, None] == groups[others]] = -1
-            likeness[some] = np.partition(block, -_NEIGHBOURS)[:, -_NEIGHBOURS:].mean(axis=1)
-        is_odd[rows] = unusually_low(likeness[rows], 2.5) & (
-            likeness[rows] < 0.4 * np.median(likeness[rows])
-        )
-    probabilities = description.probabilities
-    is_odd &= (probabilities.max(axis=1) < _CONFIDENT) | (
-        probabilities.argmax(axis=1) == dataset.labels
-    )
-    return np.flatnonzero(is_odd)[np.argsort(likeness[is_odd], kind="stable")]

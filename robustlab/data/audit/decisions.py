@@ -137,7 +137,9 @@ def read_decisions(path: str | Path, dataset: Dataset) -> dict[Decision, str]:
             )
         label = row["label"] if action == "relabel" else ""
         decision = Decision.checked({"id": identity, "action": action, "label": label})
-        earlier, _, other = found.setdefault(identity, (decision, name, line))
+        earlier, called, other = found.setdefault(identity, (decision, name, line))
+        if called.replace("\\", "/") != name.replace("\\", "/"):
+            raise RobustLabError(f"{place} has the id of line {other:,}. Clear the copied one.")
         if earlier != decision:
             raise RobustLabError(f"{place} contradicts line {other:,}, about the same image.")
     return {decision: name for decision, name, _ in found.values()}

@@ -41,7 +41,7 @@ def find_oddities(dataset: Dataset, progress: Progress) -> tuple[list[Oddity], N
         (
             "blurred",
             sharpness,
-            unusually_low(sharpness, 3) & (sharpness < np.median(sharpness) - 1),
+            sharpness < min(low_fence(sharpness, 3), np.median(sharpness) - 1),
         ),
     )
     found: dict[int, Oddity] = {}
@@ -51,10 +51,10 @@ def find_oddities(dataset: Dataset, progress: Progress) -> tuple[list[Oddity], N
     return list(found.values()), brightness
 
 
-def unusually_low(values: NDArray[np.float64], deviations: float) -> NDArray[np.bool_]:
-    """By the median and its absolute deviation, which the odd values themselves cannot move."""
+def low_fence(values: NDArray[np.float64], deviations: float) -> float:
+    """So many deviations below the median, by a measure that odd values cannot inflate."""
     median = np.median(values)
-    return values < float(median - deviations * 1.4826 * np.median(np.abs(values - median)))
+    return float(median - deviations * 1.4826 * np.median(np.abs(values - median)))
 
 
 def _measure(photo: Image) -> tuple[float, float, float, float]:

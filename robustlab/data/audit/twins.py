@@ -17,10 +17,10 @@ from robustlab.images import Floats, Images, Keys, Labels
 from robustlab.progress import Progress
 
 STAGE = "Finding near-copies"
-_SURE, _LIKELY = 0.81, 0.72
+_SURE, _LIKELY = 0.8, 0.72
 """The similarity from which a pair is reported, and from which a drawn split keeps it together."""
 _SURE_OUTLINE = 0.98
-_METHOD = 1
+_METHOD = 2
 _WORTH_CACHING = 500
 _BATCH = 128
 _LEAF, _THOROUGH_LEAF = 512, 4096
@@ -93,7 +93,7 @@ class _Search:
         by_class = np.argsort(self._labels, kind="stable")
         classes = np.split(by_class, np.flatnonzero(np.diff(self._labels[by_class])) + 1)
         least_detail = self._least_detail(by_class)
-        leaf, tried = (_THOROUGH_LEAF, count // 4) if thorough else (_LEAF, count // 20)
+        leaf, tried = (_THOROUGH_LEAF, count // 2) if thorough else (_LEAF, count // 20)
         twins = self._within(classes, leaf, least_detail, _LEAST_TRIED + tried)
         if not thorough or len(classes) == 1:
             return twins

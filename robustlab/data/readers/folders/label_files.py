@@ -24,6 +24,10 @@ _ANY_CONTENT = (".txt", ".json", ".xml")
 _UNREAD_SUFFIXES = (".mat", ".npy", ".pkl", ".pickle", ".yaml", ".yml", ".numbers", ".cls", ".db")
 # A fault in these stops the reading even where something else gives labels.
 _NEVER_PASSED_OVER = re.compile(r".*\.[ct]sv|metadata\.(jsonl|parquet)")
+_OUR_HEADERS = {
+    ("image", "decision", "label", "id"),
+    ("image", "label", "suggested", "score"),
+}
 OPEN_IT = "Open it itself to use it instead."
 _FEWEST_SIDECARS = 4
 
@@ -101,6 +105,9 @@ def find_labels(
             found.unused[name] = str(error)
             if _looks_like_labels(name):
                 _fail(found, name, error, may_stop=is_fetched)
+            continue
+        if name != opened and any(tuple(table.header) in _OUR_HEADERS for table in own):
+            found.unused[name] = "It holds the findings of an audit, or the decisions of a review."
             continue
         found.tables[name] = own
         tables += [(name, table) for table in own]

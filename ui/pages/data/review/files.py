@@ -45,7 +45,6 @@ def _save_findings(
 def _save_decisions(parent: QWidget, state: AppState) -> None:
     if path := dialogs.save_file(parent, "Save the decisions", "decisions.csv", _CSV):
         with state.messages.reporting():
-            refuse_place_in_data(path, state.draft.study.data)
             write_decisions(path, state.auditor.review.decisions)
             state.messages.info(f"Saved {path}")
 
