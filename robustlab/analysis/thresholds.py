@@ -16,6 +16,7 @@ from robustlab.analysis.calibration import (
     top_accuracy,
     why_no_confidence,
 )
+from robustlab.analysis.field.subsets import on_field
 from robustlab.analysis.results import ALL, Results, remembered
 from robustlab.analysis.statistics import Proportion
 from robustlab.analysis.wording import called, capitalised, counted, interval, percent
@@ -127,15 +128,23 @@ def usual_target(results: Results, model: str) -> float:
     return next((each for each in _ROUND_TARGETS if each >= halved), _ROUND_TARGETS[-1])
 
 
+def tests_of(results: Results, model: str) -> list[tuple[str, Results, Condition]]:
+    """Each condition that the model was scored under, and then each labelled field set."""
+    tests = [(str(condition), results, condition) for condition in results.conditions]
+    labelled = [field.name for field in results.run.fields if field.record.is_labelled]
+    tests += [(f"field set {name}", on_field(results, name), CLEAN) for name in labelled]
+    return [test for test in tests if model in test[1].models and test[1].scored(model, test[2])]
+
+
 def figures(results: Results, model: str, threshold: Threshold | None) -> dict[str, Any]:
     """Plain values for JSON. A figure that the run cannot give is None."""
 
-    def under(condition: Condition) -> dict[str, Any]:
+    def under(name: str, results: Results, condition: Condition) -> dict[str, Any]:
         given, found = answers(results, model, condition), calibration(results, model, condition)
         top = top_accuracy(results, model, condition)
         outcome = threshold and Outcome.of(judged(results, model, condition), threshold.value)
         return {
-            "condition": str(condition),
+            "condition": name,
             "n": len(given),
             "accuracy": given.accuracy.value,
             "top5": top and top.value,
@@ -151,7 +160,7 @@ def figures(results: Results, model: str, threshold: Threshold | None) -> dict[s
         "target": threshold and threshold.target,
         "threshold": threshold and threshold.value,
         "chosen_on": threshold and ("validation" if threshold.on_validation else "half of test"),
-        "conditions": [under(each) for each in results.conditions if results.scored(model, each)],
+        "conditions": [under(*test) for test in tests_of(results, model)],
     }
 
 
@@ -178,10 +187,9 @@ def _evidence(results: Results, model: str) -> tuple[Answers, bool]:
 
 
 def _choosing_half(results: Results) -> NDArray[np.bool_]:
-    """By content, so that an image and its copies are on one side. Field sets only judge."""
-    keys = results.run.test.keys
-    choosing = keys[results.within(ALL).indices]
-    return np.isin(keys[results.indices], choosing[choosing % 2 == 0])
+    """By content, so that an image and its copies are on one side."""
+    is_even: NDArray[np.bool_] = results.run.test.keys[results.indices] % 2 == 0
+    return is_even
 
 
 def _just_below(confidence: float) -> float:

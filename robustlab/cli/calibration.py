@@ -17,7 +17,7 @@ def calibration(
     ] = None,
     accuracy: unsure.Accuracy = None,
     subset: Annotated[
-        str, typer.Option(metavar="NAME", help="One source, or a field set.")
+        str, typer.Option(metavar="NAME", help="One source of combined data.")
     ] = "all",
     seed: options.ModelSeed = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,

@@ -19,6 +19,7 @@ from robustlab.analysis.thresholds import (
 )
 from robustlab.corruptions import CLEAN
 from robustlab.data import DataRequest, Split, open_dataset
+from robustlab.data.video import save_frame
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
 from robustlab.report.charts.calibration import calibration_table
@@ -107,7 +108,8 @@ def test_a_run_in_format_1_shows_what_its_confidences_allow():
     assert not threshold.on_validation and "Calibration error" in header and "Top-5" not in header
 
 
-def test_predict_is_unsure_where_the_calibration_command_says(robustlab, tmp_path):
+def test_predict_is_unsure_where_the_calibration_command_says(robustlab, tmp_path, monkeypatch):
+    monkeypatch.setattr("robustlab.report.outputs.save_chart", lambda *_, **__: None)
     dataset = open_dataset(DataRequest(size=(8, 8)), Progress())
     study = Study().changed(models=["mlp"], tests=["clean", "gaussian-noise@5"])
     run = run_study(study, dataset, tmp_path / "run", Progress())
@@ -128,4 +130,13 @@ def test_predict_is_unsure_where_the_calibration_command_says(robustlab, tmp_pat
     is_right = said == np.array(dataset.classes)[dataset.labels[rows]]
     assert is_right[answered].mean() == pytest.approx(clean["answered_accuracy"])
     assert "Calibration error" in robustlab("calibration", run.folder).out
+
+    for row in rows[:60]:
+        frame = dataset.images[row].repeat(3, axis=2) // 2
+        save_frame(frame, tmp_path / "desk", dataset.classes, dataset.labels[row])
+    robustlab("extend", run.folder, "--field", tmp_path / "desk")
+    after = json.loads(robustlab("calibration", run.folder, "--accuracy", 100, "--json").out)
+    field = after["conditions"][-1]
+    assert field["condition"] == "field set desk" and field["judged"] == field["n"] > 0
+    assert after["threshold"] == shown["threshold"]
     assert "not both" in robustlab(*asked, "--threshold", 0.5, status=2).err

@@ -119,8 +119,8 @@ def test_from_a_folder_to_a_figure_and_a_report(
     press("Return")
     tab_to(window.page.input.rotation)
     assert window.page.predictions.cards[0].prediction.label == "post"
-    press(*["PgUp"] * 6)
-    assert window.page.predictions.cards[0].prediction.label == "bar"
+    press(*["PgDown"] * 6)
+    assert (window.page.input.seen.image == inspect.images.closer.original.image).all()
 
     press("Ctrl+E")
     tab_to(window.page.tick_none)

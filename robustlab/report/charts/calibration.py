@@ -13,7 +13,14 @@ from robustlab.analysis.calibration import (
     top_accuracy,
     why_no_confidence,
 )
-from robustlab.analysis.thresholds import Outcome, Threshold, Tradeoff, judged, threshold_or_reason
+from robustlab.analysis.thresholds import (
+    Outcome,
+    Threshold,
+    Tradeoff,
+    judged,
+    tests_of,
+    threshold_or_reason,
+)
 from robustlab.analysis.wording import counted, hundredths, percent
 from robustlab.corruptions import Condition
 from robustlab.report.charts import Cell, Curve, Curves, Selection, Table
@@ -113,20 +120,21 @@ def answered_curves(
 
 
 def calibration_table(results: Results, model: str, threshold: Threshold | None) -> Table:
-    conditions = [each for each in results.conditions if results.scored(model, each)]
-    has_top = any(top_accuracy(results, model, each) for each in conditions)
+    tests = tests_of(results, model)
+    has_top = any(top_accuracy(part, model, each) for _, part, each in tests)
     rows, missed = [], 0
-    for condition in conditions:
-        found, chosen = calibration(results, model, condition), Selection(model, condition)
+    for name, part, condition in tests:
+        found = calibration(part, model, condition)
+        chosen = Selection(model, condition) if part is results else None
         row = [
-            Cell(str(condition), selection=chosen),
-            _plain_cell(answers(results, model, condition).accuracy.value, chosen),
-            *[proportion_cell(top_accuracy(results, model, condition), selection=chosen)] * has_top,
+            Cell(name, selection=chosen),
+            _plain_cell(answers(part, model, condition).accuracy.value, chosen),
+            *[proportion_cell(top_accuracy(part, model, condition), selection=chosen)] * has_top,
             _plain_cell(found.confidence, chosen),
             _plain_cell(found.error, chosen, shade=found.error),
         ]
         if threshold:
-            outcome = Outcome.of(judged(results, model, condition), threshold.value)
+            outcome = Outcome.of(judged(part, model, condition), threshold.value)
             is_missed = outcome.accuracy.high < threshold.target
             shade = 1 - outcome.accuracy.value if is_missed else None
             row.append(proportion_cell(outcome.answered, selection=chosen))
@@ -134,8 +142,7 @@ def calibration_table(results: Results, model: str, threshold: Threshold | None)
             missed += is_missed
         rows.append(tuple(row))
     misses = (
-        f"The threshold clearly misses its accuracy under {missed} of "
-        f"{counted(len(rows), 'condition')}"
+        f"The threshold clearly misses its accuracy in {missed} of {counted(len(rows), 'test')}"
     )
     return Table(
         title=f"Calibration (%) · {model}{from_source(results)}",
@@ -177,7 +184,7 @@ def _guide(name: str, left: float, right: float) -> Curve:
     return Curve(label="", name=name, style=style, x=x, y=y, tooltips=(name, name))
 
 
-def _plain_cell(fraction: float, chosen: Selection, shade: float | None = None) -> Cell:
+def _plain_cell(fraction: float, chosen: Selection | None, shade: float | None = None) -> Cell:
     return Cell(hundredths(fraction), shade=shade, selection=chosen, value=100 * fraction)
 
 
