@@ -25,7 +25,7 @@ from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Denoiser
 from robustlab.papers.strings import AngleRecipe
 from robustlab.progress import Progress
-from robustlab.study import find_recipe, open_run
+from robustlab.study import find_recipe, open_model, open_run
 from tests.models.outside_models import (
     import_keras,
     job_for,
@@ -199,8 +199,11 @@ def test_the_command(robustlab, tmp_path, monkeypatch):
     files = ("m.onnx", "m.tflite", "small.onnx", "small.tflite")
     robustlab("test", *files, "--data", "shapes", "--test", "rotate=5", "--out", "again")
     again = open_run(Path("again"))
-    first, *others = (model.predictions[CLEAN].predicted for model in again.models)
-    assert (first == again.test.labels).mean() > 0.8 and (others == first).mean() > 0.95
+    photos = again.test_photos(open_dataset(again.study.data, Progress()))
+    original = open_model(open_run(Path("run")), "clean", None, Progress())
+    ours = original.probabilities(photos, Progress()).argmax(axis=1)
+    same = [(model.predictions[CLEAN].predicted == ours).mean() for model in again.models]
+    assert same[:2] == [1, 1] and min(same) > 0.9
 
     for arguments, message in [
         (("clean", "m.onnx"), "already exists"),
