@@ -21,7 +21,7 @@ from robustlab.analysis.thresholds import (
     tests_of,
     threshold_or_reason,
 )
-from robustlab.analysis.wording import counted, hundredths, percent
+from robustlab.analysis.wording import called, capitalised, counted, hundredths, percent
 from robustlab.corruptions import Condition
 from robustlab.report.charts import Cell, Curve, Curves, Selection, Table
 from robustlab.report.charts.axes import percent_axis
@@ -114,7 +114,7 @@ def answered_curves(
             "The surest are answered first", marks * bool(threshold), seed_note(results)
         ),
         x=percent_axis("Images answered (%)"),
-        y=percent_axis("Accuracy of the answers (%)", [v for each in curves for v in each.y]),
+        y=percent_axis("Accuracy (%)", [v for each in curves for v in each.y]),
         curves=tuple(curves),
     )
 
@@ -141,6 +141,7 @@ def calibration_table(results: Results, model: str, threshold: Threshold | None)
             row.append(proportion_cell(outcome.accuracy, shade=shade, selection=chosen))
             missed += is_missed
         rows.append(tuple(row))
+    is_halved = threshold is not None and not threshold.on_validation
     misses = (
         f"The threshold clearly misses its accuracy in {missed} of {counted(len(rows), 'test')}"
     )
@@ -149,7 +150,7 @@ def calibration_table(results: Results, model: str, threshold: Threshold | None)
         note=sentences(
             misses * bool(missed),
             f"Calibration error is the mean gap between confidence and accuracy over {BINS} bins",
-            images_note(results),
+            images_note(results) + ", of which about half judge the threshold" * is_halved,
             seed_note(results),
         ),
         header=headings(
@@ -164,7 +165,10 @@ def calibration_table(results: Results, model: str, threshold: Threshold | None)
 def calibration_words(results: Results, models: Sequence[str]) -> tuple[str, ...]:
     """A report's paragraph on each model."""
     said = ((model, *threshold_or_reason(results, model)) for model in models)
-    return tuple(f"{model}: {sentence}" if found else sentence for model, found, sentence in said)
+    return tuple(
+        f"{capitalised(called(model))}. {sentence}" if found else sentence
+        for model, found, sentence in said
+    )
 
 
 def calibration_charts(
