@@ -5,25 +5,19 @@ from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
-import numpy as np
-
 from robustlab.analysis import ALL
-from robustlab.analysis.diagnosis import Diagnosis, diagnose, home_photos
-from robustlab.analysis.diagnosis.diagnosing import FEWEST_PHOTOS, MOST_PHOTOS
-from robustlab.analysis.diagnosis.sizes import STORED_UP_TO
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.data import Dataset
 from robustlab.data.classes import printable
 from robustlab.progress import Notice, Progress
 from robustlab.study import Run, Study, extend_run, is_run, open_data_for, open_run, run_study
 from robustlab.study.fields.reading import FieldImages, open_field
-from robustlab.study.fields.records import DiagnosisRecord, FieldRecord, FieldSet
+from robustlab.study.fields.records import FieldSet
 from robustlab.study.fields.scoring import NewField
 from robustlab.study.runs import resuming
 from robustlab.study.runs.revisions import photo_side
 
 _LONGEST_NAME = 45
-_OTHER_BACKGROUNDS = "background-swap@1..5"
 
 
 def add_fields(run: Run, dataset: Dataset, fields: Sequence[NewField], progress: Progress) -> Run:
@@ -52,6 +46,8 @@ def prepare_fields(
     paths: Sequence[Path], study: Study, dataset: Dataset, run: Run | None, progress: Progress
 ) -> list[NewField]:
     """A set that the run has keeps its name and, unless it has changed, its diagnosis."""
+    from robustlab.fixing.diagnosing import diagnosed  # loads SciPy
+
     dataset = resuming.as_in_run(run.manifest, dataset, progress) if run else dataset
     known = {field.name: field for field in run.fields} if run else {}
     opened = [open_field(path, dataset, progress) for path in paths]
@@ -63,8 +59,8 @@ def prepare_fields(
                 field, record=field.record.model_copy(update={"path": str(images.path)})
             )
         else:
-            field = _diagnosed(name, images, dataset, side, tests, progress)
-        if remarks := (*images.notes, *images.doubts):
+            field = diagnosed(name, images, dataset, side, tests, progress)
+        if remarks := (*field.record.notes, *field.record.doubts):
             progress.emit(Notice(f"{name}: {' '.join(remarks)}"))
         known[name] = field
         tests.append(field.record.condition)
@@ -82,63 +78,3 @@ def _name(images: FieldImages, known: Iterable[FieldSet], dataset: Dataset) -> s
     taken = {each.casefold() for each in (ALL, *dataset.source_names, *(r.name for r in records))}
     names = chain([stem], (f"{stem}-{number}" for number in count(2)))
     return next(name for name in names if name.casefold() not in taken)
-
-
-def diagnose_field(
-    images: FieldImages, dataset: Dataset, side: int | None, progress: Progress
-) -> Diagnosis | None:
-    """Half of a labelled set is held out, to judge the diagnosis and any fix. None if too few."""
-    total, larger = len(images.keys), side and STORED_UP_TO * side
-    usable = total if images.labels is None else max(total // 2, min(total, FEWEST_PHOTOS))
-    home = home_photos(dataset, larger)
-    if min(usable, len(home)) < FEWEST_PHOTOS:
-        return None
-    photos = images.photos(larger, min(usable, MOST_PHOTOS))[:]
-    return diagnose(home, photos, progress, background=dataset.background, side=side)
-
-
-def _diagnosed(
-    name: str,
-    images: FieldImages,
-    dataset: Dataset,
-    side: int | None,
-    tests: Sequence[Condition],
-    progress: Progress,
-) -> FieldSet:
-    found, keys = diagnose_field(images, dataset, side, progress), images.keys
-    record = FieldRecord(
-        name=name,
-        path=str(images.path),
-        fingerprint=images.fingerprint,
-        count=len(keys),
-        is_labelled=images.labels is not None,
-        diagnosis=_recorded(found, name, tests) if found else None,
-        notes=images.notes,
-        doubts=images.doubts,
-    )
-    labels = np.zeros(len(keys), np.int64) if images.labels is None else images.labels
-    return FieldSet(
-        record, keys, labels, np.isin(keys, keys[list(found.field_rows if found else ())])
-    )
-
-
-def _recorded(found: Diagnosis, field: str, tests: Sequence[Condition]) -> DiagnosisRecord:
-    condition = _named(found.condition, field, tests)
-    return DiagnosisRecord(
-        outcome=found.outcome,
-        condition=condition,
-        closest=found.closest,
-        remedy=Condition.parse(_OTHER_BACKGROUNDS) if found.lost_plain_background else condition,
-        explained=found.explained,
-        sentence=found.sentence,
-        basis=found.basis,
-    )
-
-
-def _named(condition: Condition, field: str, tests: Sequence[Condition]) -> Condition:
-    """After the field set. The tests of its earlier diagnoses stay, under their own names."""
-    if not condition.steps:
-        return condition
-    names = chain([f"like {field}"], (f"like {field} ({number})" for number in count(2)))
-    named = (replace(condition, name=name) for name in names)
-    return next(c for c in named if c in tests or not any(t.is_called(c.name) for t in tests))

@@ -52,11 +52,11 @@ def test_from_a_dropped_folder_to_a_proved_fix(compare, run, state, settle, tmp_
     tab.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *none))
     settle()
     assert "In the field, on site" in page.headline.text()
-    assert "darker" in tab.sentences.text()
+    assert "darker" in tab.steps["diagnosis"].text()
     diagnosis = tab.condition.text()
     assert "low-light" in diagnosis
     kinds = [tile.captions[0].text for tile in tab.examples.view.chart.tiles]
-    assert kinds[::6] == ["Field", "Simulated", "Home"]
+    assert kinds[::4] == ["Field", "Simulated", "Home"]
 
     tab.condition.setText("drak")
     click(tab.fix)
@@ -65,7 +65,7 @@ def test_from_a_dropped_folder_to_a_proved_fix(compare, run, state, settle, tmp_
     tab.condition.setText(diagnosis)
     click(tab.fix)
     settle()
-    assert "helped in the field" in tab.sentences.text()
+    assert "helped in the field" in tab.steps["fix"].text()
 
     shutil.rmtree(site)
     tab.refresh()

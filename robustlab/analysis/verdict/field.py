@@ -49,7 +49,8 @@ def with_field(found: Verdict, results: Results) -> Verdict:
     about = fixes[-1].record.original if fixes else model
     reasons = [sentence for each in reversed(fixes) for sentence in fix_sentences(each, results)]
     for field in results.run.fields:
-        reasons += field_sentences(results, field.record, about)
+        reasons += gap_sentences(results, field.record, about)
+        reasons += diagnosis_sentences(results, field.record, about)
     return replace(
         found,
         headline=" ".join(headline),
@@ -69,23 +70,35 @@ def field_doubts(record: FieldRecord) -> Iterator[Doubt]:
         yield Doubt("field", f"The field set {record.name}: {' '.join(doubts)}")
 
 
-def field_sentences(results: Results, record: FieldRecord, model: str) -> Iterator[str]:
-    gaps = {each.model: each for each in field_gaps(results) if each.field == record.name}
-    if gap := gaps.get(model):
-        yield _on_score(gap) if gap.score else _on_shift(gap)
-    if record.diagnosis is None:
-        yield f"{record.name} has too few photos for a diagnosis."
+def gap_sentences(results: Results, record: FieldRecord, model: str) -> Iterator[str]:
+    gaps = _gaps(results, record)
+    if not (gap := gaps.get(model)):
+        yield capitalised(f"{called(model)} has not been scored on {record.name}.")
+    elif gap.score:
+        yield _on_score(gap)
+        yield from _on_better(results, gap, list(gaps.values()))
+    elif record.is_labelled:
+        yield f"Every image of {record.name} shaped {called(model)}, so none can judge it."
     else:
-        yield f"{record.name}: {record.diagnosis.sentence}"
-    if gap and gap.simulated:
+        yield _on_shift(gap)
+
+
+def diagnosis_sentences(results: Results, record: FieldRecord, model: str) -> Iterator[str]:
+    if record.diagnosis is None:
+        yield f"There are too few photos for a diagnosis of {record.name}."
+        return
+    yield f"{record.name}: " * (len(results.run.fields) > 1) + record.diagnosis.sentence
+    if (gap := _gaps(results, record).get(model)) and gap.simulated:
         share = "" if gap.explained is None else percent(gap.explained, 0)
         yield (
             f"On test images made to look like that, {called(model)} scores "
             f"{percent(gap.simulated.value)}"
             f"{share and f', which explains {share} of the accuracy gap'}."
         )
-    if gap and gap.score:
-        yield from _on_better(results, gap, list(gaps.values()))
+
+
+def _gaps(results: Results, record: FieldRecord) -> dict[str, FieldGap]:
+    return {each.model: each for each in field_gaps(results) if each.field == record.name}
 
 
 def _scores(gap: FieldGap) -> str:

@@ -13,7 +13,7 @@ from robustlab.study import Run
 from robustlab.study.fields.records import FieldRecord
 from robustlab.study.fields.scoring import reopen_field
 
-_COLUMNS = 6
+_COLUMNS = 4
 
 
 def field_examples(
@@ -23,7 +23,7 @@ def field_examples(
     title = f"{field.name} beside {'simulated' if condition.steps else 'home'} photos"
     side = run.manifest.revisions.photo_side
     try:
-        theirs = reopen_field(field, dataset, Progress()).photos(side, _COLUMNS)[:]
+        theirs = reopen_field(field, dataset, Progress()).photos(side)[:_COLUMNS]
     except RobustLabError as error:
         return ImageGrid(title=title, note=str(error), tiles=())
     rows = np.arange(min(len(theirs), len(images)))

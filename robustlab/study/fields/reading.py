@@ -22,6 +22,7 @@ from robustlab.data.source import Source, decode_source
 from robustlab.data.unlabelled import read_unlabelled
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Keys, Labels, image_keys
+from robustlab.models.examples import Rows
 from robustlab.progress import Progress
 from robustlab.study.fields.labels import UNKNOWN, match_labels
 
@@ -45,10 +46,10 @@ class FieldImages:
         labels = b"" if self.labels is None else self.labels.tobytes()
         return xxhash.xxh3_64_hexdigest(self.keys.tobytes() + labels)
 
-    def photos(self, side: int | None, count: int | None = None) -> Sequence[Image]:
-        """The first `count`: in their own shapes or, with no `side`, matched to the run's."""
+    def photos(self, side: int | None, rows: Rows = slice(None)) -> Sequence[Image]:
+        """In their own shapes or, with no `side`, matched to the run's images."""
         spec = replace(self._spec, photo_side=side)
-        return _Photos(self._source, self._source.origins(spec), self._places[:count], spec)
+        return _Photos(self._source, self._source.origins(spec), self._places[rows], spec)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QLineEdit
 
 from robustlab.analysis import ALL, Results
 from robustlab.analysis.field import fix_outcomes
-from robustlab.analysis.verdict.field import field_sentences, fix_sentences
+from robustlab.analysis.verdict.field import diagnosis_sentences, fix_sentences, gap_sentences
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
-from robustlab.fixing import FixRequest, model_to_fix
+from robustlab.fixing import FixRequest, can_train, model_to_fix
 from robustlab.images import Photos
 from robustlab.report.charts import ImageGrid
 from robustlab.report.charts.field import field_table, fix_table
@@ -27,7 +27,7 @@ from ...theme import CARD_GAP, GAP
 from ...widgets.card_grid import FULL_WIDTH
 from ...widgets.controls import Choice, button, finish_editing
 from ...widgets.frames import Card, EmptyState
-from ...widgets.layout import STRETCH, column, panel, row
+from ...widgets.layout import STRETCH, add, column, panel, row
 from ...widgets.message import InlineMessage
 from ...widgets.result_pages import ResultsPanel, scrolled_in_gutter
 from ...widgets.text import Label, Paragraphs, tooltip
@@ -37,6 +37,10 @@ _INVITATION = (
     "Drop a folder of photos from where the model is used, with or without labels. RobustLab says "
     "what is different about them, and can then train against exactly that."
 )
+_NO_FIX = {
+    True: "None yet. Fix trains a copy of the model against the condition above, and tests it.",
+    False: "RobustLab cannot train this model, but can save the recipe for your own training.",
+}
 
 
 @guarded
@@ -59,9 +63,14 @@ class FieldTab(ResultsPanel):
         chosen = (self.field, self.add, Label("Train", "muted"), self.model)
         against = (Label("against", "muted"), self.condition, self.fix)
         self._controls = panel(row(*chosen, *against, grow=self.condition))
-        self.sentences = Paragraphs()
+        self.steps = {name: Paragraphs() for name in ("gap", "diagnosis", "fix")}
+        steps = Card()
+        for number, (name, text) in enumerate(self.steps.items(), 1):
+            add(steps.body, Label(f"{number}. The {name}", "heading"), text)
+        add(steps.body, STRETCH)
+        steps.body.setSpacing(GAP // 2)
         self.examples = ImagesCard(self.comparison, ChartView(fit=True), links=False)
-        self._story = panel(row(Card("", self.sentences), self.examples, gap=CARD_GAP, grow=(4, 5)))
+        self._story = panel(row(steps, self.examples, gap=CARD_GAP, grow=(1, 1)))
         self.tables = ChartGrid(self.comparison, FULL_WIDTH)
         parts = (self.empty, self._controls, self.problem, self._story, self.tables, STRETCH)
         self.body.addWidget(scrolled_in_gutter(column(*parts, gap=GAP)), 1)
@@ -88,8 +97,11 @@ class FieldTab(ResultsPanel):
         if record:
             model = self.model.value
             own = [each for each in fixes if model in (each.record.original, each.record.model)]
-            fixed = [next(fix_sentences(each, home)) for each in own[-1:]]
-            self.sentences.set_paragraphs([*field_sentences(home, record, model), *fixed])
+            self.steps["gap"].set_paragraphs(gap_sentences(home, record, model))
+            self.steps["diagnosis"].set_paragraphs(diagnosis_sentences(home, record, model))
+            said = [*fix_sentences(own[-1], home)] if own else [_NO_FIX[can_train(run, model)]]
+            # The table below has the figures of the second sentence.
+            self.steps["fix"].set_paragraphs([said[0], *said[2:]])
             self.fix.setText(fix_label(run, model, "the model"))
             self._show_examples()
         self._follow_jobs()

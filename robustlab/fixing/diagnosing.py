@@ -1,0 +1,80 @@
+"""Diagnosing a field set, on images that are then kept out of the scores that judge it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robustlab.analysis.diagnosis import Diagnosis, diagnose, home_photos
+from robustlab.analysis.diagnosis.diagnosing import FEWEST_PHOTOS, MOST_PHOTOS
+from robustlab.analysis.diagnosis.sizes import STORED_UP_TO
+from robustlab.corruptions import Condition
+from robustlab.data import Dataset
+from robustlab.progress import Progress
+from robustlab.study.fields.reading import FieldImages
+from robustlab.study.fields.records import DiagnosisRecord, FieldRecord, FieldSet
+
+_OTHER_BACKGROUNDS = "background-swap@1..5"
+_TOO_FEW = f"A diagnosis takes {FEWEST_PHOTOS} photos from the field, and as many from home."
+
+
+def _rows_to_diagnose(images: FieldImages) -> NDArray[np.intp]:
+    """Half of each class is held out, to judge the diagnosis and any fix, if enough remain."""
+    labels, total = images.labels, len(images.keys)
+    if labels is None:
+        return np.arange(min(total, MOST_PHOTOS))
+    depth = np.empty(total)
+    for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
+        depth[labels == label] = (np.arange(size) + 0.5) / size
+    return np.argsort(depth, kind="stable")[: np.clip(total // 2, FEWEST_PHOTOS, MOST_PHOTOS)]
+
+
+def diagnosed(
+    name: str,
+    images: FieldImages,
+    dataset: Dataset,
+    side: int | None,
+    tests: Sequence[Condition],
+    progress: Progress,
+) -> FieldSet:
+    keys, rows, larger = images.keys, _rows_to_diagnose(images), side and STORED_UP_TO * side
+    home, found = home_photos(dataset, larger), None
+    if min(len(rows), len(home)) >= FEWEST_PHOTOS:
+        photos = images.photos(larger, rows)[:]
+        found = diagnose(home, photos, progress, background=dataset.background, side=side)
+    record = FieldRecord(
+        name=name,
+        path=str(images.path),
+        fingerprint=images.fingerprint,
+        count=len(keys),
+        is_labelled=images.labels is not None,
+        diagnosis=_recorded(found, name, tests) if found else None,
+        notes=images.notes if found else (*images.notes, _TOO_FEW),
+        doubts=images.doubts,
+    )
+    labels = np.zeros(len(keys), np.int64) if images.labels is None else images.labels
+    return FieldSet(record, keys, labels, np.isin(keys, keys[rows]) & bool(found))
+
+
+def _recorded(found: Diagnosis, field: str, tests: Sequence[Condition]) -> DiagnosisRecord:
+    condition = _named(found.condition, field, tests)
+    return DiagnosisRecord(
+        outcome=found.outcome,
+        condition=condition,
+        closest=found.closest,
+        remedy=Condition.parse(_OTHER_BACKGROUNDS) if found.lost_plain_background else condition,
+        explained=found.explained,
+        sentence=found.sentence,
+        basis=found.basis,
+    )
+
+
+def _named(condition: Condition, field: str, tests: Sequence[Condition]) -> Condition:
+    """After the field set. The tests of its earlier diagnoses stay, under their own names."""
+    if not condition.steps:
+        return condition
+    names = chain([f"like {field}"], (f"like {field} ({number})" for number in count(2)))
+    named = (replace(condition, name=name) for name in names)
+    return next(c for c in named if c in tests or not any(t.is_called(c.name) for t in tests))
