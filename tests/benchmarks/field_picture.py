@@ -41,7 +41,7 @@ def main(work, picture):
                 time.sleep(0.01)
 
     window = MainWindow(state)
-    window.resize(1280, 900)
+    window.resize(1280, 912)
     window.show()
     state.runs.open(work / "run")
     state.go_to("compare")

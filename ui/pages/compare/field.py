@@ -23,11 +23,11 @@ from ...charts.cards import ChartGrid, ImagesCard
 from ...charts.view import ChartView
 from ...overrides import guarded
 from ...state import AppState, Message
-from ...theme import CARD_GAP, GAP
+from ...theme import GAP
 from ...widgets.card_grid import FULL_WIDTH
 from ...widgets.controls import Choice, button, finish_editing
 from ...widgets.frames import Card, EmptyState
-from ...widgets.layout import STRETCH, add, column, panel, row
+from ...widgets.layout import STRETCH, column, panel, row
 from ...widgets.message import InlineMessage
 from ...widgets.result_pages import ResultsPanel, scrolled_in_gutter
 from ...widgets.text import Label, Paragraphs, tooltip
@@ -64,13 +64,14 @@ class FieldTab(ResultsPanel):
         against = (Label("against", "muted"), self.condition, self.fix)
         self._controls = panel(row(*chosen, *against, grow=self.condition))
         self.steps = {name: Paragraphs() for name in ("gap", "diagnosis", "fix")}
-        steps = Card()
-        for number, (name, text) in enumerate(self.steps.items(), 1):
-            add(steps.body, Label(f"{number}. The {name}", "heading"), text)
-        add(steps.body, STRETCH)
-        steps.body.setSpacing(GAP // 2)
+        steps = column(
+            *(
+                Card(f"{number}. The {name}", text, grow=text)
+                for number, (name, text) in enumerate(self.steps.items(), 1)
+            )
+        )
         self.examples = ImagesCard(self.comparison, ChartView(fit=True), links=False)
-        self._story = panel(row(steps, self.examples, gap=CARD_GAP, grow=(1, 1)))
+        self._story = panel(row(steps, self.examples, grow=(1, 1)))
         self.tables = ChartGrid(self.comparison, FULL_WIDTH)
         parts = (self.empty, self._controls, self.problem, self._story, self.tables, STRETCH)
         self.body.addWidget(scrolled_in_gutter(column(*parts, gap=GAP)), 1)
