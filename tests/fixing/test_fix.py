@@ -49,11 +49,11 @@ def test_labels_added_later_do_not_bring_those_images_back(robustlab, plain, tmp
     loose = write_parts(tmp_path / "loose", 8, seed=5, names=UNLABELLED, camera=at_night)
     out = robustlab("fix", plain, "--field", loose).out
     assert "carries over to the field is not measured" in " ".join(out.split())
-    labelled = write_parts(tmp_path / "labelled", 8, seed=5, camera=at_night)
-    write_parts(labelled, 2, seed=6, camera=at_night)
+    labelled = write_parts(tmp_path / "labelled", 2, seed=6, camera=at_night)
+    write_parts(labelled, 8, seed=5, names={"hex nut": "hex nut"}, camera=at_night)
     robustlab("extend", plain, "--field", labelled)
     (fix,) = json.loads((plain / "verdict.json").read_text())["fixes"]
-    assert fix["fields"][0]["images"] == 6
+    assert (open_run(plain).fields[1].record.count, fix["fields"][0]["images"]) == (14, 6)
 
 
 def test_the_headline_says_when_a_fix_did_not_help(robustlab, with_site):
