@@ -14,7 +14,7 @@ from robustlab.progress import Progress
 
 MOST_OF_A_CLASS = 0.75
 """What more of a class has in common is its nature, as with a fixed camera."""
-_FAR = 0.5
+_FAR, _LEAST_RATIO = 0.5, 3
 
 
 def components(count: int, first: Rows, second: Rows) -> Rows:
@@ -47,7 +47,7 @@ def isolated_links(
     graph = coo_array((distances[rows, ranks], (rows, neighbours[rows, ranks])), (count, count))
     tree = minimum_spanning_tree(graph).tocoo()
     order = np.argsort(tree.data, kind="stable")
-    pairs = np.stack([tree.row, tree.col], axis=1, dtype=np.intp)[order]
+    pairs, lengths = np.stack([tree.row, tree.col], axis=1, dtype=np.intp)[order], tree.data[order]
     parents, sizes, spans = list(range(count)), [1] * count, [0.0] * count
     undecided: dict[int, list[int]] = {}
     kept: list[int] = []
@@ -66,8 +66,10 @@ def isolated_links(
             return []
         return links
 
+    # A longer link could never have a gap around it, so it only ends the clusters that it touches.
+    near = int(np.searchsorted(lengths, _FAR / _LEAST_RATIO, "right"))
     for link, (pair, distance) in enumerate(
-        zip(pairs.tolist(), tree.data[order].tolist(), strict=True)
+        zip(pairs[:near].tolist(), lengths.tolist(), strict=False)
     ):
         large, small = root(pair[0]), root(pair[1])
         if sizes[large] < sizes[small]:
@@ -76,11 +78,13 @@ def isolated_links(
         links += [*close(small, distance), link]
         parents[small], spans[large], undecided[large] = large, distance, links
         sizes[large] += sizes[small]
+    sets, gaps = components(count, *pairs[:near].T), np.full(count, _FAR)
+    np.minimum.at(gaps, sets[pairs[near:]], lengths[near:, None])
     for cluster in list(undecided):
-        close(cluster, _FAR)
+        close(cluster, gaps[sets[cluster]])
     return pairs[kept]
 
 
 def _least_gap(span: float, size: int) -> float:
     """`span` is a cluster's longest link. Chance isolates a pair more often than a larger set."""
-    return max(3 * span, math.sqrt(span) * max(0.5, 2 / size))
+    return max(_LEAST_RATIO * span, math.sqrt(span) * max(0.5, 2 / size))
