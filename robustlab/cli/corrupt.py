@@ -16,7 +16,7 @@ def corrupt(
         Path, typer.Option(metavar="DIR|FILE.npz", help="A new folder, or an .npz file.")
     ],
     seed: Annotated[
-        int, typer.Option(min=0, max=2**31 - 1, help="A run with this seed tests the same images.")
+        int, typer.Option(min=0, max=2**31 - 1, help="As in a run, but for photos over 256 px.")
     ] = 0,
     size: options.Size = None,
     colour: options.Colour = None,

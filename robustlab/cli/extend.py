@@ -7,6 +7,7 @@ import typer
 
 from robustlab.cli import options, study_options
 from robustlab.cli.run import carry_out, show
+from robustlab.cli.terminal import say
 from robustlab.errors import RobustLabError
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def extend(
     from robustlab.corruptions import Condition
     from robustlab.fixing import field_tests, prepare_fields
     from robustlab.study import extend_run, read_manifest, recipe_against
+    from robustlab.study.advice import backbone_download
     from robustlab.study.recipes import named_apart
     from robustlab.study.study_file import anchored, choose_recipes
 
@@ -58,6 +60,8 @@ def extend(
         added = named_apart(added, beside=study.models)
     wider = study.extended(added, [*study_options.conditions(tests, study.tests), *weak])
     opened, dataset = reopened(run, data)
+    if added and (download := backbone_download(wider.changed(models=added))):
+        say(download)
 
     def work(progress: "Progress") -> "Run":
         new = prepare_fields(fields or [], wider, dataset, opened, progress)

@@ -59,7 +59,7 @@ def run(
     classes: study_options.Classes = None,
 ) -> None:
     """Train a study's models, test them under its conditions, and save the run."""
-    from robustlab.study import run_study
+    from robustlab.study import is_run, open_data_for, run_study
     from robustlab.study.advice import backbone_download
 
     given = study_options.for_each_model(scaling, channels, resize, interpolation, classes)
@@ -71,12 +71,15 @@ def run(
             data, size, colour, kind=kind, groups=groups, decisions=decisions
         ),
         training=options.given(effort=effort, network=network, method=method, backbone=backbone),
-        **options.given(baseline=baseline, benchmark=benchmark),
+        **options.given(benchmark=benchmark),
         **options.given(tests=study_options.conditions(tests) or None, seed=seed, repeats=repeats),
     )
     chosen = chosen.ranked_by(study_options.conditions(matters, chosen.tests) or chosen.matters)
     dataset = study_options.open_data(chosen.data, out)
-    chosen = chosen.for_data(dataset.spec)
+    if not (out and is_run(out)):
+        with terminal_progress() as progress:
+            dataset = open_data_for(chosen, progress, dataset)
+    chosen = chosen.for_data(dataset.spec).changed(**options.given(baseline=baseline))
     if download := backbone_download(chosen, dataset):
         say(download)
     with study_options.run_folder(out, chosen, dataset) as folder:

@@ -47,6 +47,8 @@ def save_npz(
             for start, batch in _numbered(dataset, images):
                 progress.update("Saving images", start, len(dataset))
                 if not start:
+                    if batch.shape[1:] != dataset.shape:
+                        columns["unsized"] = np.array(True)
                     shape = (int(kept.sum()), *batch.shape[1:])
                     header = {"descr": "|u1", "fortran_order": False, "shape": shape}
                     np.lib.format.write_array_header_1_0(file, header)

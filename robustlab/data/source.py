@@ -42,7 +42,7 @@ class Source:
     @property
     def size(self) -> Size:
         """The working size that this source would have alone."""
-        if self.stored.saved:
+        if self.stored.saved and not self.stored.unsized:
             return self.pixels.images.shape[1], self.pixels.images.shape[2]
         return natural_size(self.pixels.sizes)
 

@@ -86,7 +86,9 @@ class Model:
         return self.classifier.probabilities(inputs)
 
     def _rotated(self, degrees: float, images: Images, _: object) -> Images:
-        return rotate(images, np.full(len(images), degrees), self.task.spec.background)
+        return rotate(
+            images, np.full(len(images), degrees), self.task.spec.background, reflect=True
+        )
 
     def _for_denoiser(self, photos: Photos) -> Pixels:
         shape = _denoised_shape(self.recipe, self.classifier, self.task)

@@ -3,6 +3,7 @@
 from math import prod
 
 from robustlab.data import DataRequest, Dataset, Split, open_dataset
+from robustlab.data.images.spec import Size
 from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.data.named import is_name
 from robustlab.models.networks.recipe import NetworkRecipe
@@ -71,33 +72,28 @@ def open_data_for(study: Study, progress: Progress, opened: Dataset | None = Non
     if opened.request is None:
         return opened
     request = working_request(study.changed(data=opened.request))
-    # A backbone reads photos at a size of its own, but drawings only at the working size.
-    stored = opened.spec.sizes
-    is_reduced = stored is None or max(map(prod, stored), default=0) > prod(opened.shape[:2])
-    if uses_pretrained(study) and opened.spec.kind != "photo" and is_reduced and not request.size:
-        request = request.model_copy(update={"size": BACKBONE_SIZE})
+    if not request.size and opened.spec.kind != "photo" and not all(map(is_name, request.paths)):
+        request = request.model_copy(update={"size": _size_for_drawings(study, opened)})
     return opened if request == opened.request else open_dataset(request, progress)
 
 
-def working_request(study: Study) -> DataRequest:
-    """The study's data, split and sized for its models. For new runs only.
+def _size_for_drawings(study: Study, dataset: Dataset) -> Size | None:
+    """Models read photos at sizes of their own, but drawings only at the working size."""
+    if not any(recipe.needs_training_images for recipe in study.models):
+        return None
+    sizes = (recipe.preferred_size(study.training) for recipe in study.models)
+    if wishes := [s for s in sizes if s and min(s) >= LEAST_SIDE and max(s) <= MOST_SIDE]:
+        return max(wishes, key=prod)
+    stored = dataset.spec.sizes
+    is_reduced = stored is None or max(map(prod, stored), default=0) > prod(dataset.shape[:2])
+    return BACKBONE_SIZE if uses_pretrained(study) and is_reduced else None
 
-    Datasets opened by name have small images, which a model enlarges for itself.
-    """
+
+def working_request(study: Study) -> DataRequest:
+    """The study's data, split for its models. For new runs only."""
     request = study.data
     if not any(recipe.needs_training_images for recipe in study.models):
         # A split that the user spelt out stands.
         is_asked_for = not request.shuffle or request.test_share != DataRequest().test_share
         return request.model_copy(update={"train": request.train and is_asked_for})
-    if not request.train:
-        request = request.model_copy(update={"train": True})
-    if request.size is not None or all(map(is_name, request.paths)):
-        return request
-    wishes = [
-        (prod(size), size)
-        for recipe in study.models
-        if (size := recipe.preferred_size(study.training))
-        and min(size) >= LEAST_SIDE
-        and max(size) <= MOST_SIDE
-    ]
-    return request.model_copy(update={"size": max(wishes)[1]}) if wishes else request
+    return request.model_copy(update={"train": True})

@@ -101,7 +101,8 @@ def _hold_trial(
     is_near_perfect = scores["compact"] >= (1 - _ROOM_TO_GAIN) * len(validation)
     lead = scores["compact"] - scores["pretrained"]
     winner: NetworkName = "compact" if lead >= (0 if is_near_perfect else 1) else "pretrained"
-    if training.effort == "thorough" and scores[winner] < (1 - _ROOM_TO_GAIN) * len(validation):
+    room = len(validation) - scores[winner]
+    if training.effort == "thorough" and room >= max(_LEAST_GAIN, _ROOM_TO_GAIN * len(validation)):
         with suppress(Offline):
             scores["fine-tuned"] = hits("fine-tuned")
             winner = (

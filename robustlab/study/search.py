@@ -71,7 +71,9 @@ class Search(Settings, Event):
     def applied_to(self, study: Study) -> Study:
         if self.best is None:
             raise RobustLabError("The search has not finished a trial yet.")
-        return study.changed(training=asdict(self.best.schedule))
+        # The settings suit the network that was searched, and a trial might choose another.
+        searched = {"network": "compact"} if study.training.network == "auto" else {}
+        return study.changed(training=asdict(self.best.schedule) | searched)
 
 
 def search_folder(study: Study, dataset: Dataset) -> Path:

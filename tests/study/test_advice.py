@@ -10,7 +10,7 @@ from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pretrained import weights
 from robustlab.progress import Progress
 from robustlab.study import Study, extend_run, open_run, run_study, save_study
-from robustlab.study.advice import backbone_download, needs_trial, working_request
+from robustlab.study.advice import backbone_download, needs_trial, open_data_for
 from tests.data.making import fill
 from tests.models.outside_models import save_graph, save_stripes
 
@@ -48,27 +48,31 @@ def test_a_download_is_announced_only_where_one_is_needed(tmp_path, monkeypatch)
     assert backbone_download(PRETRAINED) is None
 
 
-def test_the_working_size(tmp_path):
+def test_drawings_alone_are_opened_at_the_size_that_their_models_need(tmp_path):
     small = model_file(tmp_path / "small.onnx", 40, 40, 3)
     large = model_file(tmp_path / "large.onnx", 3, 120, 160)
     free = model_file(tmp_path / "free.onnx", 3, "H", "W")
+    data = {"paths": [str(fill(tmp_path / "data", "a", "b", shape=(100, 100)))], "kind": "drawing"}
     for changes, size in [
-        ({}, None),
+        ({}, (224, 224)),
         ({"data": {"size": (96, 96)}}, (96, 96)),
-        ({"data": {"paths": ["cifar-10"]}}, None),
+        ({"data": {"paths": ["digits-8x8"]}}, None),
         ({"training": {"network": "compact"}}, None),
         ({"models": ["clean", small, large]}, (120, 160)),
+        ({"models": ["clean", small], "data": {"kind": "photo"}}, None),
         ({"models": [free, str(tmp_path / "missing.keras")]}, None),
     ]:
-        study = PRETRAINED.changed(**changes)
-        request = working_request(study)
-        assert request.size == size
-        assert working_request(study.changed(data=request)) == request
+        study = PRETRAINED.changed(data=data).changed(**changes)
+        dataset = open_data_for(study, Progress())
+        assert dataset.request.size == size
+        assert open_data_for(study, Progress(), dataset) is dataset
 
 
 def test_python_and_the_command_line_work_at_one_size(robustlab, tmp_path):
     fill(photos := tmp_path / "photos", "a", "b")
-    study = Study().changed(data={"paths": [str(photos)]}, models=["naive-bayes"], tests=["clean"])
+    study = Study().changed(
+        data={"paths": [str(photos)], "kind": "drawing"}, models=["naive-bayes"], tests=["clean"]
+    )
     save_study(study, file := tmp_path / "study.toml")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ClassicalRecipe, "preferred_size", lambda *_: (40, 40))

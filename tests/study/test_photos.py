@@ -14,6 +14,7 @@ from robustlab.corruptions import Condition
 from robustlab.data import Split, limits, match_spec, read_image
 from robustlab.data.images.sizing import stretch
 from robustlab.data.photos import photos_at
+from robustlab.errors import RobustLabError
 from robustlab.models import classical
 from robustlab.models.examples import Examples
 from robustlab.models.model import train_model
@@ -125,6 +126,13 @@ def test_a_corrupted_copy_keeps_the_photos_size(robustlab, tmp_path):
     assert copies == {read_image(path).tobytes() for path in data.rglob("*.bmp")}
 
 
+def test_a_corrupted_array_file_opens_as_its_photos_do(robustlab, tmp_path):
+    data = photograph(tmp_path, [(120, 160)], count=5)
+    robustlab("corrupt", data, "fog@1", "--out", copy := tmp_path / "copy.npz")
+    assert np.load(copy)["x"].shape == (20, 120, 160, 3)
+    assert opened(copy).spec == opened(data).spec
+
+
 def test_photos_come_from_the_cache_and_survive_its_damage(tmp_path, home):
     data = photograph(tmp_path, [(300, 400), (90, 60)], count=5)
     dataset, rows = opened(data), np.arange(20)
@@ -195,6 +203,17 @@ def test_a_trial_chooses_the_network_and_a_resumed_run_keeps_it(subjects, tmp_pa
     assert run_study(study, subjects, run.folder, Progress()).manifest == run.manifest
 
 
+def test_a_run_is_not_resumed_with_another_network_or_kind(subjects, tmp_path):
+    study = study_for(subjects).changed(models=["naive-bayes"])
+    run_study(study.changed(training={"network": "deep"}), subjects, tmp_path / "deep", Progress())
+    with pytest.raises(RobustLabError, match="differs in training"):
+        run_study(study, subjects, tmp_path / "deep", Progress())
+    run_study(study, subjects, tmp_path / "run", Progress())
+    with pytest.raises(RobustLabError, match="another kind"):
+        drawings = opened(*subjects.request.paths, kind="drawing")
+        run_study(study, drawings, tmp_path / "run", Progress())
+
+
 def test_offline_the_run_goes_on_from_scratch_and_says_so(subjects, tmp_path):
     run = run_study(study_for(subjects, epochs=1), subjects, tmp_path, Progress())
     assert run.study.training.network == "compact"
@@ -220,5 +239,8 @@ def test_a_run_from_before_kinds_keeps_its_preparation(tmp_path):
     dataset = opened(photograph(tmp_path, SIZES["wide"]), revision=2)
     study = study_for(dataset).changed(models=["naive-bayes"], tests=["gaussian-blur=2"])
     run = run_study(study, dataset, tmp_path / "run", Progress())
-    wider = extend_run(run, opened(tmp_path / "data"), Progress(), models=[find_recipe("mlp")])
+    today, added = opened(tmp_path / "data"), [find_recipe("nearest-neighbours")]
+    # Where nothing is padded, the two have the same images and differ in their spec alone.
+    vars(today)["fingerprint"] = dataset.fingerprint
+    wider = extend_run(run, today, Progress(), models=added)
     assert wider.tested_shape == (64, 64, 3) and not (run.folder / "earlier").exists()

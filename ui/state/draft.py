@@ -9,7 +9,7 @@ from robustlab.analysis.wording import counted
 from robustlab.corruptions import Condition
 from robustlab.data import DataRequest, Dataset, Summary, needs_download, open_dataset, summarise
 from robustlab.data.audit.decisions import reviewed
-from robustlab.models.recipe import Recipe, TrainedRecipe
+from robustlab.models.recipe import Recipe
 from robustlab.papers.published import published_for_request
 from robustlab.progress import Progress
 from robustlab.study import Study, built_in_recipes, load_study
@@ -35,7 +35,7 @@ class Draft(QObject):
         self._files = files
         self._loading: Job | None = None
         self._opened: DataRequest | None = None
-        self._sized_for: object = None
+        self._split_for: object = None
         self.dataset: Dataset | None = None
         self.summary: Summary | None = None
         self._adopt(load_study(DEFAULT_PRESET))
@@ -46,7 +46,7 @@ class Draft(QObject):
 
     @property
     def as_opened(self) -> Study:
-        """The study with the working size that its models led to, as a run must record it."""
+        """The study with the split that its models led to, as a run must record it."""
         return self.study.changed(data=self._opened or self.study.data)
 
     def edit(self, **fields: Any) -> None:
@@ -62,7 +62,7 @@ class Draft(QObject):
             self.study = study.changed(name="study", about={"title": title, "summary": ""})
         self.recipes |= {recipe.name: recipe for recipe in study.models}
         self.study_changed.emit()
-        self._keep_size_fit()
+        self._keep_split_fit()
 
     def extend(self, *, models: Iterable[Recipe] = (), tests: Iterable[Condition] = ()) -> None:
         """A recipe takes the place of another of the same name."""
@@ -119,8 +119,8 @@ class Draft(QObject):
         fitted = study.for_data(self.dataset.spec)
         return fitted.changed(about={"title": recounted(fitted, fitted.about.title)})
 
-    def _keep_size_fit(self) -> None:
-        if self.dataset and not self.is_loading and self._sized_for != _size_needs(self.study):
+    def _keep_split_fit(self) -> None:
+        if self.dataset and not self.is_loading and self._split_for != _split_needs(self.study):
             self._load(self.study, lambda: None, None, may_reuse=True)
 
     def _load(
@@ -136,9 +136,9 @@ class Draft(QObject):
 
         def accept(opened: tuple[DataRequest, Dataset, Summary]) -> None:
             self._opened, self.dataset, self.summary = opened
-            self._sized_for = _size_needs(study)
+            self._split_for = _split_needs(study)
             use()
-            self._keep_size_fit()
+            self._keep_split_fit()
             if then:
                 then()
 
@@ -148,6 +148,6 @@ class Draft(QObject):
         self.data_changed.emit()
 
 
-def _size_needs(study: Study) -> object:
-    """What in a study, other than its data, decides the working size."""
-    return {r for r in study.models if not isinstance(r, TrainedRecipe)}
+def _split_needs(study: Study) -> object:
+    """What in a study, other than its data, decides how that is split."""
+    return any(recipe.needs_training_images for recipe in study.models)

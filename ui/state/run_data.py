@@ -116,7 +116,7 @@ class RunData(QObject):
     def at_hand(self, run: Run) -> Dataset | None:
         """The dataset of `run`, if it happens to be in memory."""
         known = (self.dataset, self._draft.dataset)
-        return next((d for d in known if d and d.fingerprint == run.dataset.fingerprint), None)
+        return next((d for d in known if d and run.dataset.describes(d)), None)
 
     def _load(self, run: Run, request: DataRequest, *, may_download: bool) -> None:
         known, is_moved = self.at_hand(run), request != run.study.data

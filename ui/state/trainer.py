@@ -25,6 +25,7 @@ from robustlab.study import (
     extend_run,
     is_run,
     new_run_folder,
+    open_data_for,
     open_run,
     own_copy,
     read_manifest,
@@ -86,10 +87,11 @@ class Trainer(QObject):
         """Queue a new run, which becomes the current one with its first model."""
 
         def work(progress: Progress) -> Run:
+            sized = open_data_for(study, progress, dataset)
             folder = new_run_folder(study.name)
-            progress.emit(_Claimed(folder, study, dataset))
+            progress.emit(_Claimed(folder, study, sized))
             with _results_written(folder):
-                return run_study(study, dataset, folder, progress)
+                return run_study(study, sized, folder, progress)
 
         self._submit(
             work, f"{study.about.title or study.name} on {dataset.name}", None, study.models

@@ -20,15 +20,17 @@ _BENDS_ACROSS = 7
 _MNIST_SHIFTS = tuple(pixels * (SMALL / 28) for pixels in range(1, 6))
 
 
-def rotate(images: Images, degrees: ArrayLike, background: Background) -> Images:
+def rotate(
+    images: Images, degrees: ArrayLike, background: Background, *, reflect: bool = False
+) -> Images:
     """Rotates each image anticlockwise about its centre. Right angles are exact for a square.
 
-    This is for a model's own turns. Unlike the corruption it reflects photos, as an export can too.
+    With `reflect`, photos are filled by reflection, which an export can do too.
     """
     matrices = _rotations(np.broadcast_to(np.asarray(degrees, np.float64), len(images)))
     rotated = np.empty(images.shape, np.uint8)
     for chunk in chunks(np.arange(len(images)), images):
-        rotated[chunk] = warp(images[chunk], matrices[..., chunk], background, reflect=True)
+        rotated[chunk] = warp(images[chunk], matrices[..., chunk], background, reflect=reflect)
     return rotated
 
 

@@ -107,6 +107,8 @@ class Stored:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     saved: bool = False
+    unsized: bool = False
+    """It was saved with photos at their own size, which is therefore not final."""
     sources: Sequence[str] = ()
     photos: Sequence[int] = ()
     class_order: Sequence[str] = ()

@@ -47,9 +47,15 @@ def _script(description: Description, path: Path) -> str:
     needs, importing, loading, running = _RUNTIMES[path.suffix]
     preprocessing, classes = description.preprocessing, list(description.classes)
     height, width, channels = preprocessing.shape
-    method = "BOX" if preprocessing.interpolation == "area" else preprocessing.interpolation.upper()
-    sizing = f"({width}, {height}), Image.Resampling.{method}"
+    method = f"Image.Resampling.{preprocessing.interpolation.upper()}"
+    sizing = f"({width}, {height}), {method}"
     resized = f"image.resize({sizing})"
+    if preprocessing.interpolation == "area":
+        # Pillow's BOX averages as we do when it shrinks, but repeats pixels when it enlarges.
+        box, linear = "Image.Resampling.BOX", "Image.Resampling.BILINEAR"
+        sizing = f"({width}, {height}), {box} if image.width >= {width} else {linear}"
+        shrunk = f"image.resize((min(image.width, {width}), min(image.height, {height})), {box})"
+        resized = f"{shrunk}.resize(({width}, {height}), {linear})"
     if preprocessing.resize == "crop":
         resized = (
             f"ImageOps.fit(image, {sizing}, bleed={(1 - preprocessing.crop_fraction) / 2:.6g})"

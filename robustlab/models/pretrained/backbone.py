@@ -18,6 +18,7 @@ from robustlab.images import Pixels, Shape
 from robustlab.models.device import predict
 from robustlab.models.preprocessing import SCALINGS
 from robustlab.models.pretrained.architectures import BackboneLayers
+from robustlab.models.pretrained.transformer import PATCH, is_transformer
 from robustlab.progress import Progress
 
 Features = NDArray[np.float32]
@@ -33,15 +34,19 @@ class Backbone:
         self.image_shape = image_shape
         height, width, channels = image_shape
         growth = max(1, _LEAST_SIDE / max(height, width))
-        self.input_shape = (round(height * growth), round(width * growth), 3)
+        weights = safetensors.numpy.load(content)
+        # A transformer would leave out the rows and columns that fill no whole patch.
+        step = PATCH if is_transformer(weights) else 1
+        rows, columns = (step * max(1, round(side * growth / step)) for side in (height, width))
+        self.input_shape = (rows, columns, 3)
         x = pixels = keras.Input(image_shape)
-        if growth > 1:
-            x = layers.Resizing(*self.input_shape[:2])(x)
+        if (rows, columns) != (height, width):
+            x = layers.Resizing(rows, columns)(x)
         if channels == 1:
             x = layers.Concatenate()([x] * 3)
         centre, spread = SCALINGS["imagenet"]
         x = layers.Normalization(mean=centre, variance=[each**2 for each in spread])(x)
-        features = BackboneLayers(safetensors.numpy.load(content), progress).features(x)
+        features = BackboneLayers(weights, progress).features(x)
         self.network = keras.Model(pixels, features, name="backbone")
         self._remembered: OrderedDict[int, Features] = OrderedDict()
         self._remembered_bytes = 0

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from robustlab.data import Dataset, open_dataset
 from robustlab.errors import RobustLabError
+from robustlab.models.pretrained.weights import default_backbone
 from robustlab.models.recipe import Recipe, TrainedRecipe
 from robustlab.progress import Progress
+from robustlab.study.advice import uses_pretrained
 from robustlab.study.definition import Study
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.library import list_runs
@@ -40,7 +42,7 @@ def reopen_run(folder: Path, dataset: Dataset) -> Run:
 def as_in_run(manifest: Manifest, dataset: Dataset, progress: Progress) -> Dataset:
     """`dataset` or, if it was opened without the run in mind, the same data as the run had it."""
     request = dataset.request
-    if request is None or dataset.fingerprint == manifest.dataset.fingerprint:
+    if request is None or manifest.dataset.describes(dataset):
         return dataset
     wanted = request.like(manifest.study.data)
     return dataset if wanted == request else open_dataset(wanted, progress)
@@ -48,11 +50,7 @@ def as_in_run(manifest: Manifest, dataset: Dataset, progress: Progress) -> Datas
 
 def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: Dataset) -> None:
     refuse_changed_files(folder, study.models, study.seeds)
-    settled = (
-        {"network": manifest.study.training.network} if study.training.network == "auto" else {}
-    )
-    backbone = study.training.backbone or manifest.study.training.backbone
-    study = study.for_data(dataset.spec).changed(training=settled | {"backbone": backbone})
+    study = _as_settled(study.for_data(dataset.spec), manifest)
     # Files may have moved; their content, not their path, says whether they are the same.
     new, old = (
         without_folders(each).changed(training=each.training) for each in (study, manifest.study)
@@ -70,6 +68,17 @@ def refuse_other_study(folder: Path, manifest: Manifest, study: Study, dataset: 
     refuse_other_data(folder, manifest, dataset)
 
 
+def _as_settled(study: Study, manifest: Manifest) -> Study:
+    """With the run's network and backbone, where leaving those open could have led to them."""
+    ours, theirs, trial = study.training, manifest.study.training, manifest.network_trial
+    if ours.network == "auto" and theirs.network == (trial.winner if trial else "compact"):
+        study = study.changed(training={"network": theirs.network})
+    is_default = theirs.backbone == default_backbone(theirs.network, theirs.effort)
+    if not ours.backbone and (is_default or not uses_pretrained(manifest.study)):
+        study = study.changed(training={"backbone": theirs.backbone})
+    return study
+
+
 def refuse_changed_files(folder: Path, recipes: Iterable[Recipe], seeds: range) -> None:
     """A model that was retrained under its old name would be shown with the old one's scores."""
     for recipe, seed in product(recipes, seeds):
@@ -83,4 +92,9 @@ def refuse_other_data(folder: Path, manifest: Manifest, dataset: Dataset) -> Non
         raise RobustLabError(
             f"The run in {folder} was made with different data, or the data has changed since. "
             "Use the original data, or start a new run."
+        )
+    ours, theirs = dataset.spec, manifest.dataset.spec
+    if (ours.background, ours.photo_side) != (theirs.background, theirs.photo_side):
+        raise RobustLabError(
+            f"The run in {folder} treated these images as another kind. Start a new run."
         )

@@ -87,6 +87,10 @@ class DatasetRecord(Settings):
             left_out_tests=int((was_test & (dataset.splits == LEFT_OUT)).sum()),
         )
 
+    def describes(self, dataset: Dataset) -> bool:
+        """Whether it has these images, prepared in this way."""
+        return (dataset.fingerprint, dataset.spec.kind) == (self.fingerprint, self.spec.kind)
+
     @property
     def task(self) -> Task:
         return Task(self.classes, self.spec)

@@ -126,7 +126,7 @@ class CloseUp(QFrame):
         box = row(words, gap=CARD_GAP, margin=(2 * GAP, GAP, GAP, GAP), grow=words)
         for title, size, picture in (
             ("As stored", self._stored_size, self.stored),
-            ("Models see", self._seen_size, self.seen),
+            ("Working size", self._seen_size, self.seen),
         ):
             size.setAlignment(RIGHT)
             labels = column(STRETCH, Label(title, align=RIGHT), size, STRETCH, gap=2)

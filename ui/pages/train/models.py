@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from robustlab.corruptions import augment
 from robustlab.data import Dataset
+from robustlab.data.images.sizing import stretch
+from robustlab.data.photos import photos_at
 from robustlab.images import Image
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.recipe import Recipe, TrainedRecipe
@@ -151,11 +153,13 @@ def _training_pictures(
     dataset: Dataset, recipes: list[Recipe], progress: Progress
 ) -> dict[str, Image]:
     """One image as each recipe might show it: of a few draws, one that has plainly changed."""
-    images = dataset.images[[showpiece(dataset)] * _DRAWS]
+    rows = np.full(_DRAWS, showpiece(dataset))
+    images, photos = dataset.images[rows], np.array(photos_at(dataset, rows, dataset.photo_side)[:])
     keys, pictures = np.arange(_DRAWS, dtype=np.uint64), {}
     for recipe in recipes:
         progress.check()
-        drawn = augment(images, recipe.trained_on, seed=0, background=dataset.background, keys=keys)
+        drawn = augment(photos, recipe.trained_on, seed=0, background=dataset.background, keys=keys)
+        drawn = np.array([stretch(photo, dataset.shape[:2]) for photo in drawn])
         if recipe.denoiser:
             drawn = preview_pca(dataset).keeping(recipe.denoiser.variance).reconstruct(drawn)
         change = np.abs(drawn.astype(np.int16) - images).mean(axis=(1, 2, 3))

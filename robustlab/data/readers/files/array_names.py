@@ -128,6 +128,7 @@ def named_parts(path: Path, arrays: dict[str, Array]) -> list[Part]:
     if len(sources) != len(splits) or len(set(sources)) > _MOST_SOURCES:
         sources = []
     saved = "x" in arrays and arrays["x"].dtype == np.uint8 and {"train", "test"} <= set(codes)
+    images = replace(images, unsized="unsized" in arrays)
     return [replace(images, splits=[codes[name] for name in splits], saved=saved, sources=sources)]
 
 

@@ -52,6 +52,7 @@ class Part:
     splits: int | Sequence[int] = UNSPLIT
     notes: tuple[str, ...] = ()
     saved: bool = False
+    unsized: bool = False
     sources: Sequence[str] = ()
     photos: Sequence[int] = ()
     class_order: Sequence[str] = ()

@@ -137,6 +137,7 @@ def read_set(path: Path, reader: Reader, progress: Progress) -> Stored:
         tuple(Skipped(part.name, "it has no labels") for part in everything if part.labels is None),
         tuple(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
         saved=len(parts) == 1 and parts[0].saved,
+        unsized=parts[0].unsized,
         sources=parts[0].sources if len(parts) == 1 else (),
         photos=parts[0].photos if len(parts) == 1 else (),
         class_order=parts[0].class_order,
