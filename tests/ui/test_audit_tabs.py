@@ -117,3 +117,14 @@ def test_nothing_is_downloaded_unless_agreed(window, state, settle, tmp_path, mo
     click(window.page.audit.empty.button)
     settle()
     assert "huggingface.co" in asked[0] and not state.auditor.suspects.is_pretrained
+
+
+def test_a_pattern_of_groups_is_typed_on_the_data_page(page, state, settle, messages, monkeypatch):
+    answers = iter(["(", r"/(1)\d"])
+    monkeypatch.setattr(dialogs, "ask_text", lambda *_: next(answers))
+    choose(page.summary.groups, "By file name…")
+    assert "not a regular expression" in messages[-1].text
+    choose(page.summary.groups, "By file name…")
+    settle()
+    assert page.summary.groups.currentText() == r"/(1)\d"
+    assert "in the file names" in " ".join(state.draft.dataset.notes)

@@ -76,7 +76,7 @@ def key(folder, table):
 def loading(folder):
     with empty_cache():
         opened(folder, groups="none")  # so that both find the files in memory
-    for groups in ("none", "auto") * 2:
+    for groups in "none", "auto":
         with empty_cache():
             for state in "first", "cached":
                 with timed(f"groups={groups}, {state}"):
