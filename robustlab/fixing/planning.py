@@ -59,10 +59,11 @@ def from_field(run: Run, fields: Sequence[FieldSet], against: Sequence[Condition
         Condition(tuple(spanning([step], run.tested_shape, _MARGIN) for step in each.steps))
         for each in conditions
     ]
-    source = "" if against else f"the diagnosis of {listed([each.name for each in diagnosed])}: "
+    names = listed([each.name for each in diagnosed])
+    source = "" if against else f", as the diagnosis of {names} suggests"
     return Plan(
         _one_of([*conditions, *wider]),
-        f"It trains against {source}{listed([each.chain for each in conditions])}.",
+        f"It trains against {listed([each.chain for each in conditions])}{source}.",
         # The user's conditions may be an edited diagnosis, or the closest one.
         tuple(
             key for f in (fields if against else diagnosed) for key in f.keys[f.diagnosed].tolist()
