@@ -166,7 +166,7 @@ def fix_sentences(fix: FixOutcome, results: Results) -> Iterator[str]:
         "On clean images": fix.clean,
     }
     others = (f"{place}: {_moved(change)}." for place, change in places.items() if change)
-    yield " ".join([f"The fixed model is {called(fix.record.model)}.", *others])
+    yield " ".join([f"The fixed model is “{fix.record.model}”.", *others])
     if results.run.fields and not fix.fields:
         yield (
             "Whether that carries over to the field is not measured: it takes labelled field "

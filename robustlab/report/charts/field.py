@@ -46,7 +46,7 @@ def _scores_table(results: Results, field: FieldRecord, gaps: list[FieldGap]) ->
         note=sentences(
             "Beside a score in the field stands its 95% interval",
             f"Simulated: the test images under “{field.condition}”" * is_diagnosed,
-            "A fix is not scored on the images that shaped it"
+            "A fix is not scored on the images that shaped it, so only its own table compares it"
             * any(each.images < field.count for each in gaps),
             *field.notes,
         ),
