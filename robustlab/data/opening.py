@@ -52,7 +52,10 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
     images, keys, spec, size_notes = combine(sources, request, progress)
     groups = combined_groups(own_groups, images, keys, labels, progress) if own_groups else None
     if request.shuffle and request.train:
-        for kinds in (keys, groups.likely.astype(np.uint64)) if groups else (keys,):
+        if groups:
+            joined = group_keys(groups.likely, keys)
+            notes += _redraw_overlapping(sources, splits, joined, labels, request)
+        for kinds in (keys, joined) if groups else (keys,):
             notes += _keep_copies_together(sources, splits, kinds, request)
     source_names, source_of = _source_column(sources)
     dataset = Dataset(
@@ -232,6 +235,28 @@ def _is_test_set(source: Source) -> bool:
     if given == {UNSPLIT} and isinstance(files := source.stored.images, ImageFiles):
         given = set(map(folder_split, files.names, source.stored.labels))
     return given == {Split.TEST} or (given == {UNSPLIT} and split_named(source.name) == Split.TEST)
+
+
+def _redraw_overlapping(
+    sources: list[Source],
+    splits: Splits,
+    keys: Keys,
+    labels: NDArray[np.int64],
+    request: DataRequest,
+) -> list[str]:
+    """Sources that overlap widely are split as one, or training would take their test images."""
+    counts = [len(source.stored.splits) for source in sources]
+    is_drawn = [(s.stored.splits == UNSPLIT).all() and not _is_test_set(s) for s in sources]
+    if sum(is_drawn) < 2:
+        return []
+    rows = np.flatnonzero(np.repeat(is_drawn, counts))
+    cells = (labels * len(sources) + np.arange(len(sources)).repeat(counts))[rows]
+    keys, is_test = keys[rows], splits[rows] == Split.TEST
+    is_lost = is_test & np.isin(keys, keys[~is_test])
+    if (2 * np.bincount(cells, is_lost) <= np.bincount(cells, is_test)).all():
+        return []
+    splits[rows], _ = complete_splits(np.full_like(splits[rows], UNSPLIT), keys, cells, request)
+    return ["The sources hold many copies of each other's images, so they were split as one."]
 
 
 def _keep_copies_together(

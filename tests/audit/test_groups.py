@@ -97,6 +97,7 @@ def test_near_copies_in_another_source_join_their_twins(tmp_path):
     np.savez(tmp_path / "b.npz", x=x[:, :, ::-1], y=y)
     splits = opened(tmp_path / "a.npz", tmp_path / "b.npz").splits
     assert np.array_equal(splits[:60], splits[60:])
+    assert np.bincount(y[splits[:60] == Split.TEST]).tolist() == [6, 6]
 
 
 @pytest.mark.parametrize("header", ["file,label,group", "file,label,Patient ID", "file,,patient"])

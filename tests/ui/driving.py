@@ -28,9 +28,11 @@ def write_class_folders(folder, classes=("bar", "dot", "post"), each=20, seed=0)
     return folder
 
 
-def saved_run(*data, models=("naive-bayes",), tests=("clean", "rotate=90")):
+def saved_run(*data, models=("naive-bayes",), tests=("clean", "rotate=90"), **settings):
     """A run among the user's, made without the window or TensorFlow."""
-    study = Study(data=DataRequest(paths=tuple(map(str, data))), models=models, tests=tests)
+    study = Study(
+        data=DataRequest(paths=tuple(map(str, data)), **settings), models=models, tests=tests
+    )
     return run_study(
         study, open_dataset(study.data, Progress()), new_run_folder("saved"), Progress()
     )

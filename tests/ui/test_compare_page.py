@@ -72,9 +72,10 @@ def test_a_missing_suite_is_scored_without_training(window, state, shapes, settl
 def test_another_run_joins_only_if_tested_on_the_same_images(
     window, shapes, tmp_path, settle, messages
 ):
-    stranger = saved_run(write_class_folders(tmp_path / "strangers", seed=1))
-    twin = saved_run(shapes, models=("nearest-neighbours",))
-    page = opened(window, saved_run(shapes), "compare", settle)
+    # Without groups the test sets are of one size, so only their images tell them apart.
+    stranger = saved_run(write_class_folders(tmp_path / "strangers", seed=1), groups="none")
+    twin = saved_run(shapes, models=("nearest-neighbours",), groups="none")
+    page = opened(window, saved_run(shapes, groups="none"), "compare", settle)
     pick(page.add_run.menu(), stranger.title)
     settle()
     assert "different images" in messages[-1].text and page.results.models == ("naive-bayes",)
