@@ -12,6 +12,7 @@ from robustlab.models.pretrained.transformer import TransformerLayers, is_transf
 from robustlab.progress import Progress
 
 _NORMALISATION_EPSILON = 1e-5
+_STATISTICS = ("weight", "bias", "running_mean", "running_var")
 _EFFICIENTNET_DEPTHS, _EFFICIENTNET_STRIDES = (1, 2, 2, 3, 3, 4, 1), (1, 2, 2, 2, 1, 2, 1)
 _MOBILENETS = {
     (1, 2, 3, 2, 3, 1): ((2, 2, 2, 1, 2), 2),
@@ -22,8 +23,11 @@ stages use ReLU."""
 
 
 class BackboneLayers:
-    def __init__(self, weights: Arrays, progress: Progress) -> None:
-        self._weights, self._progress = weights, progress
+    """Folding batch normalisation into the kernels is quicker, but leaves their channels on
+    scales so unlike that no one learning rate suits them."""
+
+    def __init__(self, weights: Arrays, progress: Progress, *, folds: bool) -> None:
+        self._weights, self._progress, self._folds = weights, progress, folds
 
     def features(self, x: Any) -> Any:
         """Normalised RGB images in, one row of features each out."""
@@ -108,7 +112,12 @@ class BackboneLayers:
         self, x: Any, name: str, norm: str | None, activation: str | None, stride: int = 1
     ) -> Any:
         self._progress.check()
-        kernel, bias = self._folded(name, norm)
+        kernel = self._weights[f"{name}.weight"].astype(np.float32)
+        statistics = [self._weights[f"{norm}.{part}"] for part in _STATISTICS] if norm else []
+        is_apart = bool(norm) and not self._folds
+        biases = [] if norm else [self._weights[f"{name}.bias"]]
+        if norm and self._folds:
+            kernel, *biases = _folded(kernel, statistics)
         filters, _, size, _ = kernel.shape
         # With a stride, Keras's "same" pads on one side only, and PyTorch on both.
         if stride > 1 and size > 1:
@@ -116,7 +125,8 @@ class BackboneLayers:
         settings = {
             "strides": stride,
             "padding": "valid" if stride > 1 else "same",
-            "activation": activation,
+            "activation": None if is_apart else activation,
+            "use_bias": bool(biases),
         }
         if name.endswith("conv_dw"):
             layer = layers.DepthwiseConv2D(size, depthwise_initializer="zeros", **settings)
@@ -125,17 +135,18 @@ class BackboneLayers:
             layer = layers.Conv2D(filters, size, kernel_initializer="zeros", **settings)
             kernel = kernel.transpose(2, 3, 1, 0)
         x = layer(x)
-        layer.set_weights([kernel, bias])
-        return x
+        layer.set_weights([kernel, *biases])
+        if not is_apart:
+            return x
+        # Frozen, it keeps to the stored statistics, which a few photos could not replace.
+        layer = layers.BatchNormalization(epsilon=_NORMALISATION_EPSILON, trainable=False)
+        x = layer(x)
+        layer.set_weights(statistics)
+        return layers.Activation(activation)(x) if activation else x
 
-    def _folded(self, name: str, norm: str | None) -> tuple[Any, Any]:
-        """The kernel and bias with the batch normalisation worked in, which a frozen net allows."""
-        kernel = self._weights[f"{name}.weight"].astype(np.float32)
-        if norm is None:
-            return kernel, self._weights[f"{name}.bias"]
-        gain, shift, mean, variance = (
-            self._weights[f"{norm}.{part}"].astype(np.float32)
-            for part in ("weight", "bias", "running_mean", "running_var")
-        )
-        scale = gain / np.sqrt(variance + _NORMALISATION_EPSILON)
-        return kernel * scale[:, None, None, None], shift - mean * scale
+
+def _folded(kernel: Any, statistics: list[Any]) -> tuple[Any, Any]:
+    """The kernel and bias with the batch normalisation worked in."""
+    gain, shift, mean, variance = (each.astype(np.float32) for each in statistics)
+    scale = gain / np.sqrt(variance + _NORMALISATION_EPSILON)
+    return kernel * scale[:, None, None, None], shift - mean * scale

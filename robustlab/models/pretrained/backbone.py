@@ -29,7 +29,9 @@ _REMEMBERED_BYTES = 250_000_000
 
 
 class Backbone:
-    def __init__(self, content: bytes, image_shape: Shape, progress: Progress) -> None:
+    def __init__(
+        self, content: bytes, image_shape: Shape, progress: Progress, *, is_tuned: bool = False
+    ) -> None:
         self.content, self.digest = content, sha256(content).hexdigest()
         self.image_shape = image_shape
         height, width, channels = image_shape
@@ -46,17 +48,15 @@ class Backbone:
             x = layers.Concatenate()([x] * 3)
         centre, spread = SCALINGS["imagenet"]
         x = layers.Normalization(mean=centre, variance=[each**2 for each in spread])(x)
-        features = BackboneLayers(weights, progress).features(x)
+        features = BackboneLayers(weights, progress, folds=not is_tuned).features(x)
         self.network = keras.Model(pixels, features, name="backbone")
         self._remembered: OrderedDict[int, Features] = OrderedDict()
         self._remembered_bytes = 0
-        self.is_tuned = False
+        self.is_tuned = is_tuned
 
     def copy(self, progress: Progress) -> "Backbone":
         """One whose weights may be changed, until its first features are asked for."""
-        copy = Backbone(self.content, self.image_shape, progress)
-        copy.is_tuned = True
-        return copy
+        return Backbone(self.content, self.image_shape, progress, is_tuned=True)
 
     def features(self, images: Pixels) -> Features:
         """Remembered by batch, not by image: the last digits can depend on an image's company."""

@@ -19,7 +19,7 @@ from robustlab.progress import Progress
 
 _IMAGES_SHOWN = {"quick": 1000, "standard": 3000, "thorough": 8000}
 _BATCH_SIZE = 16
-_LEARNING_RATE = 2e-3
+_LEARNING_RATE = 1e-4
 _LABEL_SMOOTHING = 0.05
 
 
@@ -29,9 +29,7 @@ def fine_tune(
     start = replace(frozen, backbone=frozen.backbone.copy(progress))
     network, training = start.as_keras(), job.training
     learner = Learner(network.input, network.output)
-    learner.trainable = True
-    # With batch normalisation folded in, the layers' scales differ widely. LAMB steps by each.
-    learner.prepare(keras.optimizers.Lamb(), _LABEL_SMOOTHING)
+    learner.prepare(keras.optimizers.Adam(), _LABEL_SMOOTHING)
     schedule = Schedule(
         training.epochs or ceil(_IMAGES_SHOWN[training.effort] / len(job.train)),
         min(len(job.train), training.batch_size or _BATCH_SIZE),
