@@ -45,6 +45,14 @@ def test_from_a_drop_to_the_verdict_that_the_command_line_gives(
     assert scores_in(state.runs.current.folder) == scores_in(tmp_path / "run")
 
 
+def test_a_review_of_the_open_folder_holds_for_a_model_from_elsewhere(
+    state, sheet_after, model, photos
+):
+    sheet_after(photos)
+    state.auditor.decide([0, 1], "leave out")
+    assert "88 test images" in sheet_after(model).about.text()
+
+
 def test_a_model_is_tested_on_the_open_folder_and_never_on_the_example(
     state, sheet_after, model, photos, settle
 ):

@@ -105,7 +105,8 @@ class ModelSheet(Dialog):
             if current is None or current.is_example or needs_download(current.study.data):
                 return None
             request = whereabouts(current)
-        return DataRequest(paths=request.paths, colour=request.colour, train=False)
+        kept = request.model_dump(include={"paths", "colour", "groups", "decisions", "decided"})
+        return DataRequest(**kept, train=False)
 
     def _open(self, request: DataRequest) -> None:
         known = self._state.run_data.at_hand(self._run) if self._run else None
