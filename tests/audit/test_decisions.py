@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from robustlab.analysis import Results, verdict
+from robustlab.analysis.diagnosis.diagnosing import home_photos
 from robustlab.data import DataRequest, Split, summarise
 from robustlab.data.audit.review import Review, earlier_review
 from robustlab.data.dataset import LEFT_OUT
@@ -47,6 +48,21 @@ def test_decisions_follow_their_images_and_lapse_with_them(data, tmp_path):
     assert "'=cat" in review.path.read_text()
     assert earlier_review(dataset) == (review.path, 3)
     assert earlier_review(opened(fill(tmp_path / "other", "a", "b", seed=5))) is None
+
+
+def test_of_one_file_in_two_sources_only_the_one_meant_is_left_out(data, tmp_path):
+    paths = data, shutil.copytree(data, tmp_path / "again")
+    review = Review(opened(*paths), DataRequest())
+    review.decide([43], "leave out")
+    splits = opened(*paths, decisions=str(review.path)).splits
+    assert np.flatnonzero(splits == LEFT_OUT).tolist() == [43]
+
+
+def test_images_that_are_left_out_are_no_home_photos(data):
+    review = review_of(data)
+    review.decide(range(20), "leave out")
+    dataset = opened(data, decisions=str(review.path))
+    assert len(home_photos(dataset, None)) == 16
 
 
 def test_of_two_identical_images_only_the_one_meant_is_left_out(data):

@@ -55,6 +55,10 @@ def test_a_review_by_keys_changes_the_data_and_is_offered_again(
     click(page.offer.button)
     settle()
     assert left_out(state) == ["dot/1.png"] and not page.offer.isVisible()
+    page.tabs.setCurrentIndex(0)
+    assert len(page.browser.shown) == state.draft.summary.total
+    choose(page.browser.splits, "Left out")
+    assert [*map(state.draft.dataset.origin, page.browser.shown)] == ["dot/1.png"]
 
 
 def test_the_lasso_selects_images_for_a_review(page, state, settle, monkeypatch, tmp_path):

@@ -47,8 +47,8 @@ def diagnose_folder(
 
 def home_photos(dataset: Dataset, side: int | None) -> Photos:
     """Without the test set, unless that is all there is. File names do not change their order."""
-    rows = np.flatnonzero(dataset.splits != Split.TEST)
-    rows = rows if len(rows) else np.arange(len(dataset))
+    rows = np.flatnonzero(dataset.splits < Split.TEST)
+    rows = rows if len(rows) else dataset.indices(Split.TEST)
     return photos_at(dataset, rows[np.argsort(dataset.keys[rows])], side)
 
 

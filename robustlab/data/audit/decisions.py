@@ -5,7 +5,7 @@ move or renaming, and lapses if the image is replaced.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +23,7 @@ from robustlab.errors import RobustLabError
 from robustlab.files import Row, csv_text, write_text
 from robustlab.images import Keys
 
-_ID = re.compile(r"px([0-9a-f]{16})(?:-([0-9a-f]{8}))?")
+_ID = re.compile(r"px([0-9a-f]{16})(?:-[0-9a-f]{8})?")
 _ACTIONS = {"keep": "keep", "relabel": "relabel", "leaveout": "leave out"}
 _ESCAPED = re.compile(r"^'(?=\s*[=+\-@])")
 
@@ -41,26 +41,20 @@ def split_name(dataset: Dataset, row: int) -> str:
 def image_ids(dataset: Dataset, rows: Iterable[int]) -> list[str]:
     """Only their names tell identical images apart, so the id of such an image covers its name."""
     keys, rows = _keys(dataset), list(rows)
-    distinct, counts = np.unique(keys[np.isin(keys, keys[rows])], return_counts=True)
-    shared = set(distinct[counts > 1].tolist())
-    return [
-        f"px{key:016x}" + (f"-{_name_hash(dataset, row)}" if key in shared else "")
-        for row, key in zip(rows, keys[rows].tolist(), strict=True)
-    ]
+    ids = {row: _ids(dataset, row) for row in np.flatnonzero(np.isin(keys, keys[rows])).tolist()}
+    uses = Counter(each for own in ids.values() for each in own)
+    return [next((each for each in ids[row] if uses[each] == 1), ids[row][-1]) for row in rows]
 
 
 def rows_of_ids(dataset: Dataset, ids: Iterable[str]) -> dict[str, list[int]]:
     """Those of the ids that name any of the images, each with its rows."""
-    parsed = [match for each in ids if (match := _ID.fullmatch(each))]
-    keys, by_key = _keys(dataset), defaultdict(list)
-    wanted = np.array([int(match[1], 16) for match in parsed], np.uint64)
-    for row in np.flatnonzero(np.isin(keys, wanted)).tolist():
-        by_key[f"{keys[row]:016x}"].append(row)
-    found = {
-        match[0]: [row for row in by_key[match[1]] if match[2] in (None, _name_hash(dataset, row))]
-        for match in parsed
-    }
-    return {each: rows for each, rows in found.items() if rows}
+    wanted = {each: int(match[1], 16) for each in ids if (match := _ID.fullmatch(each))}
+    is_wanted = np.isin(_keys(dataset), np.array([*wanted.values()], np.uint64))
+    found = defaultdict(list)
+    for row in np.flatnonzero(is_wanted).tolist():
+        for each in wanted.keys() & _ids(dataset, row):
+            found[each].append(row)
+    return dict(found)
 
 
 def reviewed(dataset: Dataset, request: DataRequest) -> Dataset:
@@ -72,7 +66,7 @@ def reviewed(dataset: Dataset, request: DataRequest) -> Dataset:
     if request.decisions is not None:
         decided = tuple(read_decisions(request.decisions, before))
     if not decided and request.decisions is None:
-        return _changed(before, request=request) if dataset.unreviewed else before
+        return changed(before, request=request) if dataset.unreviewed else before
     found = rows_of_ids(before, (each.id for each in decided))
     labels, splits = before.labels.copy(), before.splits.copy()
     applied = []
@@ -92,7 +86,7 @@ def reviewed(dataset: Dataset, request: DataRequest) -> Dataset:
     ]
     if lapsed := len(decided) - len(applied):
         notes.append(f"Decisions not used, as their images have changed or gone: {lapsed:,}.")
-    return _changed(
+    return changed(
         before,
         labels=labels,
         splits=splits,
@@ -102,10 +96,11 @@ def reviewed(dataset: Dataset, request: DataRequest) -> Dataset:
     )
 
 
-def _changed(dataset: Dataset, **changes: Any) -> Dataset:
-    changed = replace(dataset, **changes)
-    vars(changed)["keys"] = dataset.keys  # spares the cached property a pass over the pixels
-    return changed
+def changed(dataset: Dataset, **changes: Any) -> Dataset:
+    """For changes that leave the images alone."""
+    other = replace(dataset, **changes)
+    vars(other)["keys"] = dataset.keys  # spares the cached property a pass over the pixels
+    return other
 
 
 def read_decisions(path: str | Path, dataset: Dataset) -> dict[Decision, str]:
@@ -184,5 +179,8 @@ def _keys(dataset: Dataset) -> Keys:
     return dataset.keys if dataset.stored_keys is None else dataset.stored_keys
 
 
-def _name_hash(dataset: Dataset, row: int) -> str:
-    return xxhash.xxh32_hexdigest(dataset.origin(row).encode())
+def _ids(dataset: Dataset, row: int) -> list[str]:
+    """By its pixels; also by its path; also by its source, since two sources may share a path."""
+    plain = f"px{_keys(dataset)[row]:016x}"
+    names = dict.fromkeys((dataset.origin(row), image_name(dataset, row)))
+    return [plain, *(f"{plain}-{xxhash.xxh32_hexdigest(name.encode())}" for name in names)]

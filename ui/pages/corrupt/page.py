@@ -12,6 +12,7 @@ from robustlab.corruptions import CLEAN, READY_MADE, SEVERITIES, Condition
 from robustlab.corruptions.attack import NEEDS_A_MODEL
 from robustlab.corruptions.condition import LONGEST_NAME
 from robustlab.data import Dataset
+from robustlab.data.dataset import LEFT_OUT
 from robustlab.errors import RobustLabError
 from robustlab.files import file_name
 from robustlab.models.recipe import Recipe
@@ -279,7 +280,8 @@ class CorruptPage(Page):
             save_corrupted(dataset, condition, seed, folder, progress)
 
         def announce(_: None) -> None:
-            text = f"Saved {counted(len(dataset), 'image')} in {folder}."
+            count = int(np.count_nonzero(dataset.splits != LEFT_OUT))
+            text = f"Saved {counted(count, 'image')} in {folder}."
             self._state.messages.info(text, "Show", partial(show_folder, folder))
 
         self._state.files.submit(work, announce, title="Exporting a corrupted copy")

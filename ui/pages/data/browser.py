@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame
 from robustlab.analysis.wording import counted
 from robustlab.data import Dataset, Split, stored_image
 from robustlab.data.audit.decisions import split_name
+from robustlab.data.dataset import LEFT_OUT
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
 
@@ -51,9 +52,10 @@ class Browser(Card):
         if dataset is self._dataset:
             return
         self._dataset = dataset
+        splits = [str(split).capitalize() for split in Split]
         for choice, everything, names in (
             (self.classes, "All classes", dataset.classes),
-            (self.splits, "All splits", [str(split).capitalize() for split in Split]),
+            (self.splits, "All splits", splits + ["Left out"] * (LEFT_OUT in dataset.splits)),
             (self.sources, "All sources", dataset.source_names),
         ):
             choice.set_options([(everything, None), *((n, i) for i, n in enumerate(names))])
@@ -76,7 +78,7 @@ class Browser(Card):
     def _filter(self) -> None:
         dataset = self._dataset
         assert dataset
-        matching = np.ones(len(dataset), bool)
+        matching = (dataset.splits == LEFT_OUT) == (self.splits.value == LEFT_OUT)
         for choice, values in (
             (self.classes, dataset.labels),
             (self.splits, dataset.splits),
