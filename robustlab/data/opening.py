@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data import limits
-from robustlab.data.audit.decisions import reviewed
+from robustlab.data.audit.decisions import changed, reviewed
 from robustlab.data.audit.groups import Groups, combined_groups, group_keys, source_groups
+from robustlab.data.audit.scenes import one_scene_notes
 from robustlab.data.classes import common_spellings, encode, natural_key, printable
 from robustlab.data.combining import combine
 from robustlab.data.dataset import Dataset, Skipped, Split
@@ -87,6 +88,8 @@ def dataset_of(found: dict[str, Stored], request: DataRequest, progress: Progres
                 "Each class needs at least two that are not copies of each other, nor of one "
                 'group. If they only look alike, set groups to "none".'
             )
+    if warned := one_scene_notes(dataset, progress):
+        dataset = changed(dataset, notes=(*dataset.notes, *warned))
     return reviewed(dataset, request)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from robustlab.data.audit.scenes import scene_warnings
 from robustlab.data.classes import some_of
 from robustlab.data.dataset import LEFT_OUT, Dataset, Skipped, Split
 from robustlab.images import Images, Shape
@@ -39,6 +40,8 @@ class Summary:
     trains: bool = True
     """If not, the working size and the other splits do not matter."""
     kind: str | None = None
+    scenes: tuple[str, ...] = ()
+    """The warning about classes that show one scene, if any do."""
 
     @property
     def total(self) -> int:
@@ -104,7 +107,7 @@ class Summary:
             for count, noun, what in counted
             if count
         )
-        return (*self.gaps, *sentences, *self._blank_warning)
+        return (*self.scenes, *self.gaps, *sentences, *self._blank_warning)
 
     @property
     def _blank_warning(self) -> tuple[str, ...]:
@@ -151,7 +154,7 @@ def summarise(dataset: Dataset) -> Summary:
         for split in Split
     }
     places = {f"The {split} set": counts[split] for split in Split if any(counts[split])}
-    sources = {}
+    sources, scenes = {}, scene_warnings(dataset.notes)
     for index, name in enumerate(dataset.source_names):
         own = np.bincount(labels[is_used & (dataset.sources == index)], minlength=len(classes))
         places[name], sources[name] = tuple(own.tolist()), int(own.sum())
@@ -166,10 +169,11 @@ def summarise(dataset: Dataset) -> Summary:
         conflicts=conflicts(dataset),
         gaps=tuple(_gap(place, classes, own) for place, own in places.items() if 0 in own),
         skipped=dataset.skipped,
-        notes=dataset.notes,
+        notes=tuple(note for note in dataset.notes if note not in scenes),
         blank=tuple(dataset.origin(row) for row in _blank(dataset.images) if is_used[row]),
         trains=dataset.request is None or dataset.request.train,
         kind=dataset.spec.kind,
+        scenes=scenes,
     )
 
 

@@ -2,11 +2,14 @@ import cv2
 import numpy as np
 import pytest
 
+from robustlab.analysis import Results, verdict
+from robustlab.analysis.audit import audit_duplicates
 from robustlab.data import Split, summarise
 from robustlab.data.audit import twins
 from robustlab.data.audit.neighbours import nearest
 from robustlab.errors import RobustLabError
 from robustlab.progress import Progress
+from robustlab.study import Study, run_study
 from tests.audit.scenes import COPIES, moved, scene, splits_by_name, write_scenes
 from tests.data.making import encoded, fill, opened, put
 
@@ -56,11 +59,20 @@ def test_digits_that_look_alike_are_no_copies(name):
     assert np.array_equal(opened(name).splits, opened(name, revision=2).splits)
 
 
-def test_one_scene_from_a_fixed_camera_is_still_split(tmp_path):
+def test_one_scene_from_a_fixed_camera_is_split_with_a_warning(tmp_path):
     grain = np.random.default_rng(0).normal(0, 3, (2, 40, 48, 48, 3))
     x = (np.stack([scene(0), scene(1)])[:, None] + grain).clip(0, 255).astype(np.uint8)
     np.savez(tmp_path / "a.npz", x=np.concatenate(x), y=np.repeat([0, 1], 40))
-    assert summarise(opened(tmp_path / "a.npz")).counts[Split.TEST] == (8, 8)
+    dataset = opened(tmp_path / "a.npz")
+    summary = summarise(dataset)
+    assert summary.counts[Split.TEST] == (8, 8)
+    [warning] = summary.warnings
+    assert "another recording" in warning and warning not in summary.notes
+    assert warning in audit_duplicates(dataset, Progress()).sentences
+    study = Study.checked({"models": ["naive-bayes"], "tests": ["clean"]})
+    run = run_study(study.changed(data=dataset.request), dataset, tmp_path / "run", Progress())
+    assert warning in [doubt.text for doubt in verdict(Results(run)).doubts]
+    assert not summarise(opened(clips(tmp_path / "b.npz"))).warnings
 
 
 def test_a_long_clip_does_not_swell_the_test_set(tmp_path):
@@ -131,6 +143,10 @@ def test_a_pattern_finds_groups_in_file_names(tmp_path):
         opened(tmp_path, groups="patient")
     with pytest.raises(ValueError, match="not a regular expression"):
         opened(tmp_path, groups="(")
+
+
+def test_a_pattern_cannot_pass_in_silence_where_there_are_no_files(tmp_path):
+    assert "no file names" in " ".join(opened(clips(tmp_path / "a.npz"), groups="clip(.)").notes)
 
 
 def test_the_search_is_cached_and_survives_a_damaged_cache(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from robustlab.data import DataRequest, Dataset, Split
 from robustlab.data.audit.clusters import components
 from robustlab.data.audit.decisions import image_name
 from robustlab.data.audit.oddities import Oddity, find_oddities
+from robustlab.data.audit.scenes import scene_warnings
 from robustlab.data.audit.shortcuts import find_shortcuts
 from robustlab.data.audit.twins import find_twins, similarities
 from robustlab.data.named import is_name
@@ -46,14 +47,15 @@ class Duplicates:
 
     @property
     def sentences(self) -> list[str]:
+        scenes = scene_warnings(self.dataset.notes)
         if not len(self.pairs):
-            return ["No image has a twin."]
+            return [*scenes] or ["No image has a twin."]
         said = [f"{len(np.unique(self.pairs)):,} images have a twin."]
         if leaked := len(self.leaked()):
             said.append(f"Test images with a twin in training or validation: {leaked:,}.")
         if conflicts := np.count_nonzero(np.not_equal(*self.dataset.labels[self.pairs.T])):
             said.append(f"Pairs of twins under two labels: {conflicts:,}.")
-        return said
+        return [*said, *scenes]
 
     def save(self, path: Path) -> None:
         rows: list[Row] = [

@@ -11,6 +11,7 @@ from robustlab.analysis.verdict import decision
 from robustlab.analysis.verdict.value import Doubt, Standing
 from robustlab.analysis.wording import called, capitalised, counted, percent, several, situation
 from robustlab.corruptions import CLEAN
+from robustlab.data.audit.scenes import scene_warnings
 from robustlab.data.classes import some_of
 
 # The effective test images for a 95% interval within 10 points, and within 5, of any score.
@@ -24,6 +25,7 @@ def doubts(results: Results) -> Iterator[Doubt]:
     judged = decision.judged(results)
     yield from _few_images(judged)
     yield from _leak(results)
+    yield from (Doubt("leak", text) for text in scene_warnings(results.run.dataset.notes))
     for check in (_labels, _reviewed, _unbalanced, _chance, _unreadable, _incomplete):
         yield from check(judged)
 

@@ -58,6 +58,8 @@ def source_groups(
         named = len(set(names) - {""})
         lacking = f" Images in none: {names.count(''):,}." if "" in names else ""
         notes.append(f"A drawn split keeps whole each of the {named:,} groups in {place}.{lacking}")
+    elif request.groups != "auto":
+        notes.append("The pattern of groups is not used, as these images have no file names.")
     return Groups.of(count, twins, notes)
 
 

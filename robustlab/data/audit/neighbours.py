@@ -43,6 +43,10 @@ def nearest(descriptors: Floats, leaf: int, progress: Progress) -> tuple[Rows, F
     return rows.take(best), similarities.take(best)
 
 
+def nearest_among(some: Floats, others: Floats, progress: Progress) -> Rows:
+    return np.concatenate([block.argmax(axis=1) for _, block in _blocks(some, others, progress)])
+
+
 def nearest_outside(descriptors: Floats, sets: Rows, progress: Progress) -> tuple[Rows, Floats]:
     """For each that is not in the largest of the `sets`, the nearest in a sample of other sets."""
     rows, similarities = np.zeros(len(sets), np.intp), np.full(len(sets), -1, np.float32)

@@ -21,7 +21,7 @@ _SURE, _LIKELY = 0.8, 0.72
 """The similarity from which a pair is reported, and from which a drawn split keeps it together."""
 _SURE_OUTLINE = 0.98
 _METHOD = 2
-_WORTH_CACHING = 500
+WORTH_CACHING = 500
 _BATCH = 128
 _LEAF, _THOROUGH_LEAF = 512, 4096
 _LEAST_TRIED = 3000
@@ -65,7 +65,7 @@ def find_twins(
     def search() -> Arrays:
         return asdict(_Search(images(), rows, own, progress).run(thorough))
 
-    is_long = len(rows) >= _WORTH_CACHING
+    is_long = len(rows) >= WORTH_CACHING
     found = Twins(
         **remembered(("twins", _METHOD, identity, thorough), search) if is_long else search()
     )
