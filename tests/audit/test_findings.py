@@ -121,3 +121,10 @@ def test_the_map_sends_rotated_bars_to_the_other_bars():
     _, moved = layout.under(Condition.parse("rotate=90"), across, Progress())
     nearest = np.linalg.norm(moved[:, None] - layout.points, axis=2).argmin(axis=1)
     assert (dataset.labels[nearest] == 1).mean() > 0.9
+
+
+def test_blank_images_can_be_laid_out(tmp_path):
+    x = np.full((20, 16, 16), 9, np.uint8) * np.arange(20, dtype=np.uint8)[:, None, None]
+    np.savez(tmp_path / "a.npz", x=x, y=np.arange(20) // 10)
+    description = audit.describe(opened(tmp_path / "a.npz"), None, Progress())
+    assert np.isfinite(audit.lay_out(description, Progress()).points).all()

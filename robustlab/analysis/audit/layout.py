@@ -44,7 +44,8 @@ def lay_out(description: Description, progress: Progress) -> Layout:
     landmarks = np.unique(keys, return_index=True)[1][:_LANDMARKS]
     anchors = description.embeddings[landmarks]
     places = anchors[:, :2]
-    if len(anchors) > _NEAREST:
+    # Among points that are all the same, as of blank images, t-SNE takes the process down.
+    if len(anchors) > _NEAREST and np.ptp(_unit(anchors), axis=0).max() > 1e-3:
         tsne = TSNE(perplexity=min(30, len(anchors) / 4), max_iter=500, angle=0.7, random_state=0)
         places = progress.wait_for(lambda: tsne.fit_transform(_unit(anchors)))
     places = places - (places.min(axis=0) + places.max(axis=0)) / 2
