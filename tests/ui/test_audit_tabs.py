@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from robustlab.data import DataRequest
 from robustlab.data.dataset import LEFT_OUT
 from robustlab.models.pretrained import weights
 from tests.audit.scenes import write_scenes
@@ -59,6 +60,20 @@ def test_a_review_by_keys_changes_the_data_and_is_offered_again(
     assert len(page.browser.shown) == state.draft.summary.total
     choose(page.browser.splits, "Left out")
     assert [*map(state.draft.dataset.origin, page.browser.shown)] == ["dot/1.png"]
+
+
+def test_a_new_decision_does_not_bury_an_earlier_review(page, state, shapes, settle):
+    state.auditor.decide([1, 2], "leave out")
+    state.draft.open_data(DataRequest(paths=(str(shapes),)))
+    assert not state.auditor.decide([5], "leave out")
+    settle()
+    state.auditor.decide([2], "keep")
+    state.auditor.decide([3], "leave out")
+    settle()
+    click(page.offer.button)
+    settle()
+    assert np.flatnonzero(state.draft.dataset.splits == LEFT_OUT).tolist() == [1, 3]
+    assert not page.offer.isVisible()
 
 
 def test_the_lasso_selects_images_for_a_review(page, state, settle, monkeypatch, tmp_path):

@@ -81,18 +81,21 @@ class Auditor(QObject):
 
     def decide(self, rows: Sequence[int], action: Action, label: str = "") -> bool:
         """Whether it could be done."""
-        with self._messages.reporting():
-            self.review.decide(rows, action, label)
-            try:
-                self._apply()
-            except RobustLabError:
-                self.review.undo()
-                raise
-            return True
-        return False
+        return self._change(lambda: self.review.decide(rows, action, label))
+
+    def use_earlier(self) -> None:
+        """Decisions that were made since stay, and outrank the earlier ones."""
+        assert self.earlier
+        path, _ = self.earlier
+        if self._draft.study.data.decisions is None:
+            self.use_file(path)
+        elif self._change(lambda: self.review.add_earlier(path)):
+            self.earlier = None
+            self.changed.emit()
 
     def undo(self) -> Sequence[int]:
         with self._messages.reporting():
+            self._refuse_while_loading()
             rows = self.review.undo()
             self._apply()
             return rows
@@ -104,8 +107,24 @@ class Auditor(QObject):
             self._review = self.earlier = None
             self.changed.emit()
 
+    def _change(self, change: Callable[[], None]) -> bool:
+        with self._messages.reporting():
+            self._refuse_while_loading()
+            change()
+            try:
+                self._apply()
+            except RobustLabError:
+                self.review.undo()
+                raise
+            return True
+        return False
+
+    def _refuse_while_loading(self) -> None:
+        """The data that arrives would lack the change."""
+        if self._draft.is_loading:
+            raise RobustLabError("Data is being opened. Decide once that is done.")
+
     def _apply(self) -> None:
-        self.earlier = None
         self._draft.use_decisions(str(self.review.path) if self.review.decisions else None)
 
     def _describe(self, may_download: bool) -> None:

@@ -47,9 +47,18 @@ class Review:
             made = Decision(id=identity, action=action, label=label)
             made = Decision(id=identity, action="keep") if is_same else made
             decisions[made] = image_name(self.dataset, row)
-        write_decisions(self.path, decisions)
-        self._history.append((self.decisions, rows))
-        self._take(decisions)
+        self._change(decisions, rows)
+
+    def add_earlier(self, path: Path) -> None:
+        """The file's decisions about images that have none yet."""
+        earlier = read_decisions(path, self.dataset)
+        rows = rows_of_ids(self.dataset, (each.id for each in earlier))
+        added = {
+            each: name
+            for each, name in earlier.items()
+            if self.of.keys().isdisjoint(rows.get(each.id, ()))
+        }
+        self._change({**added, **self.decisions}, ())
 
     def undo(self) -> Sequence[int]:
         """Returns the rows that it was about."""
@@ -57,6 +66,11 @@ class Review:
         decisions, rows = self._history.pop()
         self._take(decisions)
         return rows
+
+    def _change(self, decisions: Mapping[Decision, str], rows: Sequence[int]) -> None:
+        write_decisions(self.path, decisions)
+        self._history.append((self.decisions, rows))
+        self._take(decisions)
 
     def _take(self, decisions: Mapping[Decision, str]) -> None:
         rows = rows_of_ids(self.dataset, (each.id for each in decisions))

@@ -81,11 +81,11 @@ class DataPage(Page):
             self.tabs.setTabEnabled(tab, draft.dataset is not None)
         offer = None
         if self._auditor.earlier:
-            path, count = self._auditor.earlier
+            _, count = self._auditor.earlier
             text = (
                 f"An earlier review of these images made {counted(count, 'decision')}, not in use."
             )
-            offer = Message(text, "info", "Use them", partial(self._auditor.use_file, path))
+            offer = Message(text, "info", "Use them", self._auditor.use_earlier)
         self.offer.show_message(offer)
 
     def _review(self, rows: list[int]) -> None:
