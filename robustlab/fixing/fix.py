@@ -5,7 +5,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from robustlab.analysis.wording import called, capitalised
-from robustlab.corruptions import CLEAN, Condition
+from robustlab.corruptions import CLEAN, CORRUPTIONS, Condition, in_profile
 from robustlab.data import Dataset, Split
 from robustlab.errors import RobustLabError
 from robustlab.fixing.fields import add_fields, prepare_fields
@@ -132,5 +132,6 @@ def _fixed_recipe(run: Run, original: Recipe, plan: Plan, data: str | None) -> R
 def _unseen_tests(run: Run, recipe: Recipe) -> list[Condition]:
     met = {step.name for each in recipe.trained_on for one in each.one_of for step in one.steps}
     tested = {test.steps[0].name for test in run.study.tests if len(test.steps) == 1} - met
-    strangers = [Condition.parse(f"{name}@3") for name in _STRANGERS if name not in met | tested]
+    names = dict.fromkeys((*_STRANGERS, *filter(in_profile, CORRUPTIONS)))
+    strangers = [Condition.parse(f"{name}@3") for name in names if name not in met | tested]
     return strangers[: max(0, _FEWEST_UNSEEN - len(tested))]

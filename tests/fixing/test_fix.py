@@ -15,8 +15,13 @@ from robustlab.analysis.field import on_field
 from robustlab.corruptions import CLEAN, Augmentation, Condition, covers
 from robustlab.fixing.weak_spots import as_ranges, spanning
 from robustlab.models.device import start_keras
+from robustlab.models.files.options import ModelOptions
+from robustlab.models.tuning.recipe import TunedRecipe
 from robustlab.progress import Progress
 from robustlab.study import load_study, open_run, save_study
+from robustlab.study.runner import make_model
+from robustlab.study.testing import file_recipe
+from robustlab.study.tuning import tune
 from tests.fixing.parts import CLASSES, UNLABELLED, at_night, write_parts
 
 FIXED = "nearest-neighbours-fixed"
@@ -147,6 +152,21 @@ def test_their_keras_model_is_fine_tuned_and_exported(robustlab, keras_file, ben
     assert np.mean(np.argmax(scores, axis=1) == labels) > fix.fields[0].before + 0.1
     save_study(open_run(run).study, tmp_path / "study.toml")
     assert load_study(tmp_path / "study.toml").models == open_run(run).study.models
+
+
+def test_fine_tuning_that_does_harm_starts_again_gently(keras_file, trained, monkeypatch):
+    monkeypatch.setattr("robustlab.models.tuning.training._FROZEN_RATE", 3.0)
+    monkeypatch.setattr("robustlab.models.tuning.training._GENTLER", 10_000)
+    run, dataset = trained
+    study = run.study.changed(training={"epochs": 2})
+    theirs = file_recipe(keras_file, ModelOptions(scaling="-1..1", channels="bgr"))
+    original, _ = make_model(theirs, study, dataset, 0, Progress())
+    run = replace(run, manifest=run.manifest.model_copy(update={"study": study}))
+    recipe = TunedRecipe(name="tuned", tunes="theirs")
+    model, record = tune(recipe, original, run, dataset, 0, Progress())
+    assert "made again" in record.notes[-1]
+    predicted = model.probabilities(dataset.images, Progress()).argmax(axis=1)
+    assert np.mean(predicted == dataset.labels) > 0.9
 
 
 def test_a_model_that_cannot_be_trained_gets_its_recipe(robustlab, bench, tmp_path, monkeypatch):

@@ -31,6 +31,7 @@ from robustlab.study.fields.records import FieldRecord
 _NOTABLE_RISE = 0.1
 # A fix that loses more on clean images has that in its first sentence.
 _NOTABLE_COST = 0.02
+_VERBS = {"helped": "helped", "hurt": "made it worse", "no-clear-gain": "did not clearly help"}
 
 
 def with_field(found: Verdict, results: Results) -> Verdict:
@@ -43,9 +44,9 @@ def with_field(found: Verdict, results: Results) -> Verdict:
     worst = min(scored, key=lambda each: each.score.value if each.score else 1, default=None)
     headline = [found.headline]
     if worst and worst.score:
-        subject = "it" if found.recommended else called(model)
+        subject = "it" if len(results.models) == 1 else called(model)
         headline.append(f"In the field, on {worst.field}, {subject} {_scores(worst)}.")
-    headline += [fix_headline(each) for each in fixes[-1:] if each.outcome != "helped"]
+    headline += [f"{_outcome(each)}." for each in fixes[-1:] if each.outcome != "helped"]
     about = fixes[-1].record.original if fixes else model
     reasons = [sentence for each in reversed(fixes) for sentence in fix_sentences(each, results)]
     for field in results.run.fields:
@@ -143,23 +144,24 @@ def _on_better(results: Results, gap: FieldGap, gaps: list[FieldGap]) -> Iterato
         yield capitalised(f"{called(best.model)} does better on {gap.field}: it {_scores(best)}.")
 
 
-def fix_headline(fix: FixOutcome) -> str:
+def _outcome(fix: FixOutcome) -> str:
     name = f"The fix of {called(fix.record.original)}"
     if not fix.deciding:
-        return f"{name} has not been tested on what it trained on."
+        return f"{name} has not been tested on what it trained on"
     where = "in the field" if fix.fields else "under the corruptions that it trained on"
+    return f"{name} {_VERBS[fix.outcome]} {where}"
+
+
+def _with_figures(fix: FixOutcome) -> str:
     figures = listed([_moved(each, named=bool(fix.fields)) for each in fix.deciding])
-    if fix.outcome != "helped":
-        verb = "made it worse" if fix.outcome == "hurt" else "did not clearly help"
-        return f"{name} {verb} {where}: {figures}."
-    clean = fix.clean
+    text, clean = ": ".join(filter(None, [_outcome(fix), figures])), fix.clean
     if clean and clean.is_clear_loss and -clean.difference.gain > _NOTABLE_COST:
-        figures += f", but it costs {points(clean.difference.gain)} on clean images"
-    return f"{name} helped {where}: {figures}."
+        return f"{text}, and it costs {points(clean.difference.gain)} on clean images."
+    return f"{text}."
 
 
 def fix_sentences(fix: FixOutcome, results: Results) -> Iterator[str]:
-    yield fix_headline(fix)
+    yield _with_figures(fix)
     places = {
         "On what it trained on": fix.trained if fix.fields else None,
         "On corruptions that it never saw": fix.unseen,

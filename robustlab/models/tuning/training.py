@@ -18,16 +18,19 @@ from robustlab.models.export.imported import through_imported
 from robustlab.models.files.classifier import ImportedClassifier, RunningModel
 from robustlab.models.files.vetting import check_model_file
 from robustlab.models.training.batches import ImportanceSampler, feed
-from robustlab.models.training.history import Schedule, TrainingRecord
+from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.loop import Learner, fit
-from robustlab.progress import Progress
+from robustlab.progress import Notice, Progress
 
 # Time goes with the pixels shown: this is three epochs of CIFAR-10, or 3,000 photos of 224 px.
 _PIXELS_SHOWN = {"quick": 45e6, "standard": 135e6, "thorough": 450e6}
 _MOST_EPOCHS, _WANTED_STEPS = 30, 400
 _SMALLEST_BATCH, _LARGEST_BATCH = 16, 64
-_LEARNING_RATE = 2e-3
+# Without live batch normalisation to absorb its steps, the higher rate destroys a MobileNet.
+_LEARNING_RATE, _FROZEN_RATE = 2e-3, 3e-4
+_HARMFUL_LOSS, _CHANCE_MISTAKES, _GENTLER = 0.1, 3, 5
+_RETRIED = "A first try did harm on clean validation images, so it was made again at a lower rate."
 _MOMENTUM = 0.9
 
 
@@ -39,11 +42,8 @@ def tune_imported(
     job, network = _for_model(job, start), start.running.model.network
     shape, schedule = start.preprocessing.shape, _choose_schedule(job)
     _unfreeze(network, with_statistics=schedule.batch_size > _SMALLEST_BATCH)
-    pixels = keras.Input(shape)
-    tiny = np.finfo(np.float32).tiny
+    pixels, tiny = keras.Input(shape), np.finfo(np.float32).tiny
     learner = Learner(pixels, keras.ops.log(through_imported(start, pixels) + tiny))
-    # Nothing is known of the layers' scales, and LAMB steps by each.
-    learner.prepare(keras.optimizers.Lamb())
 
     def predicted(images: Pixels) -> Labels:
         labels = np.empty(len(images), np.int64)
@@ -52,18 +52,30 @@ def tune_imported(
             labels[rows] = predict(learner, images[rows].astype(np.float32)).argmax(axis=1)
         return labels
 
-    sampler = ImportanceSampler(
-        len(job.train), np.random.default_rng(job.seed), skips_settled=False
-    )
-    with closing(feed(job, job.draw, sampler, schedule.batch_size, device.loader_threads)) as drawn:
-        history = fit(learner, drawn, lambda: predicted(job.monitored[0]), job, schedule, progress)
+    def train(schedule: Schedule) -> tuple[TrainingPoint, ...]:
+        # Nothing is known of the layers' scales, and LAMB steps by each.
+        learner.prepare(keras.optimizers.Lamb())
+        random, size = np.random.default_rng(job.seed), schedule.batch_size
+        sampler = ImportanceSampler(len(job.train), random, skips_settled=False)
+        with closing(feed(job, job.draw, sampler, size, device.loader_threads)) as drawn:
+            return fit(learner, drawn, lambda: predicted(job.monitored[0]), job, schedule, progress)
+
+    clean, labels = replace(job, recipe=job.recipe.model_copy(update={"augment": ()})).monitored
+    weights, before = network.get_weights(), np.count_nonzero(predicted(clean) == labels)
+    history, notes = train(schedule), job.weighting_notes
+    lost = before - np.count_nonzero(predicted(clean) == labels)
+    if lost > max(_HARMFUL_LOSS * before, _CHANCE_MISTAKES) and not job.training.learning_rate:
+        progress.emit(Notice(f"{job.recipe.name}: {_RETRIED}"))
+        network.set_weights(weights)
+        schedule = replace(schedule, learning_rate=schedule.learning_rate / _GENTLER)
+        history, notes = train(schedule), (*notes, _RETRIED)
     record = TrainingRecord(
         device=device.name,
         schedule=schedule,
         parameters=network.count_params(),
         history=history,
         extra_classes=start.extra_classes,
-        notes=job.weighting_notes,
+        notes=notes,
     )
     return ImportedClassifier(_as_file(network, progress), start.interface), record
 
@@ -84,7 +96,8 @@ def _choose_schedule(job: TrainingJob) -> Schedule:
     while size > _SMALLEST_BATCH and epochs * count < size * _WANTED_STEPS:
         size //= 2
     size = min(count, training.batch_size or size)
-    return Schedule(epochs, size, training.learning_rate or _LEARNING_RATE)
+    rate = _LEARNING_RATE if size > _SMALLEST_BATCH else _FROZEN_RATE
+    return Schedule(epochs, size, training.learning_rate or rate)
 
 
 def _unfreeze(layer: Any, *, with_statistics: bool) -> None:
