@@ -11,7 +11,7 @@ from robustlab.analysis.robustness import NOISE, ROTATE
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import Condition, Step, corrupt
 from robustlab.data import match_spec
-from robustlab.data.images.sizing import PHOTO_SIDE, reduced
+from robustlab.data.images.sizing import reduced, stretch
 from robustlab.errors import RobustLabError
 from robustlab.images import Image
 from robustlab.models.heat_maps import heat_maps, overlay
@@ -19,6 +19,8 @@ from robustlab.models.model import Model
 from robustlab.models.resident import resident
 from robustlab.progress import Progress
 from robustlab.study import Run, open_model
+
+_LIVE_SIDE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +128,11 @@ def prepared(
         return made
 
     if is_live and not side:
-        # Finding the ink in a whole frame takes longer than the frame lasts.
-        image = reduced(image, max(PHOTO_SIDE, *spec.shape[:2]), image.shape[2])
+        # Finding the ink in a whole frame takes longer than the frame lasts. Halving is several
+        # times as fast as any other reduction.
+        while min(image.shape[:2]) >= 2 * max(_LIVE_SIDE, *spec.shape[:2]):
+            height, width = image.shape[0] // 2, image.shape[1] // 2
+            image = stretch(image[: 2 * height, : 2 * width], (height, width))
     if row is None:
         sized = reduced(image, side, spec.shape[2]) if side else match_spec(image, spec)
         tested = corrupted(sized, condition, 1)

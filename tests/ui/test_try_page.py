@@ -8,10 +8,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
 
+from robustlab.analysis.single_image import prepared
 from robustlab.corruptions import Condition
 from robustlab.data import match_spec, read_image
 from robustlab.progress import Progress
-from robustlab.study import open_model
+from robustlab.study import example_folder, open_model, open_run
 from tests.ui.driving import choose, click, drop, pick, saved_run, type_in, visit
 from tests.ui.results import TWO_MODELS, opened
 from ui import dialogs
@@ -229,6 +230,17 @@ def test_a_camera_is_open_only_from_the_asking_until_the_page_is_left(
     visit(window, "try")
     settle()
     assert events == [1, 0, "released"] and page.input.live.toggle.text() == "Play"
+
+
+@pytest.mark.parametrize("size", [(720, 1280), (481, 641)])
+def test_a_playing_frame_is_read_much_as_the_paused_one(size):
+    run, frame = open_run(example_folder()), np.full((*size, 3), 225, np.uint8)
+    cv2.polylines(frame, [np.array([(200, 100), (380, 100), (270, 400)])], False, (40, 40, 40), 4)
+    paused, playing = (
+        prepared(frame, run, Condition.parse("clean"), is_live=is_live).shown.ravel()
+        for is_live in (False, True)
+    )
+    assert np.corrcoef(paused, playing)[0, 1] > 0.97
 
 
 def test_a_damaged_video_gets_a_message(page, tmp_path, settle, messages):
