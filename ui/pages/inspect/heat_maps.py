@@ -23,7 +23,10 @@ class HeatMaps(PendingChart):
 
     def show_image(self, results: Results, chosen: Selection) -> None:
         images = self._state.run_data.test_images
-        if images is None or chosen.image is None:
+        if images is None:
+            self.say("Heat maps are drawn over the test images, once those have loaded.")
+            return
+        if chosen.image is None:
             self.say("Choose an image on the right, to see which parts of it count.")
             return
         is_queued = any(job.title for job in self._state.keras.jobs)

@@ -1,17 +1,21 @@
 """One model's prediction for the image that is being tried."""
 
+from PySide6.QtGui import QResizeEvent
+
 from robustlab.analysis import Results
 from robustlab.analysis.single_image import ImagePrediction
 from robustlab.report.charts.labelling import style_of
 from robustlab.report.charts.previews import probability_bars
 
 from ...charts.cards import ModelCard
+from ...overrides import guarded
 from ...theme import GAP
 from ...widgets.layout import row
 from ...widgets.pictures import Picture
 from ...widgets.text import Label, elided, tooltip
 
 
+@guarded
 class PredictionCard(ModelCard):
     def __init__(self) -> None:
         super().__init__(None)
@@ -33,6 +37,11 @@ class PredictionCard(ModelCard):
     @property
     def lacks_heat_map(self) -> bool:
         return bool(self.prediction and not self.prediction.problem) and self.heat_map.image is None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        side = max(15 * GAP, min(self.height() - 4 * GAP, (self.width() - 14 * GAP) // 2))
+        self.heat_map.setFixedSize(side, side)
 
     def show_prediction(
         self, results: Results, model: str, prediction: ImagePrediction | None
