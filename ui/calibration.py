@@ -25,6 +25,8 @@ from .widgets.frames import EmptyState
 from .widgets.layout import column, panel, row, stacked
 from .widgets.text import Label, tooltip
 
+_NO_ATTACKS = "An attack stops at its first mistake, however unsure, so it is left out here."
+
 
 class CalibrationTab(QWidget):
     clicked = Signal(object)
@@ -66,11 +68,11 @@ class CalibrationTab(QWidget):
             with QSignalBlocker(self.accuracy):
                 self.accuracy.set_fraction(usual_target(results, model))
         threshold, sentence = threshold_or_reason(results, model, self.accuracy.fraction)
-        self.sentence.setText(sentence)
+        self.sentence.setText(f"{sentence} {_NO_ATTACKS}" if condition.attack else sentence)
         refusal = why_not_exportable(results.model(model).repeats[0])
         self.export.setEnabled(bool(threshold) and not refusal)
         self.export.setToolTip(tooltip(refusal or "Export this model with this threshold inside."))
-        conditions = (CLEAN, condition)
+        conditions = (CLEAN, condition.before_attack)
         self.reliability.set_chart(reliability_diagram(results, model, conditions), "Reliability")
         curves = answered_curves(results, model, conditions, threshold)
         self.answered.set_chart(curves, "Accuracy by fraction answered")

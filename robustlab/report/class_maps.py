@@ -133,12 +133,18 @@ def error_grid(results: Results, model: str, including: Condition | None = None)
         wrong = counted(errors[row, column], "error")
         return f"{conditions[row]}\nTrue class: {classes[column]}\n{wrong}\n{rate}"
 
+    def heading(row: int) -> str:
+        """Errors among fewer images would otherwise pass for fewer errors."""
+        condition, n = conditions[row], sizes[row].sum()
+        among = f"(of {n:,})" if n < results.n else ""
+        return " ".join(filter(None, (str(condition), seen_mark(results, model, condition), among)))
+
     return HeatMap(
         title=f"Errors by class and condition · {model}",
         note=sentences(images_note(results), seed_note(results), SEEN_NOTE),
         row_title="Condition",
         column_title=_TRUE_CLASS,
-        rows=tuple(f"{each} {seen_mark(results, model, each)}".strip() for each in conditions),
+        rows=tuple(map(heading, range(len(conditions)))),
         columns=classes,
         values=values,
         shades=_error_shades(values, top),

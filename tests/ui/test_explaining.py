@@ -5,7 +5,7 @@ import pytest
 from robustlab.corruptions import Condition
 from tests.explaining import marked
 from tests.ui.driving import choose, click, click_thumbnail, saved_run, visit
-from tests.ui.results import click_on, opened, painted, sticking_out
+from tests.ui.results import TWO_MODELS, click_on, opened, painted, sticking_out
 from ui import dialogs
 
 
@@ -57,7 +57,9 @@ def test_models_can_be_attacked_and_the_images_seen_and_saved(
 ):
     monkeypatch.setattr("robustlab.models.attacks.attacking.QUERIES", 30)
     monkeypatch.setattr("ui.pages.compare.tabs.USUAL_ATTACKS", ["attack=90"])
-    tab = opened(window, saved_run(shapes), "compare", settle).show_tab("Robustness")
+    monkeypatch.setattr("robustlab.study.attacks.MOST_IMAGES", 8)
+    run = saved_run(shapes, models=TWO_MODELS)
+    tab = opened(window, run, "compare", settle).show_tab("Robustness")
     click(tab.attack_offer.button)
     painted(window, settle)
     assert not tab.attack_offer.isVisible()
@@ -69,6 +71,7 @@ def test_models_can_be_attacked_and_the_images_seen_and_saved(
     click_thumbnail(page.images.view.body, 0)
     closer = page.images.closer
     assert np.abs(closer.tested.image.astype(int) - closer.original.image).max() == 90
+    assert [name for name in TWO_MODELS if name in closer.predictions.text()] == [page.model.value]
 
     monkeypatch.setattr(dialogs, "open_folder", lambda *_: tmp_path / "out")
     click(page.save)
@@ -78,3 +81,13 @@ def test_models_can_be_attacked_and_the_images_seen_and_saved(
         len(saved) == state.comparison.results.score("naive-bayes", Condition.parse("attack=90")).n
     )
     assert any(np.array_equal(image, closer.tested.image) for image in saved)
+
+    page.tabs.setCurrentIndex(1)
+    painted(window, settle)
+    assert page.by_condition.chart.rows[-1] == "attack=90 (of 8)"
+    choose(page.model, "nearest-neighbours")
+    page.show_tab(page.calibration)
+    painted(window, settle)
+    assert {each.label for each in page.calibration.answered.chart.curves} - {""} == {
+        "clean images"
+    }

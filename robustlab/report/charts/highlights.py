@@ -72,10 +72,10 @@ def cell_of(results: Results, model: str, condition: Condition, image: int) -> S
     )
 
 
-def predictions_for(results: Results, condition: Condition, image: int) -> list[str]:
-    """A line with a test image's true class, then one for each model's prediction."""
+def predictions_for(results: Results, shown: str, condition: Condition, image: int) -> list[str]:
+    """A test image's true class, then the prediction of each model that saw it as `shown` did."""
     lines = [f"True class: {results.classes[results.run.test.labels[image]]}"]
-    for model in results.models_under(condition):
+    for model in (shown,) if condition.attack else results.models_under(condition):
         said = results.scored(model, condition)[0].predictions[condition]
         if said.predicted[image] == UNSCORED:
             continue

@@ -143,7 +143,7 @@ class CloserLook(QFrame):
             self.change.show_image(magnified(seen(condition.before_attack)[0], tested, condition))
         self._pictures[-1].setVisible(bool(condition.attack))
         self.origin.setText(dataset.origin(places[index]))
-        lines = predictions_for(results, condition, index)
+        lines = predictions_for(results, model, condition, index)
         self.predictions.setText(" · ".join(map(_unbroken, lines)))
         self.predictions.setToolTip(tooltip("\n".join(lines)))
         self.show()
