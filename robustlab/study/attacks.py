@@ -8,6 +8,7 @@ encrypted with the photo itself as the key.
 import zlib
 from collections.abc import Iterable
 from hashlib import shake_256
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ from robustlab.study.runs.run_folder import inside
 from robustlab.study.scoring import Scorer, Test, enter, unscored
 
 USUAL_ATTACKS = ("attack=2", "attack=8")
-# Of each source. An image may cost a thousand predictions, so large ones are fewer.
+# For each source. An image may cost a thousand predictions, so large ones are fewer.
 MOST_IMAGES, MOST_LARGE_IMAGES = 1000, 200
 _LARGE_SIDE = 128
 
@@ -97,12 +98,14 @@ def as_seen(
 
 
 def _sample(run: Run) -> NDArray[np.intp]:
-    """The run's images are in the order of their hashes, so the first are a fair sample."""
+    """The run's images are in the order of their hashes, so the first are a fair sample.
+
+    Each source gives the same share, or the figure would be for another mix than the clean one.
+    """
     most = MOST_LARGE_IMAGES if min(run.tested_shape[:2]) >= _LARGE_SIDE else MOST_IMAGES
-    sources = run.test.sources
-    return np.sort(
-        np.concatenate([np.flatnonzero(sources == s)[:most] for s in np.unique(sources)])
-    )
+    parts = [np.flatnonzero(run.test.sources == each) for each in np.unique(run.test.sources)]
+    count = most * len(parts)
+    return np.sort(np.concatenate([p[: ceil(len(p) * count / len(run.test))] for p in parts]))
 
 
 def _file(folder: Path, condition: Condition, suffix: str) -> Path:
