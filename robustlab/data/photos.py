@@ -1,7 +1,7 @@
 """A dataset's images in their own shapes, as a camera gave them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, overload
 
@@ -67,6 +67,11 @@ def photos_at(dataset: Dataset, rows: NDArray[np.intp], side: int | None) -> Pho
         return _Reread(dataset, rows, side)
     is_large = len(rows) * prod(dataset.shape) > limits.MOST_HELD
     return _Reread(dataset, rows, None) if is_large else dataset.images[rows]
+
+
+def at_side(photos: Photos, side: int | None) -> Photos:
+    """The same photos with another limit on their shorter side, if they have one."""
+    return replace(photos, side=side) if isinstance(photos, _Reread) and photos.side else photos
 
 
 def take(photos: Photos, rows: NDArray[np.intp]) -> Photos:

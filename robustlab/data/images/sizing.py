@@ -47,17 +47,21 @@ def natural_size(sizes: NDArray[np.int32]) -> Size:
 
 def resize(image: Image, size: Size, *, pads: bool = True) -> Image:
     """Nothing is cropped. With `pads`, a subject on a bare background keeps its shape."""
-    height, width = image.shape[:2]
-    if (height, width) == size:
+    if image.shape[:2] == size:
         return image
     image = least_channels(image)
-    if not pads:
-        return stretch(image, size)
+    if pads and (padded := padding(image, size)):
+        return np.asarray(centre(stretch(image, padded[0])[None], size, padded[1])[0])
+    return stretch(image, size)
+
+
+def padding(image: Image, size: Size) -> tuple[Size, tuple[int, ...]] | None:
+    """The size at which `resize` centres the image, and the colour around it, if it pads."""
+    height, width = image.shape[:2]
     scale = min(size[0] / height, size[1] / width)
     inner = max(1, round(height * scale)), max(1, round(width * scale))
-    if inner != size and (background := find_background(image[None], _BARE_BORDER)):
-        return np.asarray(centre(stretch(image, inner)[None], size, background)[0])
-    return stretch(image, size)
+    background = inner != size and find_background(image[None], _BARE_BORDER)
+    return (inner, background) if background else None
 
 
 def stretch(image: Image, size: Size) -> Image:

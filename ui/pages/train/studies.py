@@ -69,4 +69,6 @@ class StudyCard(Card):
         study = self._study.changed(training={"effort": draft.training.effort})
         if on_open_data and draft.data.paths != study.data.paths:
             study = study.changed(data=draft.data)
+        elif draft.data.paths == study.data.paths:
+            study = study.changed(data=draft.data.model_dump(include={"decisions", "decided"}))
         open_study(self, self._state, study, then)
