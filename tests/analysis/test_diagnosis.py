@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter
+from sklearn.datasets import load_digits
 
 from robustlab.analysis.diagnosis import diagnose
 from robustlab.corruptions import Condition
@@ -37,6 +38,14 @@ def test_blur_is_found_under_noise():
     assert middles(found) == pytest.approx({"gaussian-blur": 1.5, "gaussian-noise": 12}, rel=0.2)
     assert found.explained > 0.8 and "blurred by about 1." in found.sentence
     assert len(set(found.field_rows)) == 60
+
+
+def test_darker_grey_images_are_not_called_bluer():
+    digits = load_digits().images[..., None]
+    home = (digits[50:] * 255 / 16).round().astype(np.uint8)
+    found = diagnose(home, noisy(digits[:50] * 12, 15), Progress(), background=(0,))
+    assert "darker" in found.sentence
+    assert not {"saturate", "warm-cast", "green-cast"} & set(middles(found))
 
 
 def test_levels_that_vary_give_a_wide_range():

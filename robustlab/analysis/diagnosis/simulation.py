@@ -38,7 +38,7 @@ class Simulation:
         self._middles = [middle(photo, patch + 2 * _BLUR_MARGIN) for photo in photos]
         self._background, self._progress = background, progress
         self._margin = (typical_side(photos) - patch) // 2
-        self._rows = np.arange(len(photos))
+        self._rows, self._is_grey = np.arange(len(photos)), photos[0].shape[2] == 1
         # A search changes one step at a time, so most chains begin as a recent one did.
         kept = _VIEWS_KEPT // len(photos)
         self._views = lru_cache(kept)(self._make_views)
@@ -51,7 +51,7 @@ class Simulation:
             tuple(
                 (each.step(chain[each], spreads.get(each.slot, 0)), each.acts)
                 for each in sorted(chain, key=SUSPECTS.index)
-                if chain[each]
+                if chain[each] and not (self._is_grey and each.needs_colour)
             )
         )
 

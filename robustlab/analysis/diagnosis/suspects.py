@@ -40,6 +40,11 @@ class Suspect:
     def slot(self) -> str:
         return self.kind or self.name
 
+    @property
+    def needs_colour(self) -> bool:
+        """On grey photos it would pass for a change of exposure or contrast."""
+        return self.name in ("saturate", "warm-cast", "green-cast")
+
     def level(self, strength: float) -> float:
         levels = (CORRUPTIONS[self.name].neutral, *self.ladder)
         return float(np.interp(strength, range(len(levels)), levels))
