@@ -39,6 +39,7 @@ def explain(
     from robustlab.analysis.groups.traits import traits_of
     from robustlab.corruptions import Condition
     from robustlab.data import read_unlabelled
+    from robustlab.data.readers.listing import existing_path
     from robustlab.report.charts import Chart
     from robustlab.report.explaining.heat_maps import new_image_grid
     from robustlab.report.explaining.tables import group_table
@@ -56,16 +57,17 @@ def explain(
     chart: Chart
     with terminal_progress() as progress:
         if image:
-            side = opened.manifest.revisions.photo_side
-            _, photos, _ = read_unlabelled(image, opened.dataset.spec, progress, side)
-            if len(photos) > 1:
-                raise RobustLabError(f"{image} holds {len(photos):,} images. Give a single one.")
+            existing_path(image)
             if code:
                 ready = from_code(opened, name, code, data_of(opened, data, progress), progress)
             elif opened.study.recipe(name).is_stored:
                 ready = open_model(opened, name, None, progress)
             else:
                 raise RobustLabError(f"The run does not hold '{name}'. Give it with --code.")
+            side = ready.clean_side(opened.manifest.revisions.photo_side)
+            _, photos, _ = read_unlabelled(image, opened.dataset.spec, progress, side)
+            if len(photos) > 1:
+                raise RobustLabError(f"{image} holds {len(photos):,} images. Give a single one.")
             folder = image.absolute().parent.name
             label = label or (folder if folder in opened.dataset.classes else None)
             chart = new_image_grid(opened, ready, photos[0], condition, label, progress)

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from robustlab.data.images.sizing import padding
 from robustlab.images import Floats, Image, Labels
 from robustlab.models.classifier import Classifier, Exportable
 from robustlab.models.device import out_of_memory_explained
@@ -68,6 +69,9 @@ def onto_photo(values: Floats, photo: Image, preprocessing: Preprocessing) -> Fl
         values = values.sum(axis=2, keepdims=True)
     if size == (height, width) and preprocessing.crop_fraction == 1:
         return values
+    if preprocessing.resize == "working" and (padded := padding(photo, (size[0], size[1]))):
+        top, left = np.subtract(size, padded[0]) // 2
+        values = values[top:, left:][: padded[0][0], : padded[0][1]]
     top = left = 0
     if preprocessing.resize == "crop":
         scale = preprocessing.crop_fraction * min(height / size[0], width / size[1])

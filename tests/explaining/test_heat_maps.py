@@ -3,13 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robustlab.models.gradients import all_but, gradients_of
+from robustlab import evaluate
+from robustlab.corruptions import CLEAN
+from robustlab.models.gradients import all_but, gradients_of, onto_photo
 from robustlab.models.heat_maps import heat_maps, maps_and_method
 from robustlab.models.model import train_model
 from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.preprocessing import Preprocessing
 from robustlab.models.recipe import Denoiser
 from robustlab.progress import Progress
-from tests.explaining.marked import MARK, SIDE, marked_photos
+from robustlab.report.charts import Selection
+from robustlab.report.explaining.heat_maps import scored_image_grid
+from tests.explaining.marked import CLASSES, MARK, SIDE, marked_photos, save_photos
 from tests.models.outside_models import job_for, split_of
 from tests.shapes import make_shapes
 
@@ -36,6 +41,27 @@ def test_a_map_lies_over_the_part_of_a_wide_photo_that_the_model_sees(kinds):
     row, column = peak(heat)
     assert 2 <= row < 12 and 66 <= column < 76
     assert not heat[:, :30].any() and not heat[:, -30:].any()
+
+
+def test_a_map_lies_over_the_ink_of_a_wide_drawing_that_was_padded():
+    drawing = np.zeros((20, 60, 1), np.uint8)
+    drawing[2:6, 44:48] = 255
+    preprocessing = Preprocessing(shape=(30, 30, 1))
+    seen = preprocessing.apply([drawing])[0]
+    assert np.array_equal(onto_photo(seen, drawing, preprocessing), drawing)
+
+
+def test_the_clean_prediction_is_the_runs_own_though_that_took_a_larger_photo(tmp_path):
+    def by_size(images):
+        return np.array([min(image.shape[:2]) > 256 for image in images], int)
+
+    data = save_photos(tmp_path, IMAGES[:3].repeat(12, axis=1).repeat(12, axis=2), LABELS[:3])
+    done = evaluate({"sized": by_size}, data, tests=["clean"], classes=CLASSES)
+    results, images = done.results, done.results.run.test_photos(done.dataset)
+    assert (results.predictions("sized", CLEAN).predicted == 1).all()
+    chosen = Selection("sized", CLEAN, image=0)
+    grid = scored_image_grid(results, images, done._opened("sized"), chosen, Progress())
+    assert grid.tiles[0].captions[1].text == "→ green"
 
 
 def test_labels_alone_show_where_masking_changes_the_label_and_nothing_else(bring):

@@ -9,6 +9,7 @@ from robustlab.analysis import Results, find_images, verdict
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import CLEAN, Condition, corrupt
 from robustlab.data.classes import some_of
+from robustlab.data.photos import at_side, reduced
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Photos, image_keys
 from robustlab.models.attacks.attacking import attack
@@ -31,13 +32,16 @@ def heat_map_grid(
     condition: Condition,
     true_class: int | None,
     progress: Progress,
+    larger: Image | None = None,
 ) -> ImageGrid:
     """A row for the photo and one for it under the condition, with the same two classes in each.
 
     Those are the true class or else the prediction on the photo, and its strongest rival.
+    `larger` is the photo at the model's `clean_side`, on which a run takes its clean scores.
     """
     views = {CLEAN: photo} | {condition: changed}
-    scores = model.probabilities([*views.values()], progress)
+    scored = views if larger is None else views | {CLEAN: larger}
+    scores = model.probabilities([*scored.values()], progress)
     first = int(scores[0].argmax()) if true_class is None else true_class
     rival = next(int(each) for each in np.argsort(-scores[-1], kind="stable") if each != first)
     roles = {
@@ -80,7 +84,8 @@ def scored_image_grid(
     run, trained = results.model(name).run, results.scored(name, condition)[0]
     changed = as_seen(run, trained, condition, images, np.array([index]))[0]
     label = int(run.test.labels[index])
-    return heat_map_grid(model, images[index], changed, condition, label, progress)
+    larger = at_side(images, model.clean_side(run.manifest.revisions.photo_side))[index]
+    return heat_map_grid(model, images[index], changed, condition, label, progress, larger)
 
 
 def worth_explaining(results: Results, model: str, condition: Condition) -> list[Selection]:
@@ -118,12 +123,14 @@ def stored_model(results: Results, progress: Progress, name: str) -> Model | Non
 def new_image_grid(
     run: Run,
     model: Model,
-    photo: Image,
+    larger: Image,
     condition: Condition,
     label: str | None,
     progress: Progress,
 ) -> ImageGrid:
-    """For any photo at the size that the run tests. `label` is its true class, if that is known."""
+    """For any photo at the model's `clean_side`. `label` is its true class, if that is known."""
+    side = run.manifest.revisions.photo_side
+    photo = reduced(larger, side, larger.shape[2]) if side else larger
     classes, background = run.dataset.classes, run.dataset.spec.background
     if label is not None and label not in classes:
         raise RobustLabError(
@@ -137,4 +144,4 @@ def new_image_grid(
         labels = said if true_class is None else np.array([true_class])
         keys = image_keys(changed)
         changed = np.array(attack(model, changed, labels, keys, condition.attack, progress)[0])
-    return heat_map_grid(model, photo, changed[0], condition, true_class, progress)
+    return heat_map_grid(model, photo, changed[0], condition, true_class, progress, larger)
