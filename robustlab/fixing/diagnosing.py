@@ -12,6 +12,7 @@ from robustlab.analysis.diagnosis.diagnosing import FEWEST_PHOTOS, MOST_PHOTOS
 from robustlab.analysis.diagnosis.sizes import STORED_UP_TO
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset
+from robustlab.images import Labels
 from robustlab.progress import Progress
 from robustlab.study.fields.reading import FieldImages
 from robustlab.study.fields.records import DiagnosisRecord, FieldRecord, FieldSet
@@ -20,15 +21,19 @@ _OTHER_BACKGROUNDS = "background-swap@1..5"
 _TOO_FEW = f"A diagnosis takes {FEWEST_PHOTOS} photos from the field, and as many from home."
 
 
-def _rows_to_diagnose(images: FieldImages) -> NDArray[np.intp]:
-    """Half of each class is held out, to judge the diagnosis and any fix, if enough remain."""
-    labels, total = images.labels, len(images.keys)
+def _rows_to_diagnose(labels: Labels | None, groups: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Half of each class's groups are held out, to judge any fix, if enough photos remain."""
     if labels is None:
-        return np.arange(min(total, MOST_PHOTOS))
-    depth = np.empty(total)
+        return np.arange(min(len(groups), MOST_PHOTOS))
+    _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
+    labels, depth = labels[firsts], np.empty(len(firsts))
     for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
         depth[labels == label] = (np.arange(size) + 0.5) / size
-    return np.argsort(depth, kind="stable")[: np.clip(total // 2, FEWEST_PHOTOS, MOST_PHOTOS)]
+    rank = np.argsort(np.argsort(depth, kind="stable"))[group]
+    rows = np.argsort(rank, kind="stable")[: max((rank < len(firsts) // 2).sum(), FEWEST_PHOTOS)]
+    # One photo of each group comes before a second of any.
+    turn = np.arange(len(rows)) - np.searchsorted(rank[rows], rank[rows])
+    return rows[np.argsort(turn, kind="stable")[:MOST_PHOTOS]]
 
 
 def diagnosed(
@@ -39,7 +44,8 @@ def diagnosed(
     tests: Sequence[Condition],
     progress: Progress,
 ) -> FieldSet:
-    keys, rows, larger = images.keys, _rows_to_diagnose(images), side and STORED_UP_TO * side
+    keys, groups, larger = images.keys, images.groups(progress), side and STORED_UP_TO * side
+    rows = _rows_to_diagnose(images.labels, groups)
     home, found = home_photos(dataset, larger), None
     if min(len(rows), len(home)) >= FEWEST_PHOTOS:
         photos = images.photos(larger, rows)[:]
@@ -55,7 +61,7 @@ def diagnosed(
         doubts=images.doubts,
     )
     labels = np.zeros(len(keys), np.int64) if images.labels is None else images.labels
-    return FieldSet(record, keys, labels, np.isin(keys, keys[rows]) & bool(found))
+    return FieldSet(record, keys, labels, np.isin(groups, groups[rows]) & bool(found))
 
 
 def _recorded(found: Diagnosis, field: str, tests: Sequence[Condition]) -> DiagnosisRecord:

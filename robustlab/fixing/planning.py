@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from robustlab.analysis import Results, verdict
+from robustlab.analysis.families import corruption_names
 from robustlab.analysis.verdict import decision
 from robustlab.analysis.wording import called, counted, listed
 from robustlab.corruptions import Augmentation, Condition
@@ -65,9 +66,7 @@ def from_field(run: Run, fields: Sequence[FieldSet], against: Sequence[Condition
         _one_of([*conditions, *wider]),
         f"It trains against {listed([each.chain for each in conditions])}{source}.",
         # The user's conditions may be an edited diagnosis, or the closest one.
-        tuple(
-            key for f in (fields if against else diagnosed) for key in f.keys[f.diagnosed].tolist()
-        ),
+        _diagnosed_keys([*fields, *run.fields] if against else diagnosed),
         tuple(conditions),
     )
 
@@ -91,13 +90,20 @@ def from_weak_spots(run: Run, name: str, training: Dataset, progress: Progress) 
     names = some_of([each.name or "+".join(s.name for s in each.steps) for each in spots])
     is_unexplained = run.fields and not any(each.record.remedy.steps for each in run.fields)
     cause = "No diagnosis fits the field, so it" if is_unexplained else "It"
+    kinds = set(map(corruption_names, spots))
     return Plan(
         _one_of(spots),
         f"{cause} trains against {counted(len(spots), 'weak spot')} ({names}), found on {source}.",
+        # A diagnosis is one of the run's tests, so it can turn up as a weak spot.
+        _diagnosed_keys(f for f in run.fields if corruption_names(f.record.condition) in kinds),
         tests=()
         if set(spots) & set(as_ranges(run.study.tests, run.tested_shape))
         else (*spots[:3],),
     )
+
+
+def _diagnosed_keys(fields: Iterable[FieldSet]) -> tuple[int, ...]:
+    return tuple(key for each in fields for key in each.keys[each.diagnosed].tolist())
 
 
 def _one_of(conditions: Iterable[Condition]) -> tuple[Augmentation, ...]:

@@ -155,7 +155,8 @@ def test_their_keras_model_is_fine_tuned_and_exported(robustlab, keras_file, ben
 
 
 def test_fine_tuning_that_does_harm_starts_again_gently(keras_file, trained, monkeypatch):
-    monkeypatch.setattr("robustlab.models.tuning.training._FROZEN_RATE", 3.0)
+    for rate in ("_LEARNING_RATE", "_RATE_OF_ALL_LAYERS"):
+        monkeypatch.setattr(f"robustlab.models.tuning.training.{rate}", 6.0)
     monkeypatch.setattr("robustlab.models.tuning.training._GENTLER", 10_000)
     run, dataset = trained
     study = run.study.changed(training={"epochs": 2})

@@ -47,6 +47,7 @@ def _shaped(run: Run, model: TrainedModel, field: FieldSet) -> NDArray[np.bool_]
     """By their content, so they are known under another name too, or with labels added later."""
     keys = [key for fix in run.manifest.fixes if fix.model == model.name for key in fix.shaped_by]
     for each in run.fields:
-        if (found := each.record.condition).steps and model.recipe == recipe_against(found):
+        found, met = each.record.condition, model.recipe.trained_on
+        if found.steps and all(step in met for step in recipe_against(found).trained_on):
             keys += each.keys[each.diagnosed].tolist()
     return np.isin(field.keys, np.array(keys, np.uint64))

@@ -40,6 +40,9 @@ def with_field(found: Verdict, results: Results) -> Verdict:
         return found
     gaps, fixes = field_gaps(results), fix_outcomes(results)
     model = found.recommended or found.baseline or ""
+    if not any(each.model == model and each.score for each in gaps):
+        # No field image can judge this fix, so its original's score is all that is known.
+        model = next((e.record.original for e in fixes if e.record.model == model), model)
     scored = [each for each in gaps if each.model == model and each.score]
     worst = min(scored, key=lambda each: each.score.value if each.score else 1, default=None)
     headline = [found.headline]

@@ -27,8 +27,9 @@ from robustlab.progress import Notice, Progress
 _PIXELS_SHOWN = {"quick": 45e6, "standard": 135e6, "thorough": 450e6}
 _MOST_EPOCHS, _WANTED_STEPS = 30, 400
 _SMALLEST_BATCH, _LARGEST_BATCH = 16, 64
-# Without live batch normalisation to absorb its steps, the higher rate destroys a MobileNet.
-_LEARNING_RATE, _FROZEN_RATE = 2e-3, 3e-4
+_LEARNING_RATE = 2e-3
+# Without live batch normalisation the layers' steps add up, and that rate destroys a MobileNet.
+_RATE_OF_ALL_LAYERS = 6e-3
 _HARMFUL_LOSS, _CHANCE_MISTAKES, _GENTLER = 0.1, 3, 5
 _RETRIED = "A first try did harm on clean validation images, so it was made again at a lower rate."
 _MOMENTUM = 0.9
@@ -40,7 +41,7 @@ def tune_imported(
     """It changes the weights of `start`."""
     progress.update(job.stage)
     job, network = _for_model(job, start), start.running.model.network
-    shape, schedule = start.preprocessing.shape, _choose_schedule(job)
+    shape, schedule = start.preprocessing.shape, _choose_schedule(job, network)
     _unfreeze(network, with_statistics=schedule.batch_size > _SMALLEST_BATCH)
     pixels, tiny = keras.Input(shape), np.finfo(np.float32).tiny
     learner = Learner(pixels, keras.ops.log(through_imported(start, pixels) + tiny))
@@ -88,7 +89,7 @@ def _for_model(job: TrainingJob, start: ImportedClassifier) -> TrainingJob:
     return replace(job, train=train, validation=validation)
 
 
-def _choose_schedule(job: TrainingJob) -> Schedule:
+def _choose_schedule(job: TrainingJob, network: Any) -> Schedule:
     training, count = job.training, len(job.train)
     images = _PIXELS_SHOWN[training.effort] / prod(job.task.spec.shape[:2])
     epochs = training.epochs or int(np.clip(round(images / count), 1, _MOST_EPOCHS))
@@ -96,7 +97,9 @@ def _choose_schedule(job: TrainingJob) -> Schedule:
     while size > _SMALLEST_BATCH and epochs * count < size * _WANTED_STEPS:
         size //= 2
     size = min(count, training.batch_size or size)
-    rate = _LEARNING_RATE if size > _SMALLEST_BATCH else _FROZEN_RATE
+    rate, kernels = _LEARNING_RATE, sum(len(each.shape) > 1 for each in network.weights)
+    if size <= _SMALLEST_BATCH:
+        rate = min(rate, _RATE_OF_ALL_LAYERS / max(kernels, 1))
     return Schedule(epochs, size, training.learning_rate or rate)
 
 

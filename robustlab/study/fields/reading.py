@@ -10,6 +10,8 @@ import xxhash
 from numpy.typing import NDArray
 
 from robustlab.data import DataRequest, Dataset, ImageSpec, NoClasses, Split, match_spec
+from robustlab.data.audit.clusters import components
+from robustlab.data.audit.twins import find_twins
 from robustlab.data.classes import printable
 from robustlab.data.dataset import Origins
 from robustlab.data.images.colour import with_channels
@@ -21,7 +23,7 @@ from robustlab.data.readers.stored import UNSPLIT, ImageArray, Positions, Stored
 from robustlab.data.source import Source, decode_source
 from robustlab.data.unlabelled import read_unlabelled
 from robustlab.errors import RobustLabError
-from robustlab.images import Image, Keys, Labels, image_keys
+from robustlab.images import Image, Images, Keys, Labels, image_keys
 from robustlab.models.examples import Rows
 from robustlab.progress import Progress
 from robustlab.study.fields.labels import UNKNOWN, match_labels
@@ -50,6 +52,16 @@ class FieldImages:
         """In their own shapes or, with no `side`, matched to the run's images."""
         spec = replace(self._spec, photo_side=side)
         return _Photos(self._source, self._source.origins(spec), self._places[rows], spec)
+
+    def groups(self, progress: Progress) -> NDArray[np.intp]:
+        """A number for each image, equal among near-copies such as the frames of a clip."""
+        labels = np.zeros(len(self.keys), np.int64) if self.labels is None else self.labels
+
+        def images() -> Images:
+            return self._source.pixels.images[self._places]
+
+        twins = find_twins(images, self.keys, labels, progress)
+        return components(len(labels), *twins.pairs.T)
 
 
 @dataclass(frozen=True, eq=False)

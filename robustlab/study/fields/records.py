@@ -56,7 +56,7 @@ class FieldSet:
     labels: Labels
     """All zero unless it is labelled."""
     diagnosed: NDArray[np.bool_]
-    """Which images shaped the diagnosis."""
+    """Which images shaped the diagnosis, or are near-copies of one that did."""
 
     @property
     def name(self) -> str:
