@@ -23,6 +23,9 @@ from robustlab.study.tuning import open_training_data
 _STRANGERS = ("impulse-noise", "motion-blur", "fog", "pixelate", "shear", "occlusion", "saturate")
 _FEWEST_UNSEEN = 4
 
+# A model that is fine-tuned knows clean images already, and so needs fewer of them.
+_TUNED_FRACTION = 0.85
+
 
 @dataclass(frozen=True, slots=True)
 class FixRequest:
@@ -119,7 +122,8 @@ def _fixed_recipe(run: Run, original: Recipe, plan: Plan, data: str | None) -> R
         recipe = original.model_copy(update={"augment": augment})
     else:
         # A model that was tuned before keeps what it learnt then, by training on that too.
-        turns = original.average_turns
+        added = (each.model_copy(update={"probability": _TUNED_FRACTION}) for each in plan.augment)
+        augment, turns = (*original.trained_on, *added), original.average_turns
         recipe = TunedRecipe(
             name=original.name, tunes=original.name, augment=augment, data=data, average_turns=turns
         )

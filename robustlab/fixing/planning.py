@@ -19,7 +19,7 @@ from robustlab.study.fields.records import FieldSet
 from robustlab.study.tuning import train_and_validation
 
 # The other training images stay clean, which is what keeps the score at home.
-_CORRUPTED_SHARE = 0.7
+_CORRUPTED_FRACTION = 0.7
 # A diagnosis may put a level too low by this factor.
 _MARGIN = 1.3
 _FEWEST_VALIDATION = 10
@@ -107,4 +107,4 @@ def _diagnosed_keys(fields: Iterable[FieldSet]) -> tuple[int, ...]:
 
 
 def _one_of(conditions: Iterable[Condition]) -> tuple[Augmentation, ...]:
-    return (Augmentation(one_of=tuple(dict.fromkeys(conditions)), probability=_CORRUPTED_SHARE),)
+    return (Augmentation(one_of=tuple(dict.fromkeys(conditions)), probability=_CORRUPTED_FRACTION),)

@@ -23,8 +23,8 @@ from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.loop import Learner, fit
 from robustlab.progress import Notice, Progress
 
-# Time goes with the pixels shown: this is three epochs of CIFAR-10, or 3,000 photos of 224 px.
-_PIXELS_SHOWN = {"quick": 45e6, "standard": 135e6, "thorough": 450e6}
+# Time goes with the pixels shown: this is four epochs of CIFAR-10, or 3,600 photos of 224 px.
+_PIXELS_SHOWN = {"quick": 45e6, "standard": 180e6, "thorough": 450e6}
 _MOST_EPOCHS, _WANTED_STEPS = 30, 400
 _SMALLEST_BATCH, _LARGEST_BATCH = 16, 64
 _LEARNING_RATE = 2e-3
@@ -33,6 +33,8 @@ _RATE_OF_ALL_LAYERS = 6e-3
 _HARMFUL_LOSS, _CHANCE_MISTAKES, _GENTLER = 0.1, 3, 5
 _RETRIED = "A first try did harm on clean validation images, so it was made again at a lower rate."
 _MOMENTUM = 0.9
+# Going this far back towards the original weights restores its score on clean images.
+_KEPT = 0.2
 
 
 def tune_imported(
@@ -70,6 +72,10 @@ def tune_imported(
         network.set_weights(weights)
         schedule = replace(schedule, learning_rate=schedule.learning_rate / _GENTLER)
         history, notes = train(schedule), (*notes, _RETRIED)
+    tuned = network.get_weights()
+    network.set_weights(
+        [new + _KEPT * (old - new) for old, new in zip(weights, tuned, strict=True)]
+    )
     record = TrainingRecord(
         device=device.name,
         schedule=schedule,
