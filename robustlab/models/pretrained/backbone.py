@@ -1,6 +1,6 @@
 """A pretrained network that turns images into features, and remembers those it has made."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -72,16 +72,19 @@ class Backbone:
         return self._remembered[key]
 
 
-_latest: list[Backbone] = []
+# Two, so that a trial of fine-tuning does not cost the other backbone its features.
+_latest: deque[Backbone] = deque(maxlen=2)
 
 
 def open_backbone(path: Path, image_shape: Shape, progress: Progress) -> Backbone:
     """The same object for as long as the same weights and shape are asked for."""
     with blamed_on(path):
         content = path.read_bytes()
-    if not any((kept.image_shape, kept.content) == (image_shape, content) for kept in _latest):
-        progress.update("Loading the pretrained network")
-        with blamed_on(path), suppress(Cancelled):
-            _latest[:] = [Backbone(content, image_shape, progress)]
-        progress.check()
-    return _latest[0]
+    for kept in _latest:
+        if (kept.image_shape, kept.content) == (image_shape, content):
+            return kept
+    progress.update("Loading the pretrained network")
+    with blamed_on(path), suppress(Cancelled):
+        _latest.append(Backbone(content, image_shape, progress))
+    progress.check()
+    return _latest[-1]
