@@ -6,6 +6,7 @@ Training is cut to one epoch, and the figures that `run` leaves in its folder ar
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -57,6 +58,11 @@ def stand_ins(tmp_path_factory):
     photos = opened(folder / "photos.npz")
     for name in "photos", "my-photos", "ants-bees":
         save_folders(photos, folder / name, Progress())
+    save_folders(
+        replace(photos, images=noise(40, (32, 32, 3), seed=1) // 4),
+        folder / "site-photos",
+        Progress(),
+    )
     for name, side in ("mnist", 28), ("usps", 16):
         save_folders(make_shapes(10, (side, side, 1)), folder / "named" / name, Progress())
 

@@ -265,7 +265,13 @@ def _redraw_overlapping(
 def _keep_copies_together(
     sources: list[Source], splits: Splits, keys: Keys, request: DataRequest
 ) -> list[str]:
-    given = np.concatenate([source.stored.splits for source in sources])
+    parts = [source.stored.splits for source in sources]
+    if request.revision > 2:
+        # Beside a source's own test set, its unmarked images are its training set.
+        parts = [
+            np.where((p == UNSPLIT) & (Split.TEST in p), np.uint8(Split.TRAIN), p) for p in parts
+        ]
+    given = np.concatenate(parts)
     if len(sources) > 1 and request.revision > 1:
         counts = [len(source.stored.splits) for source in sources]
         given[np.repeat(list(map(_is_test_set, sources)), counts)] = Split.TEST

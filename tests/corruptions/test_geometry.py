@@ -20,7 +20,7 @@ def test_right_angles_are_exact(shape, quarters, plain):
 @pytest.mark.parametrize(("plain", "mode"), [(False, "mirror"), (True, "grid-constant")])
 def test_each_image_rotates_by_its_own_angle_as_in_scipy(shape, plain, mode):
     images, angles = photos(3, shape), [17, -45, 200.5]
-    rotated = rotate(images, angles, (90,) * shape[2] if plain else None)
+    rotated = rotate(images, angles, (90,) * shape[2] if plain else None, reflect=True)
     for image, angle, result in zip(images.astype(float), angles, rotated, strict=True):
         expected = ndimage.rotate(image, angle, reshape=False, order=1, mode=mode, cval=90)
         assert np.abs(result - expected).max() < 1.5

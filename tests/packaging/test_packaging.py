@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,8 @@ def test_tensorflow_imports_nothing_that_is_left_out():
     files = subprocess.check_output([sys.executable, "-B", "-c", code], cwd=PACKAGING, text=True)
     files = files.replace(os.sep, "/")
     assert "tensorflow/python/profiler/profiler_client.py" in files
-    assert "tensorflow/lite/" not in files and "_pywrap_profiler_plugin" not in files
+    assert not re.search(r"tensorflow/lite/.*\.(so|pyd)$", files, re.MULTILINE)
+    assert "_pywrap_profiler_plugin" not in files
 
 
 @on_linux

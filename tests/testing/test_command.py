@@ -99,12 +99,12 @@ def test_a_clean_photo_is_resized_once_as_in_the_models_own_use(robustlab, desk)
     assert scores_in(RUN)["m", "clean"][0] == right.sum() < 15
 
 
-def test_a_model_that_joins_a_run_gets_real_photos_and_so_do_the_others(robustlab, desk):
+def test_a_model_that_joins_a_run_gets_real_photos_as_the_others_did(robustlab, desk):
     save_photos(desk / "wide", widened(IMAGES))
     robustlab("run", "--models", "naive-bayes", "--data", "wide", "--test", "clean", *ON_PHOTOS[2:])
     before = scores_in(RUN)
     said = robustlab("extend", "run", "--models", "mine.onnx", "--resize", "crop").err
-    assert "scored again" in said and scores_in(RUN / "earlier" / "1") == before
+    assert "scored again" not in said and not (RUN / "earlier").exists()
     assert scores_in(RUN)["naive-bayes", "clean"] == before["naive-bayes", "clean"]
     assert scores_in(RUN)["mine", "clean"][0] >= 0.9 * before["naive-bayes", "clean"][1]
 

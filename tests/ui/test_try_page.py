@@ -21,7 +21,7 @@ from ui.pages.try_out.canvas import Canvas
 
 @pytest.fixture
 def run(shapes):
-    return saved_run(shapes, models=TWO_MODELS)
+    return saved_run(shapes, models=TWO_MODELS, groups="none")
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ import numpy as np
 
 from robustlab.data.classes import encode, natural_key, printable, some_of
 from robustlab.images import Labels
-from robustlab.models.settling.classes import matches
 
 UNKNOWN = -1
 
@@ -28,6 +27,8 @@ class MatchedLabels:
 
 def match_labels(given: Sequence[str], classes: Sequence[str]) -> MatchedLabels:
     """Case, spaces, hyphens, underscores and leading zeros make no difference."""
+    from robustlab.models.settling.classes import matches  # loads SciPy
+
     names = sorted(Counter(given), key=natural_key)
     shown = {name: unicodedata.normalize("NFC", printable(name)) for name in names}
     found = matches(classes, [*shown.values()])

@@ -57,7 +57,7 @@ class FieldTab(ResultsPanel):
         self.condition = QLineEdit(placeholderText="its weak spots on validation images")
         self.condition.setAccessibleName("Train against")
         self.condition.setToolTip(tooltip("The diagnosis, as a condition that you can edit."))
-        self.fix = button("", self._fix, role="primary")
+        self.fix = button("Fix", self._fix, role="primary")
         self.add = button("Add photos…", self._choose_folder, tip="Add another field set.")
         self.problem = InlineMessage()
         chosen = (self.field, self.add, Label("Train", "muted"), self.model)

@@ -65,7 +65,7 @@ class MapTab(Page):
         middle = row(self.canvas, self.legend, grow=self.canvas)
         card = Card("", controls, middle, ElidedLabel(_HINT, "caption"), grow=middle)
         self.grid = Thumbnails("Selected images", "Draw round some dots.")
-        self.review = button("", lambda: self.review_requested.emit(self.selected.tolist()))
+        self.review = button("Review", lambda: self.review_requested.emit(self.selected.tolist()))
         side = Card("", self.grid, self.review, grow=self.grid)
         side.setFixedWidth(32 * GAP)
         self._content = panel(row(card, side, gap=CARD_GAP, grow=card))

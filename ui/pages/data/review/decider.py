@@ -64,14 +64,14 @@ class Decider(Card):
         self.reason = Label(role="muted", wrap=True, align=CENTRE)
         self.keep = button("Keep  (K)", partial(self.decided.emit, "keep", ""))
         self.leave_out = button("Leave out  (X)", partial(self.decided.emit, "leave out", ""))
-        self.relabel = button("", lambda: self.decided.emit("relabel", self._suggested))
+        self.relabel = button("Relabel", lambda: self.decided.emit("relabel", self._suggested))
         self.classes = Choice[str]("Relabel as")
         self.classes.chosen.connect(self._on_class_chosen)
         self.swap = button(
             "Swap sides  (S)", self.swapped.emit, tip="A decision is about the image on the left."
         )
         self.undo = button("Undo  (U)", self.undone.emit)
-        self.to_all = QCheckBox()
+        self.to_all = QCheckBox(accessibleName="Apply to the twins too")
         add(self.body, row(self.first, self.second, grow=(1, 1)), self.reason, STRETCH)
         add(self.body, self.to_all, self.relabel, row(self.keep, self.leave_out, grow=(1, 1)))
         add(self.body, self.classes, row(self.swap, self.undo, grow=(1, 1)))
