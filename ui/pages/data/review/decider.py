@@ -71,7 +71,7 @@ class Decider(Card):
             "Swap sides  (S)", self.swapped.emit, tip="A decision is about the image on the left."
         )
         self.undo = button("Undo  (U)", self.undone.emit)
-        self.to_all = QCheckBox(accessibleName="Apply to the twins too")
+        self.to_all = QCheckBox("Decide for all selected images")
         add(self.body, row(self.first, self.second, grow=(1, 1)), self.reason, STRETCH)
         add(self.body, self.to_all, self.relabel, row(self.keep, self.leave_out, grow=(1, 1)))
         add(self.body, self.classes, row(self.swap, self.undo, grow=(1, 1)))
