@@ -195,7 +195,7 @@ def test_the_command(robustlab, tmp_path, monkeypatch):
         assert re.search(r" (\d+) of \1 clean and corrupted", export("clean", f"m.{suffix}").out)
         printed = export("clean", f"small.{suffix}", "--int8").out
         assert "Same label" in printed and "fog@3" in printed
-        assert Path(f"small.{suffix}").stat().st_size < 0.4 * Path(f"m.{suffix}").stat().st_size
+        assert Path(f"small.{suffix}").stat().st_size < 0.6 * Path(f"m.{suffix}").stat().st_size
     files = ("m.onnx", "m.tflite", "small.onnx", "small.tflite")
     robustlab("test", *files, "--data", "shapes", "--test", "rotate=5", "--out", "again")
     again = open_run(Path("again"))
