@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageFilter
 from sklearn.datasets import load_digits
 
-from robustlab.analysis.diagnosis import diagnose
+from robustlab.analysis.diagnosis import Diagnosis, diagnose
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
@@ -107,3 +107,22 @@ def test_the_command_takes_a_folder_without_labels(tmp_path, robustlab):
     assert "darker by about 2" in printed["sentence"] and printed["explained"] > 0.8
     assert Condition.parse(printed["condition"]).steps and len(printed["field_images"]) == 80
     assert Image.open(figure).width > 500
+
+
+@pytest.mark.parametrize(
+    ("chain", "outcome"),
+    [("fog@1", "fits"), ("fog@1+jpeg@1", "fits"), ("fog@1+jpeg@1+contrast@1", "nothing-fits")],
+)
+def test_a_long_chain_must_explain_more(chain, outcome):
+    found = Diagnosis(
+        differs=True,
+        closest=Condition.parse(chain),
+        closest_explained=0.65,
+        faults=(),
+        plain_backgrounds=(0, 0),
+        reduced_to=None,
+        home_count=20,
+        field_rows=(),
+        examples=(),
+    )
+    assert found.outcome == outcome

@@ -7,7 +7,7 @@ from robustlab.analysis.wording import listed, percent
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.images import Image
 
-# What one step may leave unexplained, and the factor for each further one. A long enough chain
+# What two steps may leave unexplained, and the factor for each further one. A long enough chain
 # imitates some of any difference, even that of other things on other backgrounds.
 _MOST_LEFT, _PER_STEP = 0.4, 0.8
 
@@ -42,7 +42,7 @@ class Diagnosis:
     def outcome(self) -> Literal["fits", "nothing-fits", "alike"]:
         if not self.differs:
             return "alike"
-        allowed = _MOST_LEFT * _PER_STEP ** (len(self.closest.steps) - 1)
+        allowed = _MOST_LEFT * _PER_STEP ** max(0, len(self.closest.steps) - 2)
         return "fits" if 1 - self.closest_explained <= allowed else "nothing-fits"
 
     @property
