@@ -7,9 +7,9 @@ from robustlab.analysis.wording import listed, percent
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.images import Image
 
-# What two steps may leave unexplained, and the factor for each further one. A long enough chain
-# imitates some of any difference, even that of other things on other backgrounds.
-_MOST_LEFT, _PER_STEP = 0.4, 0.8
+# What a chain of one, two or more steps must explain. A long enough one imitates some of any
+# difference, even that of other things on other backgrounds.
+_LEAST_EXPLAINED = (0.6, 0.6, 0.74, 0.8, 0.84, 0.87)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,8 @@ class Diagnosis:
     def outcome(self) -> Literal["fits", "nothing-fits", "alike"]:
         if not self.differs:
             return "alike"
-        allowed = _MOST_LEFT * _PER_STEP ** max(0, len(self.closest.steps) - 2)
-        return "fits" if 1 - self.closest_explained <= allowed else "nothing-fits"
+        least = _LEAST_EXPLAINED[min(len(self.closest.steps), len(_LEAST_EXPLAINED)) - 1]
+        return "fits" if self.closest_explained >= least else "nothing-fits"
 
     @property
     def lost_plain_background(self) -> bool:
