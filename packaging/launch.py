@@ -11,6 +11,7 @@ _LEFT_OUT = (
     "tensorflow.lite.experimental.microfrontend.python.ops.audio_microfrontend_op",
     "tensorflow.python.profiler.internal._pywrap_profiler_plugin",
 )
+_UNUSED_BY_QUANTISER = "onnxruntime.transformers.onnx_utils"
 # TensorFlow's converter calls these, and LiteRT brings the same code.
 _FROM_LITERT = {
     "analyzer_wrapper._pywrap_analyzer_wrapper": "_pywrap_analyzer_wrapper",
@@ -42,6 +43,9 @@ def hide_own_libraries() -> None:
 
 def stand_in_for_left_out_modules() -> None:
     sys.modules.update({name: ModuleType(name) for name in _LEFT_OUT})
+    # The quantiser imports this for a step that we do not take, by a path that freezing breaks.
+    unused = sys.modules[_UNUSED_BY_QUANTISER] = ModuleType(_UNUSED_BY_QUANTISER)
+    vars(unused).update(extract_raw_data_from_model=None, has_external_data=None)
     for theirs, lent in _FROM_LITERT.items():
         module = ModuleType(f"tensorflow.lite.python.{theirs}")
         vars(module)["__getattr__"] = partial(borrow, lent)

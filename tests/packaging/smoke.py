@@ -157,6 +157,15 @@ def check_testing(app):
     assert json.loads(verdict)["recommended"] == "theirs.onnx", verdict
 
 
+def check_studies(app):
+    app("audit", "photos", "--map", "--no-download", "--out", "audit")
+    app("explain", "first", "--model", "clean", "--test", "jpeg@3")
+    app("calibration", "first")
+    assert json.loads(app("diagnose", "photos", "photos", "--json"))["condition"] == "clean"
+    app("fix", "second", "--model", "pca-denoised", "--against", "fog@3")
+    app("extend", "first", "--test", "attack=8")
+
+
 def check_exports(app):
     for name in ("small.onnx", "small.tflite"):
         assert "in int8" in app("export", "first", "--model", "clean", "--out", name, "--int8")
@@ -212,7 +221,14 @@ def main(installation):
         save_samples(app.scratch)
         with model_hub((app.scratch / "model.safetensors").read_bytes()) as address:
             app.environment |= {"HF_ENDPOINT": address, "NO_PROXY": "127.0.0.1"}
-            for check in (check_data, check_training, check_testing, check_exports, check_window):
+            for check in (
+                check_data,
+                check_training,
+                check_testing,
+                check_exports,
+                check_studies,
+                check_window,
+            ):
                 check(app)
     changed = changed_times(installation).items() ^ before.items()
     assert not changed, f"The app wrote inside its installation: {changed}"
