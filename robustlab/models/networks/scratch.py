@@ -10,7 +10,6 @@ import numpy as np
 
 from robustlab.corruptions import Augmentation, Condition
 from robustlab.images import Labels, Pixels
-from robustlab.models.classifier import chunks
 from robustlab.models.device import FULL, Device, is_out_of_memory
 from robustlab.models.networks.layout import choose_layout
 from robustlab.models.networks.muon import Muon
@@ -19,7 +18,7 @@ from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.training.batches import ImportanceSampler, Indices, TrainingBatch, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
-from robustlab.models.training.loop import fit
+from robustlab.models.training.loop import chosen_outputs, fit
 from robustlab.models.training.schedule import choose_schedule
 from robustlab.progress import Notice, Progress
 
@@ -86,12 +85,7 @@ def _train(
     _reset(network, random, (_PHOTO_DECAY if is_photo else _DECAY) if is_fast else None)
 
     def validate() -> Labels:
-        images, labels = job.monitored
-        predicted = np.empty_like(labels)
-        for rows in chunks(len(images), job.task.spec.shape):
-            progress.check()
-            predicted[rows] = network.logits(images[rows]).argmax(axis=1)
-        return predicted
+        return chosen_outputs(network.model, job.monitored[0], job.task.spec.shape, progress)
 
     sampler = ImportanceSampler(len(job.train), random, skips_settled=is_fast and not is_photo)
     with closing(_batches(recipe, job, schedule, sampler, network.device)) as batches:

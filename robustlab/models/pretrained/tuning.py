@@ -8,13 +8,12 @@ import keras
 import numpy as np
 
 from robustlab.images import Labels
-from robustlab.models.classifier import chunks
-from robustlab.models.device import Device, predict
+from robustlab.models.device import Device
 from robustlab.models.pretrained.classifier import PretrainedClassifier
 from robustlab.models.training.batches import ImportanceSampler, feed
 from robustlab.models.training.history import Schedule, TrainingRecord
 from robustlab.models.training.job import TrainingJob
-from robustlab.models.training.loop import Learner, fit
+from robustlab.models.training.loop import Learner, chosen_outputs, fit
 from robustlab.progress import Progress
 
 _IMAGES_SHOWN = {"quick": 1000, "standard": 3000, "thorough": 8000}
@@ -37,12 +36,7 @@ def fine_tune(
     )
 
     def validate() -> Labels:
-        images, labels = job.monitored
-        predicted = np.empty_like(labels)
-        for rows in chunks(len(images), start.inner_shape):
-            progress.check()
-            predicted[rows] = predict(learner, images[rows].astype(np.float32)).argmax(axis=1)
-        return predicted
+        return chosen_outputs(learner, job.monitored[0], start.inner_shape, progress)
 
     random = np.random.default_rng(job.seed)
     sampler = ImportanceSampler(len(job.train), random, skips_settled=False)

@@ -7,8 +7,9 @@ from typing import Any
 import keras
 import numpy as np
 
-from robustlab.images import Labels
-from robustlab.models.classifier import softmax
+from robustlab.images import Labels, Pixels, Shape
+from robustlab.models.classifier import chunks, softmax
+from robustlab.models.device import predict
 from robustlab.models.training.batches import TrainingBatch
 from robustlab.models.training.history import Diverged, Schedule, TrainingPoint
 from robustlab.models.training.job import TrainingJob
@@ -85,6 +86,15 @@ def fit(
             progress.emit(point)
             recent.clear()
     return tuple(history)
+
+
+def chosen_outputs(learner: Learner, images: Pixels, shape: Shape, progress: Progress) -> Labels:
+    """`shape` is the largest that an image takes inside the learner."""
+    chosen = np.empty(len(images), np.int64)
+    for rows in chunks(len(images), shape):
+        progress.check()
+        chosen[rows] = predict(learner, images[rows].astype(np.float32, copy=False)).argmax(axis=1)
+    return chosen
 
 
 def _ends_a_part(step: int, steps: int, parts: int) -> bool:

@@ -11,8 +11,7 @@ import keras
 import numpy as np
 
 from robustlab.images import Labels, Pixels
-from robustlab.models.classifier import chunks
-from robustlab.models.device import Device, predict
+from robustlab.models.device import Device
 from robustlab.models.examples import Task
 from robustlab.models.export.imported import through_imported
 from robustlab.models.files.classifier import ImportedClassifier, RunningModel
@@ -20,7 +19,7 @@ from robustlab.models.files.vetting import check_model_file
 from robustlab.models.training.batches import ImportanceSampler, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
-from robustlab.models.training.loop import Learner, fit
+from robustlab.models.training.loop import Learner, chosen_outputs, fit
 from robustlab.progress import Notice, Progress
 
 # Time goes with the pixels shown: this is four epochs of CIFAR-10, or 3,600 photos of 224 px.
@@ -49,11 +48,7 @@ def tune_imported(
     learner = Learner(pixels, keras.ops.log(through_imported(start, pixels) + tiny))
 
     def predicted(images: Pixels) -> Labels:
-        labels = np.empty(len(images), np.int64)
-        for rows in chunks(len(images), shape):
-            progress.check()
-            labels[rows] = predict(learner, images[rows].astype(np.float32)).argmax(axis=1)
-        return labels
+        return chosen_outputs(learner, images, shape, progress)
 
     def train(schedule: Schedule) -> tuple[TrainingPoint, ...]:
         # Nothing is known of the layers' scales, and LAMB steps by each.
