@@ -37,6 +37,14 @@ class Preferences:
         self._store("theme", mode)
 
     @property
+    def cpu_only(self) -> bool:
+        return self._text("device") == "cpu"
+
+    @cpu_only.setter
+    def cpu_only(self, is_on: bool) -> None:
+        self._store("device", "cpu" if is_on else "auto")
+
+    @property
     def folder(self) -> Path:
         """Where file dialogs start."""
         return Path(self._text("folder") or Path.home())

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -23,6 +25,7 @@ from robustlab.cli import (
     figures,
     fix,
     inspect,
+    options,
     predict,
     report,
     run,
@@ -50,6 +53,7 @@ app = typer.Typer(
 def start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    cpu: options.Cpu = False,
 ) -> None:
     """Find out what breaks your image classifier, how badly, and what fixes it.
 
@@ -58,11 +62,13 @@ def start(
     if version:
         typer.echo(f"RobustLab {__version__}")
         raise typer.Exit
+    options.heed_cpu(cpu)
     if context.invoked_subcommand is None:
         raise typer.Exit(context.obj(None))
 
 
 @app.command("open")
+@options.with_cpu_option
 def open_path(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(help="Data, a study file or a run's folder.")],
@@ -76,6 +82,7 @@ def open_path(
     raise typer.Exit(context.obj(path))
 
 
+_WITHOUT_MODELS = (inspect.inspect, corrupt.corrupt, calibration.calibration)
 for command in (
     test.test,
     run.run,
@@ -95,13 +102,15 @@ for command in (
     export.export,
     doctor.doctor,
 ):
-    app.command()(command)
+    app.command()(command if command in _WITHOUT_MODELS else options.with_cpu_option(command))
 
 
 def main(open_window: OpenWindow, arguments: list[str] | None = None) -> None:
     """Run one command and exit. A user's mistake gives a message and no traceback."""
     # NumPy's idle threads otherwise spin on the cores that TensorFlow needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "8")
+    # Python would spend a second on its way out, looking for garbage among TensorFlow's objects.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # By lines, so that a closed pipe is met where typer handles it and not at exit.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)

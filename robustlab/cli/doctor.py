@@ -13,6 +13,7 @@ from robustlab.progress import Progress
 def doctor() -> None:
     """Report versions, the device that trains, and where things are kept."""
     from robustlab.models.device import start_keras
+    from robustlab.models.files.formats.onnx_session import offered_device
     from robustlab.study.runs.versions import library_versions
 
     def show(label: str, value: object) -> None:
@@ -28,6 +29,7 @@ def doctor() -> None:
     show("device", device.name)
     if device.reason:
         show("why no GPU", device.reason)
+    show("device for ONNX models", offered_device())
 
 
 def _described(folder: Path) -> str:

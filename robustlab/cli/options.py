@@ -1,6 +1,9 @@
 """Options that several commands share."""
 
 import re
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, get_annotations, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -45,6 +48,7 @@ Decisions = Annotated[
     str | None,
     typer.Option(metavar="FILE.csv", help="A review's labels to change and images to leave out."),
 ]
+Cpu = Annotated[bool, typer.Option("--cpu", help="Compute on the CPU, even if there is a GPU.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 MovedData = Annotated[
@@ -54,6 +58,26 @@ ModelName = Annotated[str, typer.Option("--model", metavar="NAME", help="One of 
 ModelSeed = Annotated[
     int | None, typer.Option("--seed", help="Which repeat of the model. [default: the first]")
 ]
+
+
+def with_cpu_option(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(*, cpu: bool, **others: Any) -> None:
+        heed_cpu(cpu)
+        command(**others)
+
+    own = signature(command)
+    added = Parameter("cpu", Parameter.KEYWORD_ONLY, default=False, annotation=Cpu)
+    vars(run)["__signature__"] = own.replace(parameters=[*own.parameters.values(), added])
+    run.__annotations__ = {**get_annotations(command), "cpu": Cpu}
+    return run
+
+
+def heed_cpu(is_given: bool) -> None:
+    if is_given:
+        from robustlab.models.device import use_cpu
+
+        use_cpu()
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -2,19 +2,27 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
+from textwrap import shorten
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from robustlab.errors import RobustLabError
-from robustlab.progress import Event, Progress
+from robustlab.models.memory import Room
+from robustlab.models.memory import is_out_of_memory as is_out_of_memory
+from robustlab.models.memory import out_of_memory_explained as out_of_memory_explained
+from robustlab.progress import Event, Notice, Progress
 
 FULL, HALF = "float32", "mixed_bfloat16"
 # NVIDIA's cards compute in bfloat16 from this compute capability on.
 _AMPERE = (8, 0)
+DEVICE_VARIABLE = "ROBUSTLAB_DEVICE"
+_CPU, _CHOSEN = "cpu:0", "The CPU was chosen."
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +33,9 @@ class Device(Event):
     """Why no GPU is in use."""
     training_precision: str = FULL
     """A Keras dtype policy. Scoring is in full precision everywhere."""
+    has_failed_gpu: bool = False
+    shuns_gpu: bool = False
+    """Keras can see a GPU, and must be kept from taking it."""
 
     @property
     def is_gpu(self) -> bool:
@@ -39,7 +50,25 @@ class Device(Event):
         """Keras takes a GPU by itself, so only the CPU has to be asked for."""
         import keras
 
-        return nullcontext() if self.is_gpu else keras.device("cpu:0")
+        _keep_thread_on(self)
+        return nullcontext() if self.is_gpu else keras.device(_CPU)
+
+
+_announced: set[Device] = set()
+_rooms: WeakKeyDictionary[Any, Room] = WeakKeyDictionary()
+_thread = threading.local()
+
+
+def use_cpu(chosen: bool = True) -> None:
+    """Leave the GPU alone. TensorFlow heeds this only if RobustLab has not started it yet."""
+    os.environ[DEVICE_VARIABLE] = "cpu" if chosen else "auto"
+
+
+def is_cpu_chosen() -> bool:
+    choice = os.environ.get(DEVICE_VARIABLE) or "auto"
+    if choice.lower() not in ("auto", "cpu"):
+        raise RobustLabError(f"{DEVICE_VARIABLE} is 'auto' or 'cpu', not '{choice}'.")
+    return choice.lower() == "cpu"
 
 
 def start_keras(progress: Progress) -> Device:
@@ -47,6 +76,10 @@ def start_keras(progress: Progress) -> Device:
     if "keras" not in sys.modules:
         progress.update("Starting TensorFlow")
     device = _start()
+    _keep_thread_on(device)
+    if device.has_failed_gpu and device not in _announced:
+        _announced.add(device)
+        progress.emit(Notice(f"{device.reason} Networks run on the CPU instead."))
     progress.emit(device)
     progress.check()
     return device
@@ -56,30 +89,21 @@ def predict(model: Any, batch: Any) -> Any:
     """A Keras model's only output for a batch. Every prediction by Keras goes through here."""
     import keras
 
-    # For one image, oneDNN on AVX2 falls back to a convolution that is hundreds of times slower.
-    padded = batch.repeat(2, axis=0) if len(batch) == 1 else batch
-    return keras.tree.flatten(model.predict_on_batch(padded))[0][: len(batch)]
+    device = _start()
+    _keep_thread_on(device)
+    room = _rooms.setdefault(model, Room(on_gpu=device.is_gpu))
+
+    def compute(images: Any) -> Any:
+        # For one image, oneDNN on AVX2 falls back to a convolution hundreds of times slower.
+        padded = images.repeat(2, axis=0) if len(images) == 1 else images
+        with keras.device(_CPU) if device.is_gpu and not room.on_gpu else nullcontext():
+            return keras.tree.flatten(model.predict_on_batch(padded))[0][: len(images)]
+
+    return room.run(compute, batch)
 
 
-def is_out_of_memory(error: Exception) -> bool:
-    """Keras has no one error for this: TensorFlow names it in the type, JAX in the message."""
-    if type(error).__name__ in ("ResourceExhaustedError", "MemoryError"):
-        return True
-    # The second is what TensorFlow says when a GPU has no room even for the inputs.
-    return any(sign in str(error) for sign in ("RESOURCE_EXHAUSTED", "Dst tensor is not init"))
-
-
-@contextmanager
-def out_of_memory_explained() -> Iterator[None]:
-    """For work that has no smaller form left to try."""
-    try:
-        yield
-    except Exception as error:
-        if not is_out_of_memory(error):
-            raise
-        raise RobustLabError(
-            "There is not enough memory. Close other programs, or choose a smaller working size."
-        ) from error
+def first_words(error: Exception) -> str:
+    return shorten(getattr(error, "message", None) or str(error), 160, placeholder=" …")
 
 
 @cache
@@ -94,8 +118,9 @@ def _start() -> Device:
 
         if keras.backend.backend() == "tensorflow":
             return _set_up_tensorflow()
-        on_gpu = any(name.startswith("gpu") for name in keras.distribution.list_devices())
-        return Device("GPU") if on_gpu else Device("CPU", "The Keras backend sees no GPU.")
+        if not any(name.startswith("gpu") for name in keras.distribution.list_devices()):
+            return Device("CPU", "The Keras backend sees no GPU.")
+        return Device("CPU", _CHOSEN, shuns_gpu=True) if is_cpu_chosen() else Device("GPU")
 
 
 def _set_up_tensorflow() -> Device:
@@ -103,16 +128,54 @@ def _set_up_tensorflow() -> Device:
 
     tf.get_logger().setLevel("ERROR")
     gpus = tf.config.list_physical_devices("GPU")
+    if is_cpu_chosen():
+        return _beside_gpu(_CHOSEN) if gpus else Device("CPU", _CHOSEN)
     if not gpus:
         return Device("CPU", _why_no_gpu())
-    for gpu in gpus:
-        tf.config.experimental.set_memory_growth(gpu, True)
+    # Too late, in a program that has used TensorFlow by itself.
+    with suppress(RuntimeError):
+        for gpu in gpus:
+            tf.config.experimental.set_memory_growth(gpu, True)
     # Without this, a GPU sums in varying order and the same seed gives other numbers.
     tf.config.experimental.enable_op_determinism()
     tf.config.experimental.enable_tensor_float_32_execution(False)
-    details = tf.config.experimental.get_device_details(gpus[0])
+    try:
+        details = tf.config.experimental.get_device_details(gpus[0])
+        _try_gpu()
+    except Exception as error:
+        reason = f"TensorFlow lists a GPU but cannot use it ({first_words(error)})."
+        return replace(_beside_gpu(reason), has_failed_gpu=True)
     precision = HALF if details.get("compute_capability", (0, 0)) >= _AMPERE else FULL
     return Device(f"GPU {details.get('device_name', '')}".strip(), training_precision=precision)
+
+
+def _try_gpu() -> None:
+    """Each step needs another library: cuDNN, cuBLAS, and the compiler of small kernels."""
+    import tensorflow as tf
+
+    with tf.device("GPU:0"):
+        maps = tf.nn.conv2d(tf.ones((2, 8, 8, 4)), tf.ones((3, 3, 4, 4)), 1, "SAME")
+        tf.pow(tf.sqrt(maps @ tf.ones((4, 4))), 0.9).numpy()
+
+
+def _beside_gpu(reason: str) -> Device:
+    """TensorFlow lets a GPU be hidden only until it has computed something."""
+    import tensorflow as tf
+
+    try:
+        tf.config.set_visible_devices([], "GPU")
+    except RuntimeError:
+        return Device("CPU", reason, shuns_gpu=True)
+    return Device("CPU", reason)
+
+
+def _keep_thread_on(device: Device) -> None:
+    """Keras's choice of device holds for one thread. This one is never taken back."""
+    if device.shuns_gpu and not hasattr(_thread, "scope"):
+        import keras
+
+        _thread.scope = keras.device(_CPU)
+        _thread.scope.__enter__()
 
 
 def _why_no_gpu() -> str:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from robustlab.data.images.sizing import padding
 from robustlab.images import Floats, Image, Labels
 from robustlab.models.classifier import Classifier, Exportable
-from robustlab.models.device import out_of_memory_explained
 from robustlab.models.files.classifier import ImportedClassifier
+from robustlab.models.memory import out_of_memory_explained
 from robustlab.models.model import Model
 from robustlab.models.preprocessing import Preprocessing
 

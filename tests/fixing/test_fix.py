@@ -14,10 +14,10 @@ from robustlab.analysis import Results, verdict
 from robustlab.analysis.field import on_field
 from robustlab.corruptions import CLEAN, Augmentation, Condition, covers
 from robustlab.fixing.weak_spots import as_ranges, spanning
-from robustlab.models.device import start_keras
+from robustlab.models.device import Device, start_keras
 from robustlab.models.files.options import ModelOptions
 from robustlab.models.tuning.recipe import TunedRecipe
-from robustlab.progress import Progress
+from robustlab.progress import Notice, Progress
 from robustlab.study import load_study, open_run, save_study
 from robustlab.study.runner import make_model
 from robustlab.study.testing import file_recipe
@@ -166,6 +166,30 @@ def test_fine_tuning_that_does_harm_starts_again_gently(keras_file, trained, mon
     recipe = TunedRecipe(name="tuned", tunes="theirs")
     model, record = tune(recipe, original, run, dataset, 0, Progress())
     assert "made again" in record.notes[-1]
+    predicted = model.probabilities(dataset.images, Progress()).argmax(axis=1)
+    assert np.mean(predicted == dataset.labels) > 0.9
+
+
+def test_fine_tuning_with_no_room_on_a_gpu_moves_to_the_cpu(keras_file, trained, monkeypatch):
+    import keras
+    from tensorflow.python.eager.context import context
+
+    def cramped(*arguments, train=keras.Model.train_on_batch, **named):
+        if "CPU" not in context().device_name:
+            raise RuntimeError("RESOURCE_EXHAUSTED")
+        return train(*arguments, **named)
+
+    monkeypatch.setattr(keras.Model, "train_on_batch", cramped)
+    monkeypatch.setattr("robustlab.models.device._start", lambda: Device("GPU Test"))
+    (run, dataset), events = trained, []
+    study = run.study.changed(training={"epochs": 1})
+    theirs = file_recipe(keras_file, ModelOptions(scaling="-1..1", channels="bgr"))
+    original, _ = make_model(theirs, study, dataset, 0, Progress())
+    run = replace(run, manifest=run.manifest.model_copy(update={"study": study}))
+    recipe = TunedRecipe(name="tuned", tunes="theirs")
+    model, record = tune(recipe, original, run, dataset, 0, Progress(events.append))
+    assert Notice("The GPU Test ran out of memory; training 'tuned' on the CPU instead.") in events
+    assert (record.device, record.schedule.batch_size) == ("CPU", 16)
     predicted = model.probabilities(dataset.images, Progress()).argmax(axis=1)
     assert np.mean(predicted == dataset.labels) > 0.9
 

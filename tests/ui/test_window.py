@@ -15,12 +15,14 @@ from PySide6.QtWidgets import (
     QSlider,
 )
 
+from robustlab.models.device import DEVICE_VARIABLE, is_cpu_chosen
 from robustlab.study import example_folder
 from tests.ui.driving import drop, pick, saved_run, visit, write_class_folders
 from ui.dialogs import choose
 from ui.pages import PAGES
 from ui.preferences import Preferences
 from ui.shell.log import LogDialog, start_log
+from ui.shell.menus import Menus
 from ui.shell.window import MainWindow
 from ui.theme import DARK, theme
 from ui.widgets.text import tooltip
@@ -181,3 +183,11 @@ def test_the_first_window_leaves_room_for_its_frame(state):
     first = MainWindow(state)
     assert first.height() <= first.screen().availableGeometry().height() - 30
     first.deleteLater()
+
+
+def test_the_choice_of_the_cpu_is_remembered(window, state, monkeypatch):
+    monkeypatch.setenv(DEVICE_VARIABLE, "auto")
+    window.menus.actions["Use the CPU only"].trigger()
+    assert is_cpu_chosen()
+    monkeypatch.setenv(DEVICE_VARIABLE, "auto")
+    assert Menus(window, state).actions["Use the CPU only"].isChecked() and is_cpu_chosen()

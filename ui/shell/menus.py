@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 from robustlab import __version__
 from robustlab.files import file_name
 from robustlab.folders import user_folder
+from robustlab.models.device import is_cpu_chosen, use_cpu
 from robustlab.study import Run, save_study
 from robustlab.study.exporting import why_not_exportable
 
@@ -65,6 +66,12 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "&Add a model file to the run…", partial(add_model_file, window, state))
         self._add(menu, "Show the run's &folder", self._show_run)
+        menu.addSeparator()
+        if Preferences().cpu_only:
+            use_cpu()
+        self._cpu = self._add(menu, "&Use the CPU only", self._choose_device)
+        self._cpu.setCheckable(True)
+        self._cpu.setChecked(is_cpu_chosen())
 
     def _fill_view(self, menu: QMenu) -> None:
         for number, page in enumerate(PAGES):
@@ -124,6 +131,12 @@ class Menus(QObject):
     def _show_run(self) -> None:
         if run := self._state.runs.current:
             show_folder(run.folder)
+
+    def _choose_device(self) -> None:
+        Preferences().cpu_only = is_chosen = self._cpu.isChecked()
+        use_cpu(is_chosen)
+        if self._state.trainer.device:
+            self._state.messages.info("Networks will follow this from RobustLab's next start.")
 
     def _set_theme(self, mode: Mode) -> None:
         theme().set_mode(mode)

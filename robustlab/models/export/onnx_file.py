@@ -16,7 +16,7 @@ from robustlab.images import Floats
 from robustlab.models.export.conversion import INPUT, OUTPUT, Scheme, traced
 from robustlab.models.export.description import Description
 from robustlab.models.files.formats.conventions import DESCRIPTION
-from robustlab.models.files.formats.onnx_file import import_onnxruntime
+from robustlab.models.files.formats.onnx_session import import_onnxruntime
 
 _OPSET = 18
 _IMAGES_AT_ONCE = 8

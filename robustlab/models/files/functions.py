@@ -20,6 +20,7 @@ from robustlab.models.files.metadata import ZERO_TO_255, Metadata
 from robustlab.models.files.objects import ModelObject, as_array, checked_scores, described
 from robustlab.models.files.options import ModelOptions
 from robustlab.models.files.signature import Signature, Unusable
+from robustlab.models.memory import Room
 from robustlab.models.preprocessing import Preprocessing
 from robustlab.models.settling.classes import matches
 
@@ -63,14 +64,14 @@ def wrapped_function(
     options = options.model_copy(update={"resize": resize})
     sized = Preprocessing(shape=(*(options.size or (1, 1)), channels), resize=resize)
 
-    def tried(images: Images, _: object) -> NDArray[Any]:
+    def tried(images: Images) -> NDArray[Any]:
         given = call(sized.resized(images).astype(np.uint8))
         are_labels = (output := as_array(given)).shape == (len(images),)
         return output if are_labels else checked_scores(given, len(images))
 
     try:
         with function.blamed():
-            first = np.array(by_shape(photos, tried))
+            first = np.array(by_shape(photos, lambda images, _: Room().run(tried, images)))
     except RobustLabError as error:
         if channels == 3:
             raise

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from robustlab.models.files.metadata import Metadata
 from robustlab.models.files.signature import Signature, Unusable
 from robustlab.models.files.statistics import InputStatistics
 from robustlab.models.files.vetting import Runtime
+from robustlab.models.memory import Room
 from robustlab.progress import Progress
 
 # Stands for the logarithm of zero.
@@ -36,9 +38,13 @@ class ModelObject:
         return self.network is not None
 
     def start(self, progress: Progress) -> Runtime:
-        if self.uses_keras:
-            start_keras(progress)
-        return lambda batch: checked_scores(self.call(batch), len(batch))
+        def scores(batch: NDArray[Any]) -> NDArray[np.float64]:
+            return checked_scores(self.call(batch), len(batch))
+
+        if not self.uses_keras:
+            return partial(Room().run, scores)
+        start_keras(progress)
+        return scores
 
     def first_normalisation(self) -> InputStatistics | None:
         from robustlab.models.files.formats.keras_input import first_normalisation

@@ -54,7 +54,7 @@ class ForeignRecipe(Recipe):
         sample = Sample(job.task, photos, labels, keys, examples.class_order)
         settled = settle(running, options, sample, progress)
         record = TrainingRecord(
-            device=start_keras(progress).name if model.uses_keras else "CPU",
+            device=start_keras(progress).name if model.uses_keras else _device_of(model),
             extra_classes=settled.interface.outputs.extra_classes,
             source=self.source(),
             provenance=settled.provenance,
@@ -67,6 +67,11 @@ class ForeignRecipe(Recipe):
 
     def describe(self, training: Training) -> str:
         return "trained elsewhere"
+
+
+def _device_of(model: "ForeignModel") -> str:
+    """Where a function computes is its own affair."""
+    return getattr(model, "device", "CPU")
 
 
 @register

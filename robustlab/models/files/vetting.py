@@ -21,6 +21,7 @@ from robustlab.models.files.metadata import ZERO_TO_255, Metadata, combined
 from robustlab.models.files.sidecars import read_sidecars
 from robustlab.models.files.signature import Signature, Unusable
 from robustlab.models.files.statistics import InputStatistics
+from robustlab.models.memory import is_out_of_memory
 from robustlab.progress import Progress
 
 RUNNABLE_SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)
@@ -47,6 +48,11 @@ class VettedFile:
     def network(self) -> Any:
         """The Keras model of a Keras file that has been started; None for other formats."""
         return getattr(self._loader, "network", None)
+
+    @property
+    def device(self) -> str:
+        """Where a file that does not use Keras runs, once it has been started."""
+        return getattr(self._loader, "device", "CPU")
 
     @cached_property
     def digest(self) -> str:
@@ -81,6 +87,8 @@ class VettedFile:
         except Unusable as error:
             raise RobustLabError(f"{self.name} {error}.") from error
         except Exception as error:
+            if is_out_of_memory(error):
+                raise MemoryError from error
             cause = " ".join(str(error).split())[:300]
             raise RobustLabError(f"{self.name} is damaged or cannot run here: {cause}") from error
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -16,6 +16,7 @@ from robustlab.models.examples import Task
 from robustlab.models.export.imported import through_imported
 from robustlab.models.files.classifier import ImportedClassifier, RunningModel
 from robustlab.models.files.vetting import check_model_file
+from robustlab.models.retrying import until_it_fits
 from robustlab.models.training.batches import ImportanceSampler, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
@@ -36,38 +37,54 @@ _MOMENTUM = 0.9
 _KEPT = 0.2
 
 
+class _Attempt(NamedTuple):
+    network: Any
+    history: tuple[TrainingPoint, ...]
+    did_harm: bool
+
+
 def tune_imported(
     start: ImportedClassifier, job: TrainingJob, device: Device, progress: Progress
 ) -> tuple[ImportedClassifier, TrainingRecord]:
-    """It changes the weights of `start`."""
+    """It may change the weights of `start`."""
     progress.update(job.stage)
-    job, network = _for_model(job, start), start.running.model.network
-    shape, schedule = start.preprocessing.shape, _choose_schedule(job, network)
-    _unfreeze(network, with_statistics=schedule.batch_size > _SMALLEST_BATCH)
-    pixels, tiny = keras.Input(shape), np.finfo(np.float32).tiny
-    learner = Learner(pixels, keras.ops.log(through_imported(start, pixels) + tiny))
+    job, original = _for_model(job, start), start.running.model.network
+    shape, weights, first = start.preprocessing.shape, original.get_weights(), device
 
-    def predicted(images: Pixels) -> Labels:
-        return chosen_outputs(learner, images, shape, progress)
+    def attempt(device: Device, schedule: Schedule) -> _Attempt:
+        original.set_weights(weights)
+        # Weights stay on the device where they were made.
+        own = start if device == first else replace(start, running=_as_file(original, progress))
+        network = own.running.model.network
+        _unfreeze(network, with_statistics=schedule.batch_size > _SMALLEST_BATCH)
+        pixels, tiny = keras.Input(shape), np.finfo(np.float32).tiny
+        learner = Learner(pixels, keras.ops.log(through_imported(own, pixels) + tiny))
 
-    def train(schedule: Schedule) -> tuple[TrainingPoint, ...]:
+        def predicted(images: Pixels = job.monitored[0]) -> Labels:
+            return chosen_outputs(learner, images, shape, progress)
+
+        before = np.count_nonzero(predicted(clean) == labels)
         # Nothing is known of the layers' scales, and LAMB steps by each.
         learner.prepare(keras.optimizers.Lamb())
         random, size = np.random.default_rng(job.seed), schedule.batch_size
         sampler = ImportanceSampler(len(job.train), random, skips_settled=False)
         with closing(feed(job, job.draw, sampler, size, device.loader_threads)) as drawn:
-            return fit(learner, drawn, lambda: predicted(job.monitored[0]), job, schedule, progress)
+            history = fit(learner, drawn, predicted, job, schedule, progress)
+        lost = before - np.count_nonzero(predicted(clean) == labels)
+        did_harm = lost > max(_HARMFUL_LOSS * before, _CHANCE_MISTAKES)
+        return _Attempt(network, history, bool(did_harm))
+
+    def train(device: Device, schedule: Schedule) -> tuple[_Attempt, Device, Schedule]:
+        return until_it_fits(attempt, job.recipe.name, device, lambda _: schedule, progress)
 
     clean, labels = replace(job, recipe=job.recipe.model_copy(update={"augment": ()})).monitored
-    weights, before = network.get_weights(), np.count_nonzero(predicted(clean) == labels)
-    history, notes = train(schedule), job.weighting_notes
-    lost = before - np.count_nonzero(predicted(clean) == labels)
-    if lost > max(_HARMFUL_LOSS * before, _CHANCE_MISTAKES) and not job.training.learning_rate:
+    tried, device, schedule = train(device, _choose_schedule(job, original))
+    notes = job.weighting_notes
+    if tried.did_harm and not job.training.learning_rate:
         progress.emit(Notice(f"{job.recipe.name}: {_RETRIED}"))
-        network.set_weights(weights)
-        schedule = replace(schedule, learning_rate=schedule.learning_rate / _GENTLER)
-        history, notes = train(schedule), (*notes, _RETRIED)
-    tuned = network.get_weights()
+        gentler = replace(schedule, learning_rate=schedule.learning_rate / _GENTLER)
+        (tried, device, schedule), notes = train(device, gentler), (*notes, _RETRIED)
+    network, tuned = tried.network, tried.network.get_weights()
     network.set_weights(
         [new + _KEPT * (old - new) for old, new in zip(weights, tuned, strict=True)]
     )
@@ -75,11 +92,12 @@ def tune_imported(
         device=device.name,
         schedule=schedule,
         parameters=network.count_params(),
-        history=history,
+        history=tried.history,
         extra_classes=start.extra_classes,
         notes=notes,
     )
-    return ImportedClassifier(_as_file(network, progress), start.interface), record
+    with device.in_use():
+        return ImportedClassifier(_as_file(network, progress), start.interface), record
 
 
 def _for_model(job: TrainingJob, start: ImportedClassifier) -> TrainingJob:

@@ -1,8 +1,8 @@
 """Reading and running an .onnx file."""
 
 import ast
-import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from robustlab.models.files.formats import onnx_graph
 from robustlab.models.files.formats.conventions import DESCRIPTION, robustlab_export, ultralytics
 from robustlab.models.files.formats.loader import Runtime
+from robustlab.models.files.formats.onnx_session import Session, open_session
 from robustlab.models.files.formats.onnx_vetting import vetted_model
 from robustlab.models.files.metadata import MINUS_ONE_TO_ONE, ZERO_TO_255, ZERO_TO_ONE, Metadata
 from robustlab.models.files.signature import Length, Signature, Unusable, count_scores, one_input
@@ -29,13 +30,13 @@ _PIXEL_RANGES = {
     "normalized_0_1": ZERO_TO_ONE,
     "normalized_1_1": MINUS_ONE_TO_ONE,
 }
-_FATAL_ONLY = 4
 
 
 class OnnxFile:
     def __init__(self, content: bytes, path: Path) -> None:
         model, self.content = vetted_model(content, path)
         graph = model.graph
+        self._session: Session | None = None
         self._properties = {entry.key.lower(): entry.value for entry in model.metadata_props}
         self._stated = self._ultralytics()
         self._labels = onnx_graph.class_labels(graph)
@@ -51,6 +52,10 @@ class OnnxFile:
             dtype=onnx.helper.tensor_dtype_to_np_dtype(image.type.tensor_type.elem_type).name,
             outputs=count_scores(_lengths(scores)[1:]) or len(self._labels or ()) or None,
         )
+
+    @property
+    def device(self) -> str:
+        return self._session.device if self._session else "CPU"
 
     def metadata(self) -> Iterator[Metadata]:
         if ours := self._properties.get(DESCRIPTION):
@@ -73,16 +78,15 @@ class OnnxFile:
             _drop_maps(model.graph)
             content = model.SerializeToString()
         progress.check()
-        session = _session(content)
+        self._session = Session(content, progress, can_split=not self.signature.batch)
+        return partial(self._session.run, self._scored)
+
+    def _scored(self, session: Any, batch: NDArray[Any]) -> Any:
         if not (self._label and self._labels and len(self._labels) == self.signature.outputs):
-            return lambda batch: session.run([self._scores], {self._image: batch})[0]
+            return session.run([self._scores], {self._image: batch})[0]
         places = {label: place for place, label in enumerate(self._labels)}
-
-        def run(batch: NDArray[Any]) -> NDArray[Any]:
-            scores, labels = session.run([self._scores, self._label], {self._image: batch})
-            return _led_by(scores, [places[label] for label in labels.ravel().tolist()])
-
-        return run
+        scores, labels = session.run([self._scores, self._label], {self._image: batch})
+        return _led_by(scores, [places[label] for label in labels.ravel().tolist()])
 
     def first_normalisation(self) -> InputStatistics | None:
         model = onnx.load_model_from_string(self.content)
@@ -93,7 +97,7 @@ class OnnxFile:
         last = next((at for at, node in enumerate(graph.node) if value in node.output), -1)
         del graph.node[last + 1 :], graph.output[:]
         graph.output.add().name = value
-        session = _session(model.SerializeToString())
+        session = open_session(model.SerializeToString())
         return InputStatistics(
             mean,
             variance,
@@ -109,24 +113,6 @@ class OnnxFile:
             return ultralytics(properties, _SOURCE)
         except (ValueError, SyntaxError, TypeError):
             return Metadata.ignoring(_SOURCE, "its names or imgsz are not in the usual form")
-
-
-def import_onnxruntime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
-
-
-def _session(content: bytes) -> Any:
-    onnxruntime = import_onnxruntime()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = _FATAL_ONLY
-    # Otherwise the runtime guesses the format, and might read the bytes differently.
-    options.add_session_config_entry("session.load_model_format", "ONNX")
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 
 def _drop_maps(graph: onnx.GraphProto) -> bool:
