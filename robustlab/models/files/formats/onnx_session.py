@@ -53,7 +53,7 @@ class Session:
     def device(self) -> str:
         return _GPUS[self._provider][0] if self._provider and self._room.on_gpu else "CPU"
 
-    def run(self, compute: Compute, batch: NDArray[Any]) -> NDArray[Any]:
+    def run(self, compute: Compute, batch: NDArray[Any]) -> Any:
         return self._room.run(partial(self._computed, compute), batch)
 
     def _computed(self, compute: Compute, batch: NDArray[Any]) -> Any:
