@@ -16,6 +16,8 @@ from robustlab.errors import RobustLabError
 from robustlab.models.memory import Room
 from robustlab.models.memory import is_out_of_memory as is_out_of_memory
 from robustlab.models.memory import out_of_memory_explained as out_of_memory_explained
+from robustlab.models.native_libraries import preload_tensorflow
+from robustlab.models.quick_import import unneeded_extras_hidden
 from robustlab.progress import Event, Notice, Progress
 
 FULL, HALF = "float32", "mixed_bfloat16"
@@ -113,7 +115,9 @@ def _start() -> Device:
     # TensorFlow turns these faster kernels on by itself only for Intel's newer processors.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("MPLBACKEND", "Agg")
-    with native_stderr_silenced():
+    with native_stderr_silenced(), unneeded_extras_hidden():
+        if os.environ["KERAS_BACKEND"] == "tensorflow":
+            preload_tensorflow()
         import keras
 
         if keras.backend.backend() == "tensorflow":
