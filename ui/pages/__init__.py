@@ -32,7 +32,6 @@ PAGES = (
 
 
 def page_class(name: PageName) -> Callable[[AppState], QWidget]:
-    """Imported on first use, so that the window opens sooner."""
     folder = "try_out" if name == "try" else name
     module = import_module(f".{folder}.page", __package__)
     page: Callable[[AppState], QWidget] = getattr(module, f"{name.capitalize()}Page")

@@ -28,7 +28,7 @@ from .progress_strip import ProgressStrip
 from .sidebar import Sidebar
 
 _INFO_SHOWN_MS = 12_000
-_BUILD_PAUSE_MS = 250
+_BUILD_PAUSE_MS = 120
 _FIRST_SIZE = QSize(1400, 860)
 # Its true size is not known until the window is shown.
 _FRAME = QMargins(4, 36, 4, 4)
@@ -67,6 +67,9 @@ class MainWindow(QMainWindow):
     def start(self, path: Path | None = None) -> None:
         """Open on `path`, or on the last run, or on Start if that was only the example."""
         is_newcomer = Preferences().last_run in (None, example_folder())
+        # Before any worker runs, since each file that an import opens would wait for it.
+        for page in PAGES:
+            page_class(page.name)
         self.state.runs.open_last()
         if path:
             open_paths(self, self.state, [path])
@@ -84,8 +87,10 @@ class MainWindow(QMainWindow):
         """One page at a time, so that neither the start nor a first visit waits for them."""
 
         def build() -> None:
-            self._build(PAGES[place].name)
-            self._build_ahead(place + 1)
+            # Beside a busy worker, a page takes several times as long.
+            if is_idle := self.state.is_idle:
+                self._build(PAGES[place].name)
+            self._build_ahead(place + is_idle)
 
         if place < len(PAGES):
             QTimer.singleShot(_BUILD_PAUSE_MS, self, build)

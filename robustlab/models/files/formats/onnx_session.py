@@ -35,7 +35,9 @@ class Session:
     """Several threads may use it at once."""
 
     def __init__(self, content: bytes, progress: Progress, *, can_split: bool = True) -> None:
-        self._cpu, self._provider = open_session(content), _gpu_provider()
+        # Batches of a fixed size are small, and their caller spreads them over the cores.
+        self._cpu = open_session(content, threads=0 if can_split else 1)
+        self._provider = _gpu_provider()
         self._room = Room(on_gpu=self._provider is not None, can_split=can_split)
         self._compared = slice(_IMAGES_COMPARED if can_split else None)
         self._gpu: Any = None
