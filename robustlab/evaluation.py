@@ -98,9 +98,10 @@ def evaluate(
     tests: Iterable[str] | str | None = None,
     out: str | os.PathLike[str] | None = None,
     field: str | os.PathLike[str] | None = None,
+    full: bool = False,
     **options: Any,
 ) -> Evaluation:
-    """Test a classifier under corruptions: by default, all of the profile.
+    """Test a classifier under corruptions: by default the profile, sampled unless `full`.
 
     `model` is a function from uint8 images (N, H, W, C) to scores (N, classes) or labels, a Keras
     model, a scikit-learn classifier or a model file's path. A list or a dict of them is compared
@@ -117,7 +118,8 @@ def evaluate(
     if not recipes:
         raise RobustLabError("There is no model to test.")
     assert dataset.request
-    study = study_of(recipes, dataset.request, [tests] if isinstance(tests, str) else tests)
+    tests = [tests] if isinstance(tests, str) else tests
+    study = study_of(recipes, dataset.request, tests, full=full)
     scratch = None if out else TemporaryDirectory(prefix="robustlab-")
     folder = Path(scratch.name if scratch else out or "").expanduser()
     run = run_with_fields(study, dataset, folder, [Path(field)] if field else [], Progress())

@@ -59,14 +59,21 @@ class Rule:
     def is_on_mean(self) -> bool:
         return self.least is not None and self.condition is None
 
+    def is_in_doubt(self, results: Results) -> bool:
+        """Whether the images that the samples leave out could change the outcome."""
+        if not (self.is_on_mean and results.sample_sizes()):
+            return False
+        means = (mean_score(results, model, _corrupted(results)) for model in results.models)
+        return any(mean and mean.low <= (self.least or 0) / 100 <= mean.high for mean in means)
+
     def checks(self, results: Results) -> Iterator[Check]:
         """A threshold holds for every model, the baseline too."""
         for model in results.models:
             if self.least is None:
                 yield from self._against_baseline(results, model)
                 continue
-            corrupted = [each for each in results.conditions if each.steps]
-            score = mean_score(results, model, [self.condition] if self.condition else corrupted)
+            tests = [self.condition] if self.condition else _corrupted(results)
+            score = mean_score(results, model, tests)
             if score is None:
                 raise RobustLabError(f"“{self.text}” needs a corrupted condition. Add --test.")
             where = situation(self.condition) if self.condition else "over the corrupted conditions"
@@ -90,6 +97,10 @@ class Rule:
                 detail = f"is {points(found.gain)} {side} “{baseline}” ({evidence})"
                 passed = found.gain >= 0 or not found.is_significant
                 yield Check(model, f"{self.text} {where}", passed, detail)
+
+
+def _corrupted(results: Results) -> list[Condition]:
+    return [each for each in results.conditions if each.steps]
 
 
 def junit_xml(checks: Sequence[Check]) -> str:

@@ -65,7 +65,6 @@ def weighted_score(results: Results, model: str, weights: Weights) -> Score | No
     scores = [score for each in weights if (score := metric_score(results, model, each))]
     if not weights or len(scores) < len(weights):
         return None
-    n = min(score.n for score in scores)
     seeds = min(len(score.per_seed) for score in scores)
     means = np.array([*weights.values()]) @ [score.per_seed[:seeds] for score in scores]
-    return Score.over_seeds((n * means).round(7).tolist(), n)
+    return Score.mean_of(scores, [*weights.values()], means.tolist())

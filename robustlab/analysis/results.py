@@ -17,6 +17,7 @@ from robustlab.errors import RobustLabError
 from robustlab.images import Shape
 from robustlab.models.recipe import Recipe, TrainedRecipe
 from robustlab.study.runs.run import UNSCORED, Predictions, Run, TrainedModel
+from robustlab.study.runs.sample import Spread
 
 ALL = "all"
 OTHER = "(other)"
@@ -30,6 +31,8 @@ class Score(Proportion):
     """An accuracy. With repeats it is their mean, and the interval spans all their intervals."""
 
     per_seed: tuple[float, ...] = ()
+    efficiency: float = 1
+    """How many images of a simple random sample each image of a stratified one is worth."""
 
     @property
     def spread(self) -> float | None:
@@ -37,12 +40,20 @@ class Score(Proportion):
         return stdev(self.per_seed) if len(self.per_seed) > 1 else None
 
     @classmethod
-    def over_seeds(cls, counts: Sequence[float], n: int) -> "Score":
-        scores = [Proportion.of(correct, n) for correct in counts]
+    def over_seeds(cls, counts: Sequence[float], n: int, efficiency: float = 1) -> "Score":
+        scores = [Proportion.of(correct, n, efficiency) for correct in counts]
         values = tuple(score.value for score in scores)
-        return cls(
-            fmean(values), min(s.low for s in scores), max(s.high for s in scores), n, values
-        )
+        low, high = min(s.low for s in scores), max(s.high for s in scores)
+        return cls(fmean(values), low, high, n, values, efficiency)
+
+    @classmethod
+    def mean_of(
+        cls, scores: Sequence["Score"], weights: Sequence[float], means: Sequence[float]
+    ) -> "Score":
+        """From each seed's mean. Tests share their images, so it is no more precise than they."""
+        n = min(score.n for score in scores)
+        worth = 1 / sum(w / (s.n * s.efficiency) for w, s in zip(weights, scores, strict=True))
+        return cls.over_seeds([round(n * mean, 7) for mean in means], n, round(worth / n, 9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +118,7 @@ class Results:
         test = self.run.test
         is_field = np.array([source.is_field for source in self.run.dataset.sources])
         chosen = ~is_field[test.sources] if subset == ALL else test.sources == sources[subset]
+        self._is_thinned = without_leaks
         if without_leaks and test.leaked is not None:
             chosen = chosen & ~test.leaked
         # Positions in the run's images; arrays of predictions follow this order.
@@ -227,7 +239,30 @@ class Results:
     def score(self, model: str, condition: Condition) -> Score | None:
         counts = list(self.correct(model, condition).values())
         n = int(np.count_nonzero(self.covered(model, condition))) if counts else 0
-        return Score.over_seeds(counts, n) if n else None
+        return Score.over_seeds(counts, n, self._efficiency(model, condition, n)) if n else None
+
+    def _efficiency(self, model: str, condition: Condition, n: int) -> float:
+        sample = self.model(model).run.sample
+        if n == self.n or not sample or condition.attack or self._is_thinned:
+            return 1
+        covered = self.covered(model, condition)
+        strata = sample.strata[self.indices[covered]]
+        spreads = (Spread.of(right[covered], strata) for right in self.right(model, condition))
+        return min(spread.efficiency(n, self.n) for spread in spreads)
+
+    @remembered
+    def sample_sizes(self, condition: Condition | None = None) -> list[int]:
+        """The distinct numbers of images of the sampled scores, or of that test's, rising."""
+        return sorted(
+            {
+                score.n
+                for model in self.models
+                for test in (self.conditions if condition is None else [condition])
+                if test in self.model(model).run.sample_sizes
+                and (score := self.score(model, test))
+                and score.n < self.n
+            }
+        )
 
     @remembered
     def seen(self, model: str, condition: Condition) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -155,17 +156,16 @@ def mean_corruption_error(
 
 def mean_score(results: Results, model: str, conditions: Sequence[Condition]) -> Score | None:
     """Over the repeats that have every condition. Each image counts once in the interval."""
-    scores = [results.score(model, condition) for condition in conditions]
+    scores = [score for each in conditions if (score := results.score(model, each))]
     by_seed = [results.correct(model, condition) for condition in conditions]
-    sizes = [score.n for score in scores if score]
     accuracies = [
-        np.mean([correct[repeat.seed] / n for correct, n in zip(by_seed, sizes, strict=True)])
+        fmean(correct[repeat.seed] / s.n for correct, s in zip(by_seed, scores, strict=True))
         for repeat in results.model(model).repeats
         if by_seed and all(repeat.seed in correct for correct in by_seed)
     ]
-    return (
-        Score.over_seeds([a * min(sizes) for a in accuracies], min(sizes)) if accuracies else None
-    )
+    if not accuracies:
+        return None
+    return Score.mean_of(scores, [1 / len(scores)] * len(scores), accuracies)
 
 
 @remembered

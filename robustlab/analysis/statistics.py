@@ -26,16 +26,16 @@ class Proportion:
     n: int
 
     @classmethod
-    def of(cls, count: float, n: int) -> Self:
-        """With Wilson's interval."""
+    def of(cls, count: float, n: int, efficiency: float = 1) -> Self:
+        """With Wilson's interval. Each image is worth `efficiency` of a simple random sample."""
         if not n:
             return cls(math.nan, math.nan, math.nan, 0)
-        count, n = float(count), int(n)
-        centre = (count + _Z**2 / 2) / (n + _Z**2)
-        reach = _Z * math.sqrt(count * (n - count) / n + _Z**2 / 4) / (n + _Z**2)
-        low = centre - reach if count > 0 else 0.0
-        high = centre + reach if count < n else 1.0
-        return cls(count / n, low, high, n)
+        value, worth = float(count) / int(n), n * efficiency
+        centre = (value * worth + _Z**2 / 2) / (worth + _Z**2)
+        reach = _Z * math.sqrt(worth * value * (1 - value) + _Z**2 / 4) / (worth + _Z**2)
+        low = float(centre - reach) if count > 0 else 0.0
+        high = float(centre + reach) if count < n else 1.0
+        return cls(value, low, high, int(n))
 
     def complement(self) -> "Proportion":
         return Proportion(1 - self.value, 1 - self.high, 1 - self.low, self.n)

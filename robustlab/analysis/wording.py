@@ -42,6 +42,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
+def extent(numbers: Sequence[int]) -> str:
+    return " to ".join(dict.fromkeys(f"{each:,}" for each in (min(numbers), max(numbers))))
+
+
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

@@ -34,6 +34,9 @@ def extend(
         typer.Option(metavar="CONDITION", help="Add a model trained on this condition."),
     ] = None,
     fields: Fields = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Score the images that sampled tests left out.")
+    ] = False,
     data: options.MovedData = None,
     scaling: study_options.Scaling = None,
     channels: study_options.Channels = None,
@@ -58,14 +61,16 @@ def extend(
     if added:
         added = list(anchored(study.changed(models=added), Path.cwd()).models)
         added = named_apart(added, beside=study.models)
-    wider = study.extended(added, [*study_options.conditions(tests, study.tests), *weak])
+    named: list[Condition | str] = [*study_options.conditions(tests, study.tests), *weak]
+    named += study.sampled if full else ()
+    wider = study.extended(added, named)
     opened, dataset = reopened(run, data)
     if added and (download := backbone_download(wider.changed(models=added))):
         say(download)
 
     def work(progress: "Progress") -> "Run":
         new = prepare_fields(fields or [], wider, dataset, opened, progress)
-        tests = [*wider.tests, *field_tests(new)]
+        tests = [*named, *field_tests(new)]
         return extend_run(opened, dataset, progress, models=added, tests=tests, fields=new)
 
     show(carry_out(work, dataset))

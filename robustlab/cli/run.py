@@ -89,18 +89,32 @@ def run(
 def show(finished: "Run") -> None:
     from robustlab.report import summary_table
 
-    typer.echo(f"{summary_table(finished)}\nSaved in {finished.folder}")
+    typer.echo(f"{summary_table(finished)}\n{whereabouts(finished)}")
+
+
+def whereabouts(run: "Run") -> str:
+    saved = f"Saved in {run.folder}"
+    if not run.sampled:
+        return saved
+    if all(recipe.is_stored for recipe in run.study.models):
+        return f'{saved}\nTo score every image: robustlab extend "{run.folder}" --full'
+    return f"{saved}\nTo score every image, test again with --full."
 
 
 def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> "Run":
+    from robustlab.analysis.wording import counted, percent
     from robustlab.report import write_outputs, write_results
-    from robustlab.study import ModelFinished, open_run, read_manifest
+    from robustlab.study import CleanScore, ScoresSaved, open_run, read_manifest
 
     saved: list[Path] = []
 
     def on_event(event: Event) -> None:
-        if isinstance(event, ModelFinished):
+        if isinstance(event, ScoresSaved):
             saved.append(event.folder)
+        elif isinstance(event, CleanScore):
+            first = "the first " if event.n < event.among else ""
+            images = counted(event.n, "clean image")
+            say(f"{event.name}: {percent(event.accuracy)} right on {first}{images}")
 
     try:
         with terminal_progress(on_event) as progress:
@@ -112,6 +126,6 @@ def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> "Run":
                 write_results(open_run(saved[0]))
             has_code = any(not each.is_stored for each in read_manifest(saved[0]).study.models)
             how = "repeat the command" if has_code else f'robustlab extend "{saved[0]}"'
-            say(f"Finished models are saved. To carry on: {how}")
+            say(f"What was finished is saved. To carry on: {how}")
         raise
     return finished

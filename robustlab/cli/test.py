@@ -12,7 +12,7 @@ import typer
 
 from robustlab.cli import options, study_options
 from robustlab.cli.extend import Fields
-from robustlab.cli.run import carry_out
+from robustlab.cli.run import carry_out, whereabouts
 from robustlab.cli.terminal import say
 from robustlab.errors import RobustLabError
 
@@ -59,16 +59,17 @@ def test(
         Path | None, typer.Option(metavar="FILE", help="Write the rules' results as JUnit XML.")
     ] = None,
     full: Annotated[
-        bool, typer.Option("--full", help="Score every image under every condition, as by default.")
+        bool, typer.Option("--full", help="Score every image, where the profile takes samples.")
     ] = False,
 ) -> None:
-    """Test models that were trained elsewhere. [default tests: the profile]"""
+    """Test models that were trained elsewhere. [default tests: the profile, sampled]"""
     from robustlab.analysis import Results, verdict
     from robustlab.analysis.gate import Rule, junit_xml
     from robustlab.data import absolute
     from robustlab.files import write_text
     from robustlab.fixing import run_with_fields
     from robustlab.report import summary_table
+    from robustlab.study import extend_run
     from robustlab.study.suites import expanded
     from robustlab.study.testing import recipes_for, study_of
 
@@ -93,16 +94,22 @@ def test(
     # Whatever the user's code prints must not spoil the results on stdout.
     with redirect_stdout(sys.stderr):
         recipes = recipes_for(list(map(_loaded, models)), each, dataset)
-        study = study_of(recipes, request, conditions, benchmark)
+        # Code cannot be taken up again, should its samples leave a rule undecided.
+        has_code = not all(recipe.is_stored for recipe in recipes)
+        full = full or (has_code and any(rule.is_on_mean for rule in rules))
+        study = study_of(recipes, request, conditions, benchmark, full=full)
         study = study.extended(tests=[rule.condition for rule in rules if rule.condition])
         with study_options.run_folder(out, study, dataset) as folder:
             run = carry_out(partial(run_with_fields, study, dataset, folder, fields or []), dataset)
+    if any(rule.is_in_doubt(Results(run)) for rule in rules):
+        say("The samples are too near a rule's limit to decide it, so every image is scored.")
+        run = carry_out(partial(extend_run, run, dataset, tests=run.sampled), dataset)
     results = Results(run)
     checks = [check for rule in rules for check in rule.checks(results)]
     if junit:
         write_text(junit, junit_xml(checks))
     typer.echo(json.dumps(verdict(results).as_json(), indent=2) if as_json else summary_table(run))
-    (say if as_json else typer.echo)("\n".join([*map(str, checks), f"Saved in {run.folder}"]))
+    (say if as_json else typer.echo)("\n".join([*map(str, checks), whereabouts(run)]))
     if not all(check.passed for check in checks):
         raise typer.Exit(RULE_BROKEN)
 

@@ -14,8 +14,8 @@ from robustlab.data.photos import by_shape
 from robustlab.errors import RobustLabError
 from robustlab.images import Images, Photos, Pixels, Shape
 from robustlab.models.classifier import Classifier, Enlarging, Probabilities, chunks
-from robustlab.models.device import out_of_memory_explained
 from robustlab.models.examples import Task
+from robustlab.models.memory import out_of_memory_explained
 from robustlab.models.pca import Pca
 from robustlab.models.preprocessing import Preprocessing
 from robustlab.models.recipe import Recipe, TrainedRecipe
@@ -68,7 +68,7 @@ class Model:
         shapes += [classifier.inner_shape] if isinstance(classifier, Enlarging) else []
         for rows in chunks(len(photos), max(shapes, key=prod)):
             progress.check()
-            with out_of_memory_explained():
+            with out_of_memory_explained(progress):
                 if classifier.preprocessing.resize == "none":
                     pieces.append(np.array(by_shape(photos[rows], self._predict)))
                 else:
@@ -105,7 +105,7 @@ def train_model(job: TrainingJob, progress: Progress) -> tuple[Model, TrainingRe
     recipe.prepare(job.training, progress)
     started = time.perf_counter()
     job = job.at_input_size().with_fitted_denoiser(progress)
-    with out_of_memory_explained():
+    with out_of_memory_explained(progress):
         classifier, record = recipe.fit(job, progress)
     record = replace(
         record,

@@ -96,7 +96,9 @@ def confusion_difference(results: Results, model: str, other: str, condition: Co
     ticks = (Tick(0, f"{top:,} better"), Tick(0.5, "0"), Tick(1, f"{top:,} worse"))
     return HeatMap(
         title=f"Confusion · {model} minus {pairing(other, condition)}",
-        note=sentences(f"Blue: {model} does better", images_note(results), seed_note(results)),
+        note=sentences(
+            f"Blue: {model} does better", images_note(results, condition), seed_note(results)
+        ),
         row_title=_TRUE_CLASS,
         column_title="Predicted class",
         rows=classes,

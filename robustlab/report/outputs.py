@@ -125,7 +125,9 @@ def _result_rows(results: Results) -> Iterator[Row]:
 def _rows_of(part: Results, name: str, seed: int) -> Iterator[Row]:
     for condition in part.run.study.tests:
         if (correct := part.correct(name, condition).get(seed)) is not None:
-            score = Proportion.of(correct, int(part.covered(name, condition).sum()))
+            whole = part.score(name, condition)
+            assert whole
+            score = Proportion.of(correct, whole.n, whole.efficiency)
             yield [
                 *(name, seed, part.subset, str(condition), score.n, correct),
                 *(score.value, score.low, score.high, int(part.seen(name, condition))),

@@ -26,7 +26,7 @@ from robustlab.models.model import Model
 from robustlab.progress import Progress
 from robustlab.study.runs.run import Predictions, Run, TrainedModel
 from robustlab.study.runs.run_folder import inside
-from robustlab.study.scoring import Scorer, Test, enter, unscored
+from robustlab.study.scoring import Scorer, enter, unscored
 
 USUAL_ATTACKS = ("attack=2", "attack=8")
 # For each source. An image may cost a thousand predictions, so large ones are fewer.
@@ -35,11 +35,11 @@ _LARGE_SIDE = 128
 
 
 def score_attacks(
-    model: Model, scorer: Scorer, tests: Iterable[Test], folder: Path, progress: Progress
+    model: Model, scorer: Scorer, attacks: Iterable[Condition], folder: Path, progress: Progress
 ) -> dict[Condition, Predictions]:
-    """Of those tests that are attacks. Their changes are saved in the model's `folder`."""
+    """Their changes are saved in the model's `folder`."""
     run, scores = scorer.run, {}
-    for condition in (test.condition for test in tests if test.condition.attack):
+    for condition in attacks:
         from robustlab.models.attacks.attacking import attack
 
         rows = _sample(run)

@@ -18,7 +18,7 @@ from robustlab.models.model import Model
 from robustlab.progress import Progress
 from robustlab.study.balance import image_weights, is_unbalanced
 from robustlab.study.runs.run import UNSCORED, Predictions
-from robustlab.study.scoring import Scorer, Test
+from robustlab.study.scoring import Scorer, Test, enter, unscored
 
 # A model has broken once it has lost this fraction of its clean score.
 BREAKING_LOSS = 0.1
@@ -90,6 +90,10 @@ def added_levels(extras: Arrays, corruption: Corruption) -> Curve:
     return dict(extras.get(_KEY.format(corruption.name), np.empty((0, 2))).tolist())
 
 
+def were_sought(extras: Arrays) -> bool:
+    return any(name.startswith(_KEY.format("")) for name in extras)
+
+
 def measure(
     model: Model,
     scorer: Scorer,
@@ -97,7 +101,10 @@ def measure(
     fresh: Collection[Condition],
     progress: Progress,
 ) -> Arrays:
-    """For each corruption that has two levels or more, of which some are `fresh`."""
+    """For each corruption that has two levels or more, of which some are `fresh`.
+
+    One that was only sampled is left until it is refined: this would double its images.
+    """
     if CLEAN not in predictions:
         return {}
     labels, clean = scorer.examples.labels, predictions[CLEAN].predicted
@@ -110,22 +117,30 @@ def measure(
 
     def kept_at(corruption: Corruption, away: float) -> float:
         condition = Condition((Step(corruption.name, level=corruption.neutral + away),))
-        scores = scorer.score(model, [Test(sample, condition)], progress)
-        return kept(scores[condition].predicted)
+        progress.update(f"Finding where {model.recipe.name} breaks", detail=str(condition))
+        found = unscored(len(labels))
+        for _, rows, scores in scorer.pieces(model, [Test(sample, condition)], progress):
+            enter(found, rows, scores, labels)
+        return kept(found.predicted)
 
     curves: dict[str, Curve] = {}
     for condition, each in predictions.items():
-        if condition.attack:
+        if condition.attack or each.count < len(labels):
             continue
         if len(condition.steps) == 1 and (step := condition.steps[0]).corruption.graded:
             level, highest = step.span(scorer.run.tested_shape)
             if level == highest and (away := offset(step.corruption, level)):
                 curves.setdefault(step.name, {})[away] = kept(each.predicted)
     changed = {step.name for condition in fresh for step in condition.steps}
+    sampled = {
+        condition.steps[0].name
+        for condition, each in predictions.items()
+        if len(condition.steps) == 1 and each.count < len(labels)
+    }
     added = {
         name: narrowed(curve, partial(kept_at, CORRUPTIONS[name]))
         for name, curve in curves.items()
-        if len(curve) > 1 and (name in changed or CLEAN in fresh)
+        if len(curve) > 1 and name not in sampled and (name in changed or CLEAN in fresh)
     }
     return {_KEY.format(name): np.reshape([*each.items()], (-1, 2)) for name, each in added.items()}
 

@@ -84,6 +84,8 @@ class Study(Settings):
     """The model that the others are measured against. A run always records one."""
     matters: tuple[Condition, ...] = ()
     """The tests by which the verdict ranks the models; all of them if left out."""
+    sampled: tuple[Condition, ...] = ()
+    """The tests that get only as many images as their intervals need."""
     published: tuple[Published, ...] = ()
 
     @property
@@ -120,8 +122,14 @@ class Study(Settings):
     def extended(
         self, models: Iterable[Recipe] = (), tests: Iterable[Condition | str] = ()
     ) -> Self:
-        added = [recipe for recipe in models if recipe not in self.models]
-        return self.changed(models=[*self.models, *added], tests=[*self.tests, *tests])
+        """A test that is asked for gets every image, even if it was sampled."""
+        added, tests = [recipe for recipe in models if recipe not in self.models], list(tests)
+        named = expanded(tests, self.tests)
+        return self.changed(
+            models=[*self.models, *added],
+            tests=[*self.tests, *tests],
+            sampled=[each for each in self.sampled if each not in named],
+        )
 
     def for_data(self, spec: ImageSpec) -> Self:
         """With `on_photos` taken in or dropped."""
@@ -147,7 +155,7 @@ class Study(Settings):
             return data | {"paths": _listed(data["paths"])}
         return data
 
-    @field_validator("tests", "matters", mode="before")
+    @field_validator("tests", "matters", "sampled", mode="before")
     @classmethod
     def _expand_suites(cls, tests: Any, info: ValidationInfo) -> Any:
         tests = _listed(tests)
@@ -164,6 +172,17 @@ class Study(Settings):
         # An attack is read against the same images without it.
         bases = [test.before_attack for test in tests if test.attack]
         return distinct((*tests, *bases))
+
+    @field_validator("sampled")
+    @classmethod
+    def _keep_to_tests(
+        cls, sampled: tuple[Condition, ...], info: ValidationInfo
+    ) -> tuple[Condition, ...]:
+        """Samples are drawn by the clean scores, and an attack is read against all of its base."""
+        tests = info.data.get("tests", ())
+        whole = {CLEAN, *(c for test in tests if test.attack for c in (test, test.before_attack))}
+        wanted = set(sampled) - whole if CLEAN in tests else set()
+        return tuple(test for test in tests if test in wanted)
 
     @field_validator("models", mode="before")
     @classmethod

@@ -1,11 +1,10 @@
 """Turns a study into a run, one saved model at a time."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-
-import numpy as np
 
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset, Split
@@ -30,9 +29,11 @@ from robustlab.study.network_trial import NetworkTrial, with_network_chosen
 from robustlab.study.runs import resuming, run_folder
 from robustlab.study.runs.library import own_copy
 from robustlab.study.runs.revisions import bring_up_to_date
-from robustlab.study.runs.run import DatasetRecord, Manifest, Run
+from robustlab.study.runs.run import DatasetRecord, Manifest, Run, TrainedModel
 from robustlab.study.runs.versions import library_versions
-from robustlab.study.scoring import Scorer, Test
+from robustlab.study.sample_sizes import first_size
+from robustlab.study.scoreboard import Entry, Scoreboard, ScoresSaved
+from robustlab.study.scoring import Scorer
 from robustlab.study.tuning import tune
 
 Made = tuple[Model, TrainingRecord]
@@ -49,10 +50,9 @@ class ModelStarted(Event):
 
 
 @dataclass(frozen=True, slots=True)
-class ModelFinished(Event):
+class ModelFinished(ScoresSaved):
     """The model is scored and saved; `open_run(folder)` now includes it."""
 
-    folder: Path
     name: str
     seed: int
 
@@ -72,7 +72,8 @@ def run_study(
         dataset = resuming.as_in_run(manifest, dataset, progress)
         study = with_benchmark_tests(study.for_data(dataset.spec), dataset, progress)
         resuming.refuse_other_study(folder, manifest, study, dataset)
-        study = study.changed(training=manifest.study.training)
+        sampled = [each for each in study.sampled if each in manifest.study.sampled]
+        study = study.changed(training=manifest.study.training, sampled=sampled)
         study = _settled(study, dataset, study.baseline or manifest.study.baseline)
         manifest = manifest.model_copy(
             update={"study": study, "dataset": DatasetRecord.of(dataset)}
@@ -88,8 +89,9 @@ def run_study(
         if manifest_file.exists() != is_resumed:
             raise RobustLabError(f"Another RobustLab has just started a run in {folder}.")
         if is_resumed:
-            revisions = run_folder.read_manifest(folder).revisions
-            manifest = manifest.model_copy(update={"revisions": revisions})
+            latest = run_folder.read_manifest(folder)
+            update = {"revisions": latest.revisions, "sample_sizes": latest.sample_sizes}
+            manifest = manifest.model_copy(update=update)
         run_folder.write_manifest(folder, manifest)
         run_folder.write_test(folder, dataset)
         store_fields(folder, fields)
@@ -113,11 +115,15 @@ def extend_run(
 ) -> Run:
     """Add models, conditions or field sets, or with none, finish the run. Nothing is trained twice.
 
+    A test that the run has sampled gets the rest of its images if it is among `tests`.
     An example is copied to the user's runs first, so use the folder of the run returned.
     """
     models, tests = tuple(models), tuple(tests)
     wider = run.study.extended(models, tests)
-    for recipe in run.study.models if fields or wider.tests != run.study.tests else ():
+    is_refined = not set(wider.sampled).issuperset(run.sampled)
+    for recipe in (
+        run.study.models if fields or is_refined or wider.tests != run.study.tests else ()
+    ):
         if not recipe.is_stored:
             open_model(run, recipe.name, None, progress)  # Says why it cannot be tested further.
     dataset = resuming.as_in_run(run.manifest, dataset, progress)
@@ -184,55 +190,104 @@ def _complete(
     fields: Sequence[NewField],
     progress: Progress,
 ) -> Run:
-    study = run.study
-    test = Examples.of(dataset, Split.TEST)
-    run = bring_up_to_date(run, dataset, progress)
-    scorer, every_image = Scorer(run, test), np.arange(len(test))
-    tests = [Test(every_image, condition) for condition in study.tests]
-    in_field = FieldScorer(run, dataset, fields, progress)
-    finished = {(model.name, model.seed): model for model in run.models}
-    failures: dict[str, RobustLabError] = {}
-    due = len(study.models) * study.repeats - sum(
-        len(each.predictions) == len(tests) and not in_field.missing(each) for each in run.models
-    )
-    for seed in study.seeds:
-        for recipe in study.models:
-            before = finished.get((recipe.name, seed))
-            known, unscored = before.predictions if before else {}, in_field.missing(before)
-            missing = [each for each in tests if each.condition not in known]
-            if not (missing or unscored) or recipe.name in failures:
-                continue
-            progress.emit(ModelStarted(recipe.name, seed, due := due - 1))
-            try:
-                folder = run_folder.model_folder(run.folder, recipe.name, seed)
-                remove_partial_files(folder)
-                model = _load_or_train(run, recipe, seed, dataset, brought, progress)
-                in_field.score(model, unscored, folder)
-                scores = scorer.score(
-                    model, [t for t in missing if not t.condition.attack], progress
+    run = bring_up_to_date(_with_first_sizes(run), dataset, progress)
+    study, scorer = run.study, Scorer(run, Examples.of(dataset, Split.TEST))
+    board, in_field = Scoreboard(scorer, progress), FieldScorer(run, dataset, fields, progress)
+    before = {(model.name, model.seed): model for model in run.models}
+    places = [(recipe, seed) for seed in study.seeds for recipe in study.models]
+    lacking = {(r.name, seed): run.lacking(before.get((r.name, seed))) for r, seed in places}
+    # All models take part in the rounds of samples, but for code that the run does not hold.
+    has_rounds = any(test in run.sample_sizes for tests in lacking.values() for test in tests)
+    due = [
+        (recipe, seed)
+        for recipe, seed in places
+        if lacking[recipe.name, seed]
+        or in_field.missing(before.get((recipe.name, seed)))
+        or (has_rounds and recipe.is_stored)
+    ]
+    entries, failures = [], dict[str, RobustLabError]()
+
+    def fail(name: str, seed: int, error: RobustLabError) -> None:
+        failures[name] = error
+        if (name, seed) not in before:
+            with suppress(RobustLabError):
+                run_folder.discard_predictions(run_folder.model_folder(run.folder, name, seed))
+
+    for at, (recipe, seed) in enumerate(due, 1):
+        if recipe.name in failures:
+            continue
+        progress.emit(ModelStarted(recipe.name, seed, len(due) - at))
+        earlier = before.get((recipe.name, seed))
+        whole = [test for test in lacking[recipe.name, seed] if test not in run.sample_sizes]
+        try:
+            entry = _entered(run, recipe, seed, earlier, dataset, brought, progress)
+            in_field.score(entry.model, in_field.missing(earlier), entry.folder)
+            board.score_whole(entry, [test for test in whole if not test.attack])
+            board.find_breaking_points(entry)
+            if (attacks := [test for test in whole if test.attack]) and entry.predictions:
+                # An attack may be long, and cancelling it must not cost the model.
+                entry.save()
+            entry.predictions |= score_attacks(entry.model, scorer, attacks, entry.folder, progress)
+            if recipe.is_stored or not has_rounds:
+                entry.save()
+                saved = run_folder.read_model(
+                    entry.folder, recipe, seed, run.manifest, len(run.test)
                 )
-                extras = recipe.extra_results(model, test, study.seed, progress)
-                extras = {**extras, **validation.measure(model, run, dataset, progress)}
-                every = {**known, **scores}
-                # A benchmark's own images come at its own levels alone.
-                if seed == study.seed and not study.benchmark:
-                    earlier = run.model(recipe.name, seed).extras if known else {}
-                    added = breaking_points.measure(model, scorer, every, scores, progress)
-                    extras = {**earlier, **extras, **added}
-                if every and any(each.condition.attack for each in missing):
-                    # An attack may be long, and cancelling it must not cost the model.
-                    run_folder.write_predictions(folder, every, extras)
-                every |= score_attacks(model, scorer, missing, folder, progress)
-                run_folder.write_predictions(folder, every, extras)
-            except RobustLabError as error:
-                failures[recipe.name] = error
-            else:
-                trained = run_folder.read_model(folder, recipe, seed, run.manifest, len(run.test))
-                run = replace(run, models=(*run.models, trained))
+                run = replace(run, models=(*run.models, saved))
+        except RobustLabError as error:
+            fail(recipe.name, seed, error)
+        else:
+            entries += [entry] * has_rounds
+            if not has_rounds:
                 progress.emit(ModelFinished(run.folder, recipe.name, seed))
+    if entries:
+        board.score_samples(entries, may_grow=len(due) == len(places))
+    for entry in entries:
+        try:
+            if entry.failure:
+                raise entry.failure
+            board.find_breaking_points(entry)
+            entry.save()
+        except RobustLabError as error:
+            fail(entry.name, entry.seed, error)
+        else:
+            progress.emit(ModelFinished(run.folder, entry.name, entry.seed))
     if failures:
         raise RobustLabError(_describe(failures))
     return run_folder.open_run(run.folder)
+
+
+def _with_first_sizes(run: Run) -> Run:
+    if (size := first_size(run.test)) == len(run.test) or not run.study.sampled:
+        return run
+    sizes = dict.fromkeys(run.study.sampled, size) | run.sample_sizes
+    run_folder.write_manifest(run.folder, manifest := run.manifest.with_sample_sizes(sizes))
+    return replace(run, manifest=manifest)
+
+
+def _entered(
+    run: Run,
+    recipe: Recipe,
+    seed: int,
+    earlier: TrainedModel | None,
+    dataset: Dataset,
+    brought: dict[str, Made],
+    progress: Progress,
+) -> Entry:
+    """The model, with whatever is known of it so far."""
+    folder = run_folder.model_folder(run.folder, recipe.name, seed)
+    remove_partial_files(folder)
+    model = _load_or_train(run, recipe, seed, dataset, brought, progress)
+    extras = {
+        **(earlier.extras if earlier and earlier.predictions else {}),
+        **recipe.extra_results(model, Examples.of(dataset, Split.TEST), run.study.seed, progress),
+        **validation.measure(model, run, dataset, progress),
+    }
+    entry = Entry(model, seed, folder, dict(earlier.predictions) if earlier else {}, extras)
+    # A job that stopped early had not yet looked for breaking points.
+    if not breaking_points.were_sought(extras):
+        entry.fresh.update(entry.predictions)
+    return entry
 
 
 def _describe(failures: dict[str, RobustLabError]) -> str:

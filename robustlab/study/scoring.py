@@ -1,7 +1,8 @@
 """Putting test images through a condition, and then through a model."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -15,8 +16,14 @@ from robustlab.models.examples import Examples
 from robustlab.models.model import Model
 from robustlab.progress import Progress
 from robustlab.study.runs.run import UNSCORED, Predictions, Run
+from robustlab.threads import CORES, ahead
 
 _KEPT_BYTES, _BLOCK_BYTES = 600_000_000, 100_000_000
+# A piece is corrupted while the one before it is scored.
+_PIECE_VALUES, _FEWEST_IN_PIECE = 1_600_000, 32
+_THREADS = min(CORES, 4)
+
+Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,32 +42,44 @@ class Scorer:
         self._side = run.manifest.revisions.photo_side
         self._kept: dict[Hashable, Photos] = {}
         self._kept_bytes = 0
+        self._room = _KEPT_BYTES if len(run.study.models) * run.study.repeats > 1 else 0
 
-    def score(
+    def pieces(
         self, model: Model, tests: Sequence[Test], progress: Progress
-    ) -> dict[Condition, Predictions]:
-        scores = {test.condition: unscored(len(self.examples)) for test in tests}
-        sides = {
-            t: self._side if t.condition.steps else model.clean_side(self._side) for t in tests
-        }
-        stage, done, total = f"Testing {model.recipe.name}", 0, sum(len(t.rows) for t in tests)
-        for side in dict.fromkeys(sides.values()):
+    ) -> Iterator[tuple[Condition, Rows, Probabilities]]:
+        """The model runs on this thread alone, as Keras and a user's function may need."""
+        for condition, rows, shown in ahead(self._to_show(model, tests, progress), _THREADS):
+            yield condition, rows, model.probabilities(shown, progress)
+
+    def forget(self) -> None:
+        """For when no other model will want the images made so far."""
+        self._kept, self._kept_bytes = {}, 0
+
+    def _to_show(
+        self, model: Model, tests: Sequence[Test], progress: Progress
+    ) -> Iterator[Callable[[], tuple[Condition, Rows, Photos]]]:
+        def piece(
+            condition: Condition, photos: Photos, block: Rows, rows: Rows
+        ) -> tuple[Condition, Rows, Photos]:
+            own = take(photos, np.searchsorted(block, rows))
+            return condition, rows, self._shown(model, condition, own, rows, progress)
+
+        by_side: dict[int | None, list[Test]] = {}
+        for test in tests:
+            side = self._side if test.condition.steps else model.clean_side(self._side)
+            by_side.setdefault(side, []).append(test)
+        largest = max(map(prod, (self.run.tested_shape, model.classifier.preprocessing.shape)))
+        size = max(_FEWEST_IN_PIECE, _PIECE_VALUES // largest)
+        for side, alike in by_side.items():
+            needed = np.unique(np.concatenate([test.rows for test in alike]))
             # Photos are read from their files a block at a time, and all tests are made from that.
-            size = max(1, _BLOCK_BYTES // (4 * side**2 if side else prod(self.run.tested_shape)))
-            for block in slices(len(self.examples), size):
-                progress.update(stage, done, total)
+            held = max(1, _BLOCK_BYTES // (4 * side**2 if side else prod(self.run.tested_shape)))
+            for block in (needed[at] for at in slices(len(needed), min(held, size))):
+                progress.check()
                 photos = self.examples.photos(block, side)[:]
-                for test in (each for each in tests if sides[each] == side):
-                    progress.update(stage, done, total, str(test.condition))
-                    rows = test.rows[(block.start <= test.rows) & (test.rows < block.stop)]
-                    if len(rows):
-                        shown = self._shown(
-                            model, test.condition, take(photos, rows - block.start), rows, progress
-                        )
-                        probabilities = model.probabilities(shown, progress)
-                        enter(scores[test.condition], rows, probabilities, self.examples.labels)
-                        done += len(rows)
-        return scores
+                for test in alike:
+                    if len(rows := test.rows[(block[0] <= test.rows) & (test.rows <= block[-1])]):
+                        yield partial(piece, test.condition, photos, block, rows)
 
     def _shown(
         self,
@@ -80,7 +99,7 @@ class Scorer:
         shown = self.run.as_tested(photos, condition, rows, progress)
         if shared:
             shown = shared.resized(shown).astype(np.uint8, copy=False)
-        if (total := self._kept_bytes + _bytes(shown)) <= _KEPT_BYTES:
+        if (total := self._kept_bytes + _bytes(shown)) <= self._room:
             self._kept[key], self._kept_bytes = shown, total
         return shown
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import tomli_w
 
+from robustlab.corruptions import CLEAN
 from robustlab.data.named import absolute_path, as_typed, is_name
 from robustlab.data.readers.listing import typed_path
 from robustlab.errors import RobustLabError
@@ -17,6 +18,7 @@ from robustlab.models.pretrained.weights import is_hub_name
 from robustlab.models.recipe import Recipe
 from robustlab.study.definition import Study
 from robustlab.study.recipes import built_in_named, built_in_recipes, find_recipe, named_apart
+from robustlab.study.suites import profile_tests
 
 DEFAULT_PRESET = "four-models"
 _LARGEST_FILE_BYTES = 1_000_000
@@ -100,6 +102,8 @@ def study_toml(study: Study) -> str:
     table: dict[str, Any] = study.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     table["seed"] = study.seed
     table["tests"] = [test.spelling for test in study.tests]
+    if set(study.sampled) == set(profile_tests()) - {CLEAN}:
+        table["sampled"] = "profile"
     built_in = [entry.recipe for entry in built_in_recipes().values()]
     if all(recipe in built_in for recipe in study.models):
         table["models"] = [recipe.name for recipe in study.models]

@@ -80,9 +80,12 @@ def study_of(
     request: DataRequest,
     tests: Iterable[Condition | str] | None = None,
     benchmark: str | None = None,
+    *,
+    full: bool = False,
 ) -> Study:
-    """The first model is the baseline. With no `tests`, the models get the whole profile."""
-    models = named_apart(models)
+    """The first model is the baseline. With no `tests`, the models get the profile, sampled."""
+    models, tests = named_apart(models), list(tests or ())
+    profile = [] if tests or benchmark else ["profile"]
     names = ", ".join(recipe.name for recipe in models)
     return Study.checked(
         {
@@ -91,7 +94,8 @@ def study_of(
             "data": request,
             "models": models,
             "baseline": models[0].name,
-            "tests": [CLEAN, *(list(tests or ()) or ["profile"] * (not benchmark))],
+            "tests": [CLEAN, *tests, *profile],
+            "sampled": [] if full else profile,
             "benchmark": benchmark and str(Path(benchmark).expanduser().absolute()),
         }
     )

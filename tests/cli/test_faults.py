@@ -70,9 +70,9 @@ def test_the_same_command_resumes_without_being_told_the_folder(robustlab, resul
             raise KeyboardInterrupt
         return score(scorer, model, *rest)
 
-    score = Scorer.score
+    score = Scorer.pieces
     with monkeypatch.context() as patch:
-        patch.setattr(Scorer, "score", score_one_model)
+        patch.setattr(Scorer, "pieces", score_one_model)
         robustlab(*RUN[:-2], status=130)
     (folder,) = runs_folder().iterdir()
     (folder / "models" / MLP.name / ".partial-0000.npz").write_text("left by a kill")

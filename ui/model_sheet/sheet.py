@@ -168,7 +168,8 @@ class ModelSheet(Dialog):
         if self._run:
             self._state.extend(models=named_apart(recipes, self._run.study.models), run=self._run)
         elif self.dataset and self.dataset.request:
-            study = study_of(recipes, self.dataset.request, [self.tests.value])
+            tests = None if self.tests.value == "profile" else [self.tests.value]
+            study = study_of(recipes, self.dataset.request, tests)
             self._state.trainer.start(study, self.dataset)
         self.accept()
 

@@ -18,9 +18,9 @@ from robustlab.models.training.history import TrainingPoint
 from robustlab.progress import Event, Notice, Progress
 from robustlab.report import write_outputs, write_results
 from robustlab.study import (
-    ModelFinished,
     ModelStarted,
     Run,
+    ScoresSaved,
     Study,
     extend_run,
     is_run,
@@ -120,6 +120,14 @@ class Trainer(QObject):
         title = f"Add {what} to {target.title}" if names else f"Resume {target.title}"
         self._amend(target, change, title, recipes, conditions, may_download=may_download)
 
+    def refine(self, run: Run) -> None:
+        """Queue the images that the run's sampled tests left out."""
+
+        def change(own: Run, dataset: Dataset, progress: Progress) -> Run:
+            return extend_run(own, dataset, progress, tests=own.study.sampled)
+
+        self._amend(run, change, f"Refine {run.title}")
+
     def add_fields(self, run: Run, paths: Sequence[Path]) -> None:
         def change(own: Run, dataset: Dataset, progress: Progress) -> Run:
             fields = fixing.prepare_fields(paths, own.study, dataset, own, progress)
@@ -194,7 +202,7 @@ class Trainer(QObject):
                 # A fix settles its recipe on the way, and its curve needs a place in the study.
                 with suppress(RobustLabError):
                     self.study = read_manifest(claim.folder).study
-            elif isinstance(event, ModelFinished):
+            elif isinstance(event, ScoresSaved):
                 if is_new:
                     self._runs.open(event.folder)
                 is_new = False

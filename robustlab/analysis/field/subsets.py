@@ -30,6 +30,7 @@ def on_field(results: Results, name: str) -> Results:
             "study": run.study.model_copy(update={"tests": (CLEAN,), "matters": ()}),
             "fields": (),
             "fixes": (),
+            "sample_sizes": {},
         }
     )
     images = ScoredImages(field.keys, field.labels, np.full(len(field.keys), len(sources) - 1))

@@ -33,6 +33,7 @@ def verdict(results: Results) -> Verdict:
         ranking=decision.standings(judged),
         weak_spots=decision.all_weak_spots(judged),
         regressions=decision.regressions(judged),
+        sampled=bool(results.sample_sizes()),
         doubts=(*doubts(results), *_offline(results)),
         reasons=tuple(sentences.reasons(judged)),
         remarks=tuple(remarks(results)),

@@ -141,7 +141,8 @@ def weak_spots(results: Results, model: str) -> tuple[WeakSpot, ...]:
     for condition in judged_tests(results, model):
         there = score(results, model, condition)
         if there.high < clean.low and there.value <= (1 - BREAKING_LOSS) * clean.value:
-            spot = WeakSpot(model, condition, there.value, clean.value)
+            images = int(results.covered(model, condition).sum())
+            spot = WeakSpot(model, condition, there.value, clean.value, images)
             spots.setdefault(corruption_names(condition), spot)
     return tuple(spots.values())
 

@@ -15,6 +15,7 @@ from robustlab.analysis.wording import (
     called,
     capitalised,
     counted,
+    extent,
     interval,
     listed,
     percent,
@@ -241,6 +242,8 @@ def _on_precision(results: Results, model: str) -> Iterator[str]:
             f"On {counted(plain.n, 'clean test image')}, the {metric(results)} of {called(model)} "
             f"has a 95% interval of {interval(clean)}. Guessing scores {percent(chance(results))}."
         )
+    if sizes := results.sample_sizes():
+        yield f"Corrupted tests were scored on samples of {extent(sizes)} of those images."
 
 
 def _scope(results: Results) -> str:

@@ -47,6 +47,7 @@ class WeakSpot:
     condition: Condition
     score: float
     clean_score: float
+    images: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,8 @@ class Verdict:
     weak_spots: tuple[WeakSpot, ...] = ()
     """The recommended model's first, and each model's worst first."""
     regressions: tuple[Regression, ...] = ()
+    sampled: bool = False
+    """Whether some tests were scored on only a part of the images."""
     doubts: tuple[Doubt, ...] = ()
     reasons: tuple[str, ...] = ()
     """Sentences on the choice, its cost, its weak spots and the regressions."""
@@ -108,6 +111,7 @@ class Verdict:
             "headline": self.headline,
             "doubts": [asdict(doubt) for doubt in self.doubts],
             "tests": [str(test) for test in self.tests],
+            "sampled": self.sampled,
             "ranking": [
                 {
                     "model": each.model,

@@ -2,12 +2,10 @@
 
 import json
 import math
-import os
-from collections import deque
 from collections.abc import Generator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +25,12 @@ from robustlab.data.readers.stored import ImageFiles, Stored
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Images, Keys, image_keys
 from robustlab.progress import Progress
+from robustlab.threads import CORES, ahead
 
 _SAMPLE = 16
 _FILES_A_TASK = 1024
 _PIXELS_A_TASK = 1 << 22
-_THREADS = min(8, os.cpu_count() or 1)
+_THREADS = min(8, CORES)
 _WORTH_CACHING_BYTES = 1 << 14
 _ARRAYS = ("images.npy", "keys.npy", "sizes.npy")
 
@@ -162,14 +161,11 @@ def _tasks(
 ) -> Generator[tuple[int, SourcePixels]]:
     """In order, with only a few batches in memory at a time."""
     names, step = files.names, plan.files_a_task
-    waiting: deque[tuple[int, Future[SourcePixels]]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for start in range(0, len(names), step):
-            some = replace(files, names=names[start : start + step])
-            waiting.append((start, pool.submit(_decode_some, some, plan, progress)))
-            while waiting and (len(waiting) > _THREADS or start + step >= len(names)):
-                first, future = waiting.popleft()
-                yield first, future.result()
+    starts = range(0, len(names), step)
+    batches = (replace(files, names=names[start : start + step]) for start in starts)
+    calls = (partial(_decode_some, some, plan, progress) for some in batches)
+    with closing(ahead(calls, _THREADS)) as decoded:
+        yield from zip(starts, decoded, strict=True)
 
 
 def _decode_some(files: ImageFiles, plan: _Plan, progress: Progress) -> SourcePixels:

@@ -1,7 +1,6 @@
 """A classifier that was trained elsewhere, given its images the way that it expects them."""
 
 import json
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,10 +17,11 @@ from robustlab.models.examples import Task
 from robustlab.models.files.metadata import Metadata
 from robustlab.models.files.signature import Signature, Unusable
 from robustlab.models.files.statistics import InputStatistics
-from robustlab.models.files.vetting import RUNNABLE_SUFFIXES, Runtime, check_model_file
+from robustlab.models.files.vetting import RUNNABLE_SUFFIXES, Runtime, VettedFile, check_model_file
 from robustlab.models.preprocessing import Preprocessing
 from robustlab.progress import Progress
 from robustlab.settings import Settings
+from robustlab.threads import across_cores
 
 Scores = NDArray[np.float64]
 """(N, outputs), just as the model gave them."""
@@ -87,7 +87,10 @@ class RunningModel:
     def scores(self, inputs: Floats, *, channels_first: bool) -> Scores:
         with self.model.blamed():
             batches = self._batches(self.arranged(inputs, channels_first=channels_first))
-            scores = np.concatenate([self.runtime(batch) for batch in batches])
+            # Keras and a user's own code must stay on the thread that started them.
+            is_free = isinstance(self.model, VettedFile) and not self.model.uses_keras
+            parts = across_cores(self.runtime, batches) if is_free else map(self.runtime, batches)
+            scores = np.concatenate([*parts])
         return scores[: len(inputs)].astype(np.float64)
 
     def arranged(self, inputs: Floats, *, channels_first: bool) -> NDArray[Any]:
@@ -102,11 +105,11 @@ class RunningModel:
         values = np.rint(inputs) if signature.dtype == "uint8" else inputs
         return values.astype(signature.dtype, order="C")
 
-    def _batches(self, inputs: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    def _batches(self, inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """A model with a fixed batch size gets its last batch filled up with repeats."""
         size = self.model.signature.batch or len(inputs)
-        for rows in slices(len(inputs), size):
-            yield np.resize(inputs[rows], (size, *inputs.shape[1:]))
+        parts, shape = (inputs[rows] for rows in slices(len(inputs), size)), inputs.shape[1:]
+        return [part if len(part) == size else np.resize(part, (size, *shape)) for part in parts]
 
 
 @dataclass(frozen=True, eq=False)

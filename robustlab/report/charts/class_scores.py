@@ -9,6 +9,7 @@ from robustlab.analysis.classes import (
     SWAP_FRACTION,
     balanced_accuracy,
     class_scores,
+    class_sizes,
     confused_pairs,
     errors_per_class,
     rotations_and_flips,
@@ -46,15 +47,15 @@ def error_bars(
     """Errors per class, for all models by default. `limit` keeps the classes with the most."""
     scored = results.models_under(condition)
     models = [model for model in models or scored if model in scored]
-    sizes = np.bincount(results.labels, minlength=len(results.classes))
+    sizes = {model: class_sizes(results, model, condition) for model in models}
     errors = {model: errors_per_class(results, model, condition) for model in models}
-    totals = sum(errors.values(), np.zeros_like(sizes))
+    totals = sum(errors.values(), np.zeros(len(results.classes), np.int64))
     shown = np.sort(np.argsort(-totals, kind="stable")[:limit]).tolist()
-    units = np.full(len(shown), 100) if in_percent else sizes[shown]
 
     def series(model: str) -> BarSeries:
-        counts = errors[model][shown].tolist()
-        wrong = [Proportion.of(count, sizes[at]) for count, at in zip(counts, shown, strict=True)]
+        counts, among = errors[model][shown].tolist(), sizes[model][shown]
+        wrong = list(map(Proportion.of, counts, among))
+        units = 100 if in_percent else among
         values, low, high = np.array([(s.value, s.low, s.high) for s in wrong]).T * units
         return BarSeries(
             label=model,
@@ -78,8 +79,8 @@ def error_bars(
     return Bars(
         title=f"Errors per class · {condition_title(condition)}",
         note=sentences(
-            f"The {len(shown)} classes with the most errors" if len(shown) < len(sizes) else "",
-            images_note(results),
+            f"The {len(shown)} classes with the most errors" if len(shown) < len(totals) else "",
+            images_note(results, condition),
             "Whiskers are 95% Wilson intervals" if in_percent else "",
             seed_note(results),
         ),

@@ -84,7 +84,7 @@ def predictions_grid(
     shown = telling_images(results, condition, limit)
     title = f"The same images, each model's prediction · {condition_title(condition)}"
     key = "The true class stands first. Images on which the models disagree lead"
-    note = _note(results, len(shown), results.n, key)
+    note = _note(results, len(shown), min([results.n, *results.sample_sizes(condition)]), key)
     models = results.models_under(condition)
     return _by_model(title, note, results, images, models, condition, shown)
 

@@ -1,8 +1,10 @@
 """The styles, tooltips, cells and small print that charts of results have in common."""
 
+from dataclasses import replace
+
 from robustlab.analysis import ALL, Results, Score
 from robustlab.analysis.statistics import Proportion
-from robustlab.analysis.wording import NO_VALUE, counted, hundredths, interval, percent
+from robustlab.analysis.wording import NO_VALUE, counted, extent, hundredths, interval, percent
 from robustlab.corruptions import Condition, Corruption
 from robustlab.report.charts import SEEN_MARK, Cell, Selection
 from robustlab.report.themes import Style, model_style
@@ -39,12 +41,18 @@ def sentences(*parts: str) -> str:
     return " ".join(part if part.endswith(".") else f"{part}." for part in parts if part)
 
 
-def images_note(results: Results) -> str:
+def images_note(results: Results, condition: Condition | None = None) -> str:
+    """For a chart of that condition alone, or else of any."""
     source = "" if results.subset == ALL else f" from {results.subset}"
     side, sizes = results.run.manifest.revisions.photo_side, results.run.dataset.spec.sizes
     is_reduced = side and (sizes is None or any(min(size) > side for size in sizes))
     reduced = f", corrupted at a shorter side of up to {side} px" if is_reduced else ""
-    return f"n = {counted(results.n, 'test image')}{source}{reduced}"
+    whole = f"{counted(results.n, 'test image')}{source}"
+    if not (samples := results.sample_sizes(condition)):
+        return f"n = {whole}{reduced}"
+    if condition is None:
+        return f"n = {whole}, or a sample of {extent(samples)} of them{reduced}"
+    return f"n = a sample of {extent(samples)} of {whole}{reduced}"
 
 
 def from_source(results: Results) -> str:
@@ -116,7 +124,7 @@ def proportion_cell(
 def score_cell(results: Results, model: str, condition: Condition, *, strong: bool = False) -> Cell:
     if not (score := results.score(model, condition)):
         return EMPTY_CELL
-    return proportion_cell(
+    cell = proportion_cell(
         score,
         mark=seen_mark(results, model, condition),
         strong=strong,
@@ -124,3 +132,4 @@ def score_cell(results: Results, model: str, condition: Condition, *, strong: bo
         tooltip=score_tooltip(results, model, condition),
         selection=Selection(model, condition, subset=results.subset),
     )
+    return replace(cell, detail=f"{cell.detail}, n = {score.n:,}") if score.n < results.n else cell

@@ -163,11 +163,17 @@ def _accuracy_map(
     def text(*at: int) -> str:
         if at not in scored:
             return ""
-        return hundredths(accuracy[at]) + seen_mark(results, model, scored[at])
+        n = int(results.covered(model, scored[at]).sum())
+        sample = f"  ({n:,})" if n < results.n else ""
+        return hundredths(accuracy[at]) + seen_mark(results, model, scored[at]) + sample
 
     return HeatMap(
         title=f"{title} · {model}",
-        note=sentences(images_note(results), SEEN_NOTE),
+        note=sentences(
+            images_note(results),
+            "In brackets: the images of a sample" if results.sample_sizes() else "",
+            SEEN_NOTE,
+        ),
         row_title=rows[0],
         column_title=columns[0],
         rows=tuple(rows[1]),

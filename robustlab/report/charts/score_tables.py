@@ -112,7 +112,7 @@ def condition_table(results: Results, condition: Condition) -> Table:
     return Table(
         title=f"Scores · {condition_title(condition)}",
         note=sentences(
-            images_note(results),
+            images_note(results, condition),
             interval_note(results, "Ranges"),
             "Balanced accuracy is of the first seed" if seed_note(results) else "",
             "Bold: the best, or not significantly below it" if tests else "",

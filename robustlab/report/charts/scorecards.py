@@ -69,7 +69,8 @@ def family_examples(results: Results, images: Photos) -> ImageGrid | None:
     families = sorted(hardest, key=lambda f: (hardest[f][0] != CLEAN, hardest[f][1]))[:_EXAMPLES]
     # Right when clean and wrong as often as can be, so that it shows what the scores mean.
     right = np.array([results.right(model, hardest[family][0])[0] for family in families])
-    index = int(results.indices[np.lexsort((right.sum(axis=0), ~right[0]))[0]])
+    covered = np.all([results.covered(model, hardest[family][0]) for family in families], axis=0)
+    index = int(results.indices[np.lexsort((right.sum(axis=0), ~right[0], ~covered))[0]])
     tiles = []
     for family in families:
         condition, score = hardest[family]
@@ -84,7 +85,7 @@ def family_examples(results: Results, images: Photos) -> ImageGrid | None:
         )
     return ImageGrid(
         title="The hardest test of each family",
-        note=f"Under each: the {found.metric} of {called(model)} over all test images.",
+        note=f"Under each: the {found.metric} of {called(model)} under that test.",
         tiles=tuple(tiles),
         columns=max(len(tiles), 6),
         caption_titles=(found.metric.capitalize(), "Test"),

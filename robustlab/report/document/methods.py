@@ -5,11 +5,12 @@ from pathlib import Path
 
 from robustlab.analysis import ALL, Results
 from robustlab.analysis.robustness import profile
-from robustlab.analysis.wording import counted, listed
+from robustlab.analysis.wording import counted, extent, listed
 from robustlab.models.files.recipe import LEAST_EVIDENCE, ForeignRecipe
 from robustlab.report.charts.labelling import seed_note, sentences
 from robustlab.study.benchmark import ONLY_SEVERITY
 from robustlab.study.runs.run import Run
+from robustlab.study.sample_sizes import REACH
 
 
 def methods(results: Results) -> tuple[str, ...]:
@@ -107,6 +108,12 @@ def _statistics(results: Results) -> str:
     repeated = bool(seed_note(results))
     return sentences(
         "Intervals are 95% Wilson intervals over the test images",
+        f"Corrupted tests took nested samples of {extent(sizes)} images, stratified by class and "
+        "by the baseline's clean predictions, until each interval reached about "
+        f"{100 * REACH:g} points either way, and less at the weak spots. Their intervals are for "
+        "the samples' effective sizes"
+        if (sizes := results.sample_sizes())
+        else "",
         "Two models are compared by the mid-p McNemar test on the same images, with Holm's "
         "correction: among the comparisons with the baseline, or else among all pairs of models "
         "under all conditions. A difference with p ≥ 0.05 is not significant",

@@ -19,12 +19,17 @@ from robustlab.study.study_file import without_folders
 
 
 def unfinished_folder(study: Study, dataset: Dataset) -> Path | None:
-    """The newest of the user's runs in which this study, on this data, stopped early."""
+    """The newest of the user's runs in which this study, on this data, stopped early.
+
+    A sampled run has, for a study that wants every image.
+    """
     for run in list_runs():
         if run.manifest and not run.is_example and run.manifest.study.name == study.name:
             with suppress(RobustLabError):
                 refuse_other_study(run.folder, run.manifest, study, dataset)
-                if not run_folder.open_run(run.folder).is_complete:
+                found, sampled = run_folder.open_run(run.folder), set(study.sampled)
+                is_short = not (found.is_complete and sampled.issuperset(found.sampled))
+                if is_short and sampled.issubset(found.study.sampled):
                     return run.folder
     return None
 

@@ -117,10 +117,12 @@ def _outdated_conditions(run: Run, now: Revisions) -> set[Condition]:
 def _pending(run: Run, now: Revisions) -> set[Condition]:
     """Those under which some model is still to be scored, perhaps for a revised corruption."""
     planned, revisions = len(run.study.models) * run.study.repeats, run.manifest.revisions
+    lacking = {condition for model in run.models for condition in run.lacking(model)}
     return {
         condition
         for condition in run.study.tests
-        if sum(condition in model.predictions for model in run.models) < planned
+        if len(run.models) < planned
+        or condition in lacking
         or revisions.of(condition) != now.of(condition)
     }
 

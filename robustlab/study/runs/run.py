@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveInt, field_validator
 
 from robustlab.arrays import Arrays
 from robustlab.corruptions import Condition, corrupt
@@ -30,6 +31,7 @@ from robustlab.study.benchmark import stored_sets
 from robustlab.study.definition import Study, recounted
 from robustlab.study.fields.records import FieldRecord, FieldSet, FixRecord
 from robustlab.study.network_trial import NetworkTrial
+from robustlab.study.runs.sample import Sample
 
 FORMAT_VERSION = 2
 UNSCORED = -1
@@ -132,6 +134,12 @@ class Manifest(Settings):
     network_trial: NetworkTrial | None = None
     fields: tuple[FieldRecord, ...] = ()
     fixes: tuple[FixRecord, ...] = ()
+    sample_sizes: dict[str, PositiveInt] = Field(default_factory=dict)
+    """The images that each test needs, by its spelling, if it is sampled or once was."""
+
+    def with_sample_sizes(self, sizes: Mapping[Condition, int]) -> Self:
+        spelt = {condition.spelling: size for condition, size in sizes.items()}
+        return self.model_copy(update={"sample_sizes": spelt})
 
     def recounted(self) -> Self:
         return self.model_copy(update={"title": recounted(self.study, self.title)})
@@ -164,6 +172,14 @@ class Predictions:
     rank: NDArray[np.int16] | None = None
     """How many classes came before the true one, for top-k accuracy. Format 1 did not keep it."""
 
+    @property
+    def covered(self) -> NDArray[np.bool_]:
+        return self.predicted > UNSCORED
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.covered))
+
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
@@ -193,6 +209,7 @@ class Run:
     problems: tuple[str, ...] = ()
     """A sentence for each model or field set that was left out because its files are damaged."""
     fields: tuple[FieldSet, ...] = ()
+    sample: Sample | None = None
 
     @property
     def title(self) -> str:
@@ -216,10 +233,34 @@ class Run:
         """Shipped with the product, and so read-only."""
         return self.folder.resolve().is_relative_to(shipped_folder("trained").resolve())
 
+    @cached_property
+    def sample_sizes(self) -> dict[Condition, int]:
+        """Every image, for a test that has been asked for in full since it was sampled."""
+        planned, sampled = self.manifest.sample_sizes, set(self.study.sampled)
+        return {
+            test: min(size, len(self.test)) if test in sampled else len(self.test)
+            for test in self.study.tests
+            if (size := planned.get(test.spelling))
+        }
+
     @property
+    def sampled(self) -> list[Condition]:
+        """The tests that leave some images out, until the run is refined."""
+        return [test for test, size in self.sample_sizes.items() if size < len(self.test)]
+
+    def lacking(self, model: TrainedModel | None) -> list[Condition]:
+        """The tests on which a model, or one that is yet to be made, is still to be scored."""
+        known, sizes = model.predictions if model else {}, self.sample_sizes
+        return [
+            test
+            for test in self.study.tests
+            if test not in known or (test in sizes and known[test].count < sizes[test])
+        ]
+
+    @cached_property
     def is_complete(self) -> bool:
-        scored = sum(len(model.predictions) for model in self.models)
-        return scored == len(self.study.models) * self.study.repeats * len(self.study.tests)
+        has_all = len(self.models) == len(self.study.models) * self.study.repeats
+        return has_all and not any(map(self.lacking, self.models))
 
     def model(self, name: str, seed: int | None = None) -> TrainedModel:
         """The model of that name; with no seed, its first repeat."""

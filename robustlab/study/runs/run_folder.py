@@ -2,11 +2,12 @@
 
     manifest.json                 format version, study, dataset, versions
     test.npz                      keys, labels, sources and leaks of the scored images
+    sample.npz                    the order in which sampled tests take them
     fields/HASH.npz               keys and labels of a field set
     models/NAME-seedN/
         record.json, ...          written when training ends, with what the classifier saves
         field-HASH.npz            predictions on a field set
-        predictions.npz           written last, so it marks the model as finished
+        predictions.npz           written last, so it marks the model as made
     earlier/N/                    the run as it was before an upgrade outdated its scores
 
 Every path is worked out here and none is read from the files, so a run that was received from
@@ -45,12 +46,13 @@ from robustlab.study.runs.run import (
     ScoredImages,
     TrainedModel,
 )
+from robustlab.study.runs.sample import Sample
 
 Stored = TypeVar("Stored", bound=Settings)
 
 MANIFEST = "manifest.json"
 _LOCK = ".lock"
-_TEST = "test.npz"
+_TEST, _SAMPLE = "test.npz", "sample.npz"
 _RECORD = "record.json"
 _PREDICTIONS = "predictions.npz"
 _RECORD_FORMAT = TypeAdapter(TrainingRecord)
@@ -145,6 +147,10 @@ def write_test(folder: Path, dataset: Dataset) -> None:
     write_arrays(folder / _TEST, asdict(scored), compress=True)
 
 
+def write_sample(folder: Path, sample: Sample) -> None:
+    write_arrays(folder / _SAMPLE, asdict(sample), compress=True)
+
+
 def write_field(folder: Path, field: FieldSet) -> None:
     arrays: Arrays = {"keys": field.keys, "labels": field.labels, "diagnosed": field.diagnosed}
     write_arrays(_field_file(folder, field.record), arrays, compress=True)
@@ -203,6 +209,11 @@ def write_predictions(
     write_arrays(folder / _PREDICTIONS, {**extras, **arrays}, compress=True)
 
 
+def discard_predictions(folder: Path) -> None:
+    with suppress(OSError):
+        (folder / _PREDICTIONS).unlink()
+
+
 def open_run(folder: Path) -> Run:
     """Read a run, whole or partial. A damaged model is left out and named in `problems`."""
     manifest = read_manifest(folder)
@@ -223,7 +234,18 @@ def open_run(folder: Path) -> Run:
             fields.append(_read_field(folder, record, len(manifest.dataset.classes)))
         except RobustLabError as error:
             problems.append(f"{error} Add the field set '{record.name}' again.")
-    return Run(folder, manifest, test, tuple(models), tuple(problems), tuple(fields))
+    sample = _read_sample(folder / _SAMPLE, len(test))
+    return Run(folder, manifest, test, tuple(models), tuple(problems), tuple(fields), sample)
+
+
+def _read_sample(path: Path, images: int) -> Sample | None:
+    """Without it the intervals are wider, and it is drawn again when it is next needed."""
+    with suppress(RobustLabError), blamed_on(path):
+        sample = Sample(**read_arrays(path))
+        for indices in (sample.order, sample.strata):
+            check_indices(indices, (images,), images)
+        return sample if len(np.unique(sample.order)) == images else None
+    return None
 
 
 def _read_field(folder: Path, record: FieldRecord, classes: int) -> FieldSet:

@@ -15,6 +15,8 @@ LIBRARIES = (
     "opencv-python-headless",
     "pillow",
     "onnxruntime",
+    "onnxruntime-gpu",
+    "onnxruntime-directml",
 )
 
 

@@ -10,7 +10,7 @@ from robustlab.analysis import Results
 from robustlab.analysis.verdict import Doubt, WeakSpot
 from robustlab.analysis.verdict.decision import judged
 from robustlab.analysis.verdict.sentences import cost, telling_spots
-from robustlab.analysis.wording import percent
+from robustlab.analysis.wording import extent, percent
 from robustlab.fixing import FixRequest
 from robustlab.papers.findings import study_findings
 from robustlab.report.charts import Selection
@@ -38,11 +38,14 @@ class VerdictCard(Card):
         self.matters = button(
             "", self._choose_tests, role="flat", tip="Choose the tests that decide the ranking."
         )
+        self.refine = button("Refine", self._refine, role="flat")
         self._lines = column(gap=GAP // 2)
-        super().__init__("", row(self.headline, self.matters, grow=self.headline), self._lines)
+        top = row(self.headline, self.refine, self.matters, grow=self.headline)
+        super().__init__("", top, self._lines)
         self.setAccessibleName("Verdict")
         self.body.setContentsMargins(GAP * 3 // 2, GAP, GAP, GAP)
         self.body.setSpacing(GAP // 2)
+        self._sampled: list[Run] = []
         self.doubts: list[Label] = []
         self.spots: list[QWidget] = []
         self.fix: QWidget | None = None
@@ -54,6 +57,7 @@ class VerdictCard(Card):
         chosen, tested = len(found.tests), len(results.conditions)
         self.matters.setText(f"Tests that matter: {'all' if chosen == tested else chosen}…")
         self.matters.setVisible(tested > 1)
+        self._offer_refining(results)
         clear(self._lines)
         self._show_doubts(found.doubts[:MOST_DOUBTS], results.run)
         model = found.recommended
@@ -61,6 +65,21 @@ class VerdictCard(Card):
         spots = telling_spots(basis, model) if model else []
         self.fix = self._fix_button(results, model) if model and spots else None
         self._show_spots(spots, cost(basis))
+
+    def _offer_refining(self, results: Results) -> None:
+        self._sampled = [
+            run
+            for run in results.runs
+            if run.sampled and run.is_complete and all(r.is_stored for r in run.study.models)
+        ]
+        self.refine.setVisible(bool(self._sampled))
+        if sizes := results.sample_sizes():
+            tip = f"Corrupted tests have {extent(sizes)} of {results.n:,} images. Score the rest."
+            self.refine.setToolTip(tip)
+
+    def _refine(self) -> None:
+        for run in self._sampled:
+            self._state.trainer.refine(run)
 
     def _fix_button(self, results: Results, model: str) -> QWidget:
         run, name = results.model(model).run, results.model(model).recipe.name

@@ -114,7 +114,8 @@ class InspectPage(ResultsPage):
         seeds = f" · mean of {len(score.per_seed)} seeds" if score.spread is not None else ""
         seen = " · seen in training" if results.seen(model, condition) else ""
         self.score.setText(percent(score.value))
-        self._detail.setText(f"95% interval {interval(score)}{seeds}{seen}")
+        sample = f" · on a sample of {score.n:,}" if score.n < results.n else ""
+        self._detail.setText(f"95% interval {interval(score)}{sample}{seeds}{seen}")
         if condition.attack:
             self.score.setText(f"≤ {percent(score.value)}")
             method = attack_method(results, model, condition)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Lock
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from robustlab.models.files.metadata import (
 )
 from robustlab.models.files.signature import Length, Signature, Unusable, count_scores, one_input
 from robustlab.progress import Progress
+from robustlab.threads import across_cores
 
 _TYPES = {code: name.lower() for name, code in vars(schema.TensorType).items() if name.isupper()}
 _SCALINGS = {(0, 1): ZERO_TO_ONE, (0, 255): ZERO_TO_255, (-1, 1): MINUS_ONE_TO_ONE}
@@ -101,26 +102,38 @@ class TfliteFile:
         from ai_edge_litert.interpreter import Interpreter
 
         progress.check()
-        with native_stderr_silenced():
+        image, scores = int(self._graph.inputs[0]), int(self._graph.outputs[0])
+        # An interpreter uses one core and takes one call at a time, so each thread has its own.
+        idle: SimpleQueue[tuple[Any, tuple[int, ...]]] = SimpleQueue()
+
+        def new_interpreter() -> tuple[Any, tuple[int, ...]]:
             interpreter = Interpreter(model_content=self.content)
             interpreter.allocate_tensors()
-        image, scores = int(self._graph.inputs[0]), int(self._graph.outputs[0])
-        one_at_a_time = Lock()
+            return interpreter, tuple(interpreter.get_input_details()[0]["shape"])
+
+        # Only the first announces itself.
+        with native_stderr_silenced():
+            idle.put(new_interpreter())
 
         def invoke(batch: NDArray[Any]) -> Any:
-            if batch.shape != tuple(interpreter.get_input_details()[0]["shape"]):
+            try:
+                interpreter, shape = idle.get_nowait()
+            except Empty:
+                interpreter, shape = new_interpreter()
+            if batch.shape != shape:
                 interpreter.resize_tensor_input(image, batch.shape, strict=True)
                 interpreter.allocate_tensors()
             interpreter.set_tensor(image, batch)
             interpreter.invoke()
-            return interpreter.get_tensor(scores).reshape(len(batch), -1)
+            outputs = interpreter.get_tensor(scores).reshape(len(batch), -1)
+            idle.put((interpreter, batch.shape))
+            return outputs
 
         def run(batch: NDArray[Any]) -> NDArray[Any]:
             inputs = self._input.integers(batch) if self._input else batch
             # A free batch axis is often declared by a graph that only works for one image.
-            pieces = [inputs] if self.signature.batch else np.split(inputs, len(inputs))
-            with one_at_a_time:
-                outputs = np.concatenate([invoke(piece) for piece in pieces])
+            pieces = [inputs] if self.signature.batch else list(inputs[:, None])
+            outputs = np.concatenate(across_cores(invoke, pieces))
             return self._output.values(outputs) if self._output else outputs
 
         return run
