@@ -1,10 +1,13 @@
 """Train 30 small models with assorted preprocessing, and settle each with no hints.
 
-ROBUSTLAB_TEST_DATA=... python tests/benchmarks/preprocessing.py SEED [--train-only]
+ROBUSTLAB_TEST_DATA=... python tests/benchmarks/preprocessing.py SEED [--mix usual] [--train-only]
 
 A model is wrong in silence if its accuracy as settled is more than 3 points from its accuracy
 with the true preprocessing, on clean images or under any of `CONDITIONS`. None should be, and at
 most a quarter should need the question. The models are kept in the temporary folder.
+
+The `hard` mix has many rare scalings, shuffled classes, half-trained networks and a change of
+camera. In the `usual` mix the rare cases are rare, and every network is trained to the end.
 """
 
 import argparse
@@ -41,9 +44,11 @@ CONDITIONS = (
     *("gaussian-noise@3", "defocus-blur@2", "jpeg@3", "rotate@2"),
 )
 MOST_DIFFERENCE = 0.03
+TO_THE_END = 1500
+"""Steps, over which the learning rate falls to nothing."""
 
 # Each list is shuffled by the seed, and they are then zipped together.
-MAKE_UP = {
+HARD = {
     "data": {"signs": 6, "wide signs": 4, "cifar": 8, "mnist": 6, "amazon": 4, "webcam": 2},
     "scaling": {
         **{"0..1": 9, "0..255": 3, "-1..1": 4, "imagenet": 4, "caffe": 1},
@@ -58,6 +63,18 @@ MAKE_UP = {
     "softmax": {True: 20, False: 10},
     "suffix": {"keras": 24, "tflite": 6},
 }
+USUAL = HARD | {
+    "data": {"signs": 6, "wide signs": 4, "cifar": 8, "mnist": 6, "amazon": 6},
+    "scaling": {
+        **{"0..1": 11, "0..255": 3, "-1..1": 4, "imagenet": 6, "caffe": 1},
+        **{"own": 2, "well-known": 2, "unusual": 1},
+    },
+    "bgr": {True: 3, False: 27},
+    "shuffled": {True: 1, False: 29},
+    "steps": {TO_THE_END: 30},
+}
+MIXES = {"hard": (HARD, 0), "usual": (USUAL, 50)}
+"""Each with the number of its first model."""
 
 
 @dataclass(frozen=True)
@@ -126,13 +143,14 @@ class Plan:
         return ", ".join(filter(None, [*words, "BN" * bool(self.momentum), self.suffix]))
 
 
-def plans(seed):
-    random = np.random.default_rng(seed)
-    columns = {name: [*Counter(counts).elements()] for name, counts in MAKE_UP.items()}
+def plans(seed, mix):
+    make_up, first = MIXES[mix]
+    random = np.random.default_rng(seed + first)
+    columns = {name: [*Counter(counts).elements()] for name, counts in make_up.items()}
     for column in columns.values():
         random.shuffle(column)
     return [
-        Plan(100 * seed + row, **{name: column[row] for name, column in columns.items()})
+        Plan(100 * seed + first + row, **{name: column[row] for name, column in columns.items()})
         for row in range(30)
     ]
 
@@ -190,7 +208,8 @@ def train(plan):
     last = layers.Dense(10, "softmax" if plan.softmax else None)
     model = keras.Sequential([keras.Input(inputs.shape[1:]), *body, last])
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=not plan.softmax)
-    model.compile(keras.optimizers.Adam(2e-3), loss)
+    falling = keras.optimizers.schedules.CosineDecay(2e-3, plan.steps)
+    model.compile(keras.optimizers.Adam(falling if plan.steps == TO_THE_END else 2e-3), loss)
     for rows in np.random.default_rng(plan.seed).integers(len(labels), size=(plan.steps, 32)):
         model.train_on_batch(inputs[rows], plan.order[labels[rows]])
     save_tflite(plan.path, model) if plan.suffix == "tflite" else model.save(plan.path)
@@ -242,11 +261,12 @@ def judge(plan):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seed", type=int)
+    parser.add_argument("--mix", choices=MIXES, default="hard")
     parser.add_argument("--train-only", action="store_true")
     arguments = parser.parse_args()
     CACHE.mkdir(exist_ok=True)
     outcomes = Counter()
-    for plan in plans(arguments.seed):
+    for plan in plans(arguments.seed, arguments.mix):
         if not plan.path.exists():
             train(plan)
         if not arguments.train_only:
