@@ -128,7 +128,7 @@ def test_the_user_comes_before_the_metadata_and_each_is_cited():
 def test_a_known_model_costs_one_small_pass():
     model = matcher()
     settled(model, make_sample(count=2000), **KNOWN, classes=CLASSES)
-    assert model.seen == 200
+    assert model.seen == 32
 
 
 def test_caffe_implies_bgr_unless_the_channels_are_given():
@@ -342,7 +342,7 @@ def test_every_kind_of_score_gives_the_same_probabilities(ending, logits):
     ("model", "options", "message"),
     [
         (matcher(ending=lambda x: x * np.nan), {}, "NaN or infinite"),
-        (matcher(ending=lambda x: np.where(x[:, :1] > 10, np.inf, x)), KNOWN, r"for \d+ of 200"),
+        (matcher(ending=lambda x: np.where(x[:, :1] > 10, np.inf, x)), KNOWN, r"for \d+ of \d+"),
         (matcher(patterns=range(3)), {}, "tells 3 classes apart, but the data has 4"),
         (matcher(patterns=range(6)), {}, "nothing says which they are"),
         (matcher(classes=("ash", "birch", "cedar", "oak")), {}, "no class called 'elm'"),

@@ -1,26 +1,29 @@
 """What the labelled photos say for and against a reading."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import hypot, log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc, log_softmax
+from scipy.special import bdtrc
 
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.models.settling.scalings import rarity
-from robustlab.models.settling.trials import Hypothesis, Trials
+from robustlab.models.settling.trials import FIRST_LOOK, Hypothesis, Trials, stages
+
+Hits = NDArray[np.bool_]
 
 PROBES = tuple(
     map(Condition.parse, ("contrast@4", "brightness@4", "contrast@2", "fog@3", "shot-noise@3"))
 )
 """A wrong scaling shows most where the range of tones changes."""
 
-DECISIVE = 3.0
+_DECISIVE = 3.0
 """A difference in doubt that stands for odds of twenty to one."""
 
-_DECISIVE_EARLY = 7.0
-_STAGES = (32, 128)
+_DECISIVE_EARLY, _HOPELESS = 7.0, 12.0
 _TEMPERATURES = np.geomspace(1 / 16, 256, 37)
 _WRONG_LABELS, _SMOOTHING = 0.02, 0.002
 # Trained networks are often over-confident, and seldom much under-confident.
@@ -28,7 +31,7 @@ _LOG_TEMPERATURE_BELOW, _LOG_TEMPERATURE_ABOVE = 0.4, 0.6
 # A wrong scaling can fit this much better than the true one, however many photos there are.
 _SLACK, _RELATIVE_SLACK = 0.015, 0.03
 _BGR_RARITY = 2.0
-SAME_ACCURACY = 0.025
+_SAME_ACCURACY, _EARLY_ERRORS = 0.025, 2
 _BY_LUCK = 0.002
 
 
@@ -54,14 +57,15 @@ class Fit:
 
 def fit(trials: Trials, reading: Hypothesis, count: int) -> Fit:
     logs = np.log(np.maximum(trials.probabilities(reading, count), trials.resolution, dtype=float))
-    labels, fits = trials.sample.labels[:count], []
-    for temperature in _TEMPERATURES:
-        tempered = log_softmax(logs / temperature, axis=1)
-        right = np.exp(tempered[np.arange(count), labels])
-        losses = -np.log((1 - _WRONG_LABELS) * right + _WRONG_LABELS / logs.shape[1])
-        # Smoothing keeps a model that makes no mistakes from being asked for total certainty.
-        fits.append((losses.mean() - _SMOOTHING * tempered.mean(), Fit(losses, temperature)))
-    return min(fits, key=lambda pair: pair[0])[1]
+    logs -= logs.max(axis=1, keepdims=True)
+    totals = np.log([np.exp(logs / each).sum(axis=1) for each in _TEMPERATURES])
+    temperatures = _TEMPERATURES[:, None]
+    right = np.exp(logs[np.arange(count), trials.sample.labels[:count]] / temperatures - totals)
+    losses = -np.log((1 - _WRONG_LABELS) * right + _WRONG_LABELS / logs.shape[1])
+    # Smoothing keeps a model that makes no mistakes from being asked for total certainty.
+    smoothed = losses - _SMOOTHING * (logs.mean(axis=1) / temperatures - totals)
+    best = smoothed.mean(axis=1).argmin()
+    return Fit(losses[best], _TEMPERATURES[best])
 
 
 def doubts(trials: Trials, readings: list[Hypothesis], count: int) -> dict[Hypothesis, float]:
@@ -82,22 +86,42 @@ def doubts(trials: Trials, readings: list[Hypothesis], count: int) -> dict[Hypot
     return {reading: found[reading] - found[ranked[0]] for reading in ranked}
 
 
-def narrowed(trials: Trials, readings: list[Hypothesis]) -> dict[Hypothesis, float]:
-    """The doubts of those that last longest. Only readings that are still open see more photos."""
-    for count in (each for each in _STAGES if each < trials.most):
+def narrowed(trials: Trials, readings: list[Hypothesis]) -> list[Hypothesis]:
+    """Those that stay open, the likeliest first. Only they see more photos, if those come cheap."""
+    if len(readings) > 1:
+        # So few photos say nothing of calibration.
+        fits = {reading: fit(trials, reading, trials.glance) for reading in readings}
+        best = min(fits.values(), key=lambda each: each.losses.mean())
+        readings = [each for each in readings if fits[each].behind(best, slack=True) < _HOPELESS]
+    for count in stages(trials.first, trials.most):
+        if len(readings) == 1 or not (
+            count == trials.first or trials.can_afford(len(readings), count)
+        ):
+            break
         found = doubts(trials, readings, count)
-        readings = [reading for reading in found if found[reading] < _DECISIVE_EARLY]
-        if len(readings) == 1:
-            return {readings[0]: 0}
-    return doubts(trials, readings, trials.most)
+        limit = _DECISIVE if count == trials.most else _DECISIVE_EARLY
+        readings = [reading for reading in found if found[reading] < limit]
+    return readings
+
+
+def differs(hits: Callable[[int], Hits], last: int) -> bool:
+    """Whether two accuracies differ. `hits` gives (2, count), for up to `last` photos."""
+    for count in stages(FIRST_LOOK, last):
+        one, other = hits(count)
+        gap, error = abs(int(one.sum()) - int(other.sum())), sqrt((one != other).sum())
+        if gap - _EARLY_ERRORS * error > _SAME_ACCURACY * count:
+            return True
+    return gap > max(_SAME_ACCURACY * last, 1)
 
 
 def disagreement(trials: Trials, one: Hypothesis, other: Hypothesis) -> Condition | None:
     """A condition under which it matters which of the two is used."""
-    for condition in (*PROBES, CLEAN):
-        if abs(trials.accuracy(one, condition) - trials.accuracy(other, condition)) > SAME_ACCURACY:
-            return condition
-    return None
+
+    def hits(condition: Condition, count: int) -> Hits:
+        return np.stack([trials.hits(each, count, condition) for each in (one, other)])
+
+    conditions = (*PROBES, CLEAN)
+    return next((each for each in conditions if differs(partial(hits, each), trials.most)), None)
 
 
 def beats_chance(trials: Trials, reading: Hypothesis, count: int) -> bool:
@@ -111,7 +135,7 @@ def beats_chance(trials: Trials, reading: Hypothesis, count: int) -> bool:
     return bool(bdtrc(hits - 1, count, chance) < 0.01 and hits / count >= chance + lead)
 
 
-def clearly_better(hits: NDArray[np.bool_], than: NDArray[np.bool_]) -> bool:
+def clearly_better(hits: Hits, than: Hits) -> bool:
     """By a sign test on the photos that only one of the two gets right."""
     gained, lost = int((hits & ~than).sum()), int((than & ~hits).sum())
     return gained > lost and bool(bdtrc(gained - 1, gained + lost, 0.5) < _BY_LUCK)

@@ -3,43 +3,51 @@
 Clean photos hardly show which a model was trained with, but corrupted ones can be points apart.
 """
 
+from collections import defaultdict
+from functools import partial
+
 import numpy as np
 
 from robustlab.corruptions import CLEAN, Condition, corrupt
-from robustlab.models.classifier import slices
-from robustlab.models.settling.evidence import SAME_ACCURACY
+from robustlab.models.settling.evidence import Hits, differs
 from robustlab.models.settling.inputs import stored_sizes
 from robustlab.models.settling.question import CandidateRow, CandidateTable
 from robustlab.models.settling.trials import FIRST_LOOK, Hypothesis, Trials
 
 _USUAL = ("area", "bilinear")
-_CONDITIONS = (CLEAN, *map(Condition.parse, ("contrast@3", "gaussian-noise@4")))
+_PROBES = tuple(map(Condition.parse, ("gaussian-noise@4", "contrast@3")))
 _MOST_PHOTOS = 300
 
 
-def differing_interpolations(trials: Trials, reading: Hypothesis) -> CandidateTable | None:
+def differing_interpolations(
+    trials: Trials, reading: Hypothesis, *, thorough: bool
+) -> CandidateTable | None:
     """Unlike the other trials, this corrupts each photo before it is resized."""
     sample, used = trials.sample, reading.input.preprocessing
     sizes = stored_sizes(sample.task.spec)
     if sizes and (np.array(sizes) <= used.shape[:2]).all():
         return None
     readings = [reading.changed(interpolation=each) for each in _USUAL]
-    count = min(trials.most, _MOST_PHOTOS)
-    accuracies = np.zeros((len(_CONDITIONS), len(readings)))
-    for rows in slices(count, FIRST_LOOK):
-        photos = [*zip(sample.photos[rows], sample.keys[rows, None], strict=True)]
-        for row, condition in zip(accuracies, _CONDITIONS, strict=True):
+    known: dict[Condition, Hits] = defaultdict(lambda: np.empty((len(readings), 0), bool))
+
+    def hits(condition: Condition, count: int) -> Hits:
+        while (done := known[condition].shape[1]) < count:
+            rows = slice(done, min(count, done + FIRST_LOOK))
             seen = [
                 corrupt(photo[None], condition, seed=0, background=None, keys=key)[0]
-                for photo, key in photos
+                for photo, key in zip(sample.photos[rows], sample.keys[rows, None], strict=True)
             ]
-            for at, each in enumerate(readings):
-                scores = trials.run(each.input, [*each.input.preprocessing.resized(seen)])
-                row[at] += (trials.read(each, scores).argmax(axis=1) == sample.labels[rows]).sum()
-    accuracies /= count
-    gaps = np.ptp(accuracies, axis=1)
-    if gaps.max() <= SAME_ACCURACY:
-        return None
-    worst = 1 + int(gaps[1:].argmax())
-    found = map(CandidateRow, readings, accuracies[0].tolist(), accuracies[worst].tolist())
-    return CandidateTable([*found], _CONDITIONS[worst], count)
+            scores = [trials.run(r.input, [*r.input.preprocessing.resized(seen)]) for r in readings]
+            found = [trials.read(reading, each).argmax(axis=1) for each in scores]
+            known[condition] = np.hstack([known[condition], found == sample.labels[rows]])
+        return known[condition][:, :count]
+
+    last = min(trials.most, _MOST_PHOTOS)
+    if not thorough:
+        last = min(last, max(trials.first, trials.affordable // 8))
+    for probe in _PROBES:
+        if differs(partial(hits, probe), last):
+            count = known[probe].shape[1]
+            clean, corrupted = (hits(each, count).mean(axis=1).tolist() for each in (CLEAN, probe))
+            return CandidateTable([*map(CandidateRow, readings, clean, corrupted)], probe, count)
+    return None

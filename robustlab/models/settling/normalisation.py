@@ -15,8 +15,8 @@ from robustlab.models.settling.trials import Trials
 
 Numbers = NDArray[np.float64]
 
-_MOST_VALUES, _BATCH_VALUES = 1_000_000, 100_000
-_FEWEST_IMAGES = 64
+_MOST_VALUES, _BATCH_VALUES = 1_000_000, 400_000
+_FEWEST_IMAGES, _PLACES = 64, 200
 # After a short training, the moving averages still hold some of their first zeros and ones.
 # These are fractions of the most that they could hold, fine at both ends.
 _LEFTOVERS = np.r_[0, np.geomspace(1e-3, 0.5, 40), 1 - np.geomspace(0.5, 1e-3, 60)][:, None]
@@ -53,7 +53,9 @@ class Moments:
             filled = np.resize(batch, (fixed or len(batch), *batch.shape[1:]))
             with trials.running.model.blamed():
                 values = stored.activations(filled)[: len(batch)]
-            return values.reshape(len(batch), -1, values.shape[-1]).astype(float)
+            values = values.reshape(len(batch), -1, values.shape[-1])
+            # Neighbouring places say much the same. An odd step does not keep to the same columns.
+            return values[:, :: values.shape[1] // _PLACES | 1].astype(float)
 
         blank = np.zeros_like(images[:1], np.float32)
         constant = received(blank)

@@ -15,7 +15,7 @@ _MOST_NAMES = 30
 class Reason(Enum):
     """Why the evidence is not decisive. Each is worded to follow the model's name."""
 
-    TIE = "fits these images about equally well in several ways that give different results"
+    TIE = "fits these images about equally well in several ways that can give different results"
     UNUSUAL = "does not clearly fit any of the usual scalings"
     NARROW = "cannot show its scaling on images as dark or as faint as these"
     ORDER = "scores clearly better with its classes in another order"

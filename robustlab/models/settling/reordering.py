@@ -9,6 +9,19 @@ from robustlab.models.settling.evidence import clearly_better
 from robustlab.models.settling.trials import Hypothesis, Trials
 
 _FOLDS = 5
+_LEAST_LOST = 2
+
+
+def is_in_order(trials: Trials, reading: Hypothesis) -> bool:
+    """Whether swapping any two classes would lose photos, which the first few often show."""
+    classes = len(reading.order.outputs)
+    for count in (*range(trials.first, trials.few, 2 * trials.glance), trials.few):
+        counts = np.zeros((classes, len(reading.order.names)), np.int16)
+        np.add.at(counts, (trials.sample.labels[:count], _predictions(trials, reading, count)), 1)
+        lost = counts.diagonal()[:, None] - counts[:, :classes]
+        if (lost + lost.T)[np.triu_indices(classes, 1)].min(initial=_LEAST_LOST) >= _LEAST_LOST:
+            return True
+    return False
 
 
 def cross_fitted_hits(trials: Trials, reading: Hypothesis, count: int) -> NDArray[np.bool_]:

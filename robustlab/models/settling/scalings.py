@@ -64,7 +64,7 @@ class Tones:
     @classmethod
     def of(cls, images: Sequence[Image]) -> Self:
         # An odd step does not keep to the same columns.
-        steps = [image.reshape(-1, image.shape[2])[:: image.size // 2000 | 1] for image in images]
+        steps = [image.reshape(-1, image.shape[2])[:: image.size // 500 | 1] for image in images]
         return cls(np.concatenate(steps) / 255)
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from robustlab.corruptions import Condition
+from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
 from robustlab.models.settling import evidence
 from robustlab.models.settling.classes import ClassOrder
@@ -11,7 +11,7 @@ from robustlab.models.settling.inputs import Input, Known, unscaled_inputs
 from robustlab.models.settling.normalisation import Moments
 from robustlab.models.settling.outcome import AS_SET
 from robustlab.models.settling.question import Reason
-from robustlab.models.settling.reordering import better_order, cross_fitted_hits
+from robustlab.models.settling.reordering import better_order, cross_fitted_hits, is_in_order
 from robustlab.models.settling.scalings import Tones, is_well_known, neighbours, well_known
 from robustlab.models.settling.trials import FIRST_LOOK, Hypothesis, Trials
 
@@ -42,13 +42,10 @@ class CandidateSearch:
     def find(self, orders: list[ClassOrder]) -> Finding:
         trials = self.trials
         readings = [Hypothesis(each, order) for each in self._likely_inputs for order in orders]
-        doubts = evidence.narrowed(trials, readings)
-        best = next(iter(doubts))
+        best, *rivals = evidence.narrowed(trials, readings)
         if best.order.source != AS_SET and (order := self._better_order(best)):
-            reordered = evidence.narrowed(
-                trials, [Hypothesis(i, order) for i in self._likely_inputs]
-            )
-            first, *others = _open(reordered)
+            reordered = [Hypothesis(each, order) for each in self._likely_inputs]
+            first, *others = evidence.narrowed(trials, reordered)
             return Finding([first, replace(first, order=best.order), *others], Reason.ORDER)
         if self._is_at_chance(best):
             if doubted := self._against_metadata(best):
@@ -58,13 +55,15 @@ class CandidateSearch:
                 count = min(trials.few, 2 * FIRST_LOOK)
                 every.sort(key=lambda each: -trials.hits(each, count).sum())
                 return Finding(self._with_plainest(every), Reason.WEAK)
-        if "scaling" not in self.known and (unusual := self._unusual(doubts, orders)):
+        tied = self._with_plainest([best, *rivals])
+        if not trials.can_afford(1 + len(rivals), trials.most):
+            return Finding(tied, Reason.TIE)
+        if "scaling" not in self.known and (unusual := self._unusual(best, rivals, orders)):
             return unusual
-        for rival in _open(doubts)[1:]:
-            if rival.choice != best.choice and (
-                probe := evidence.disagreement(trials, best, rival)
-            ):
-                return Finding(self._with_plainest(_open(doubts)), Reason.TIE, probe)
+        # The least likely is the quickest to differ.
+        for rival in (each for each in reversed(rivals) if each.choice != best.choice):
+            if probe := evidence.disagreement(trials, best, rival):
+                return Finding(tied, Reason.TIE, evidence.PROBES[0] if probe == CLEAN else probe)
         return Finding([best])
 
     @cached_property
@@ -127,11 +126,13 @@ class CandidateSearch:
         return self._moments[given.unscaled].misfit(given.preprocessing.scaling)
 
     def _is_at_chance(self, reading: Hypothesis) -> bool:
-        counts = (self.trials.few, self.trials.most)
+        counts = (self.trials.first, self.trials.few, self.trials.most)
         return not any(evidence.beats_chance(self.trials, reading, count) for count in counts)
 
     def _better_order(self, best: Hypothesis) -> ClassOrder | None:
         trials, reading = self.trials, best
+        if is_in_order(trials, best):
+            return None
         if trials.hits(best, trials.few).mean() < _POOR_ACCURACY:
             # In a wrong order, the reading that fits best may be the one that predicts least.
             count = min(trials.few, max(2 * FIRST_LOOK, 6 * len(best.order.outputs)))
@@ -154,17 +155,18 @@ class CandidateSearch:
         hits, than = (trials.hits(each, trials.few) for each in (top, stated))
         if not evidence.clearly_better(hits, than) or self._is_at_chance(top):
             return None
-        first, *others = _open(evidence.narrowed(trials, readings))
+        first, *others = evidence.narrowed(trials, readings)
         return Finding([first, stated, *others], Reason.METADATA)
 
-    def _unusual(self, doubts: dict[Hypothesis, float], orders: list[ClassOrder]) -> Finding | None:
+    def _unusual(
+        self, best: Hypothesis, rivals: list[Hypothesis], orders: list[ClassOrder]
+    ) -> Finding | None:
         """The nearest of the usual scalings is not good enough."""
-        trials, best = self.trials, next(iter(doubts))
-        scaling = best.input.preprocessing.scaling
+        trials, scaling = self.trials, best.input.preprocessing.scaling
         solved: list[Hypothesis] = []
 
         def asking(reason: Reason, *others: Hypothesis) -> Finding:
-            readings = [best, *solved, *others, *_open(doubts), *self._runners_up(orders)]
+            readings = [best, *solved, *others, *rivals, *self._runners_up(orders)]
             return Finding(self._with_plainest(readings), reason)
 
         if moments := self._moments.get(best.input.unscaled):
@@ -203,7 +205,3 @@ class CandidateSearch:
         if len({each.input.preprocessing.scaling for each in readings}) == 1:
             return readings
         return [*readings[:4], readings[0].changed(scaling="0..1"), *readings[4:]]
-
-
-def _open(doubts: dict[Hypothesis, float]) -> list[Hypothesis]:
-    return [reading for reading, doubt in doubts.items() if doubt < evidence.DECISIVE]

@@ -1,5 +1,6 @@
 """The user's word first, then the model's metadata, then evidence, but only if it is decisive."""
 
+from robustlab.corruptions import CLEAN, Condition
 from robustlab.models.files.classifier import RunningModel
 from robustlab.models.files.options import ModelOptions
 from robustlab.models.settling.classes import class_orders
@@ -30,9 +31,10 @@ def settle(
     reading = finding.readings[0]
     trials.check_finite(reading.input)
     is_stated = given.resize or "interpolation" in known
-    differing = None if is_stated else differing_interpolations(trials, reading)
     # Any option may be the answer to an earlier question, and one question is enough.
-    if differing and not any(getattr(given, name) for name in ModelOptions.model_fields):
+    may_ask = not any(getattr(given, name) for name in ModelOptions.model_fields)
+    differing = None if is_stated else differing_interpolations(trials, reading, thorough=may_ask)
+    if differing and may_ask:
         raise question(Reason.INTERPOLATION, differing, given, trials)
     sources = provenance(reading, search)
     remarks = [on_interpolation(differing)] if differing else []
@@ -44,8 +46,11 @@ def _table(finding: Finding, trials: Trials) -> CandidateTable:
     distinct: dict[object, Hypothesis] = {}
     for reading in finding.readings:
         distinct.setdefault(reading.choice, reading)
-    rows = [
-        CandidateRow(each, trials.accuracy(each), trials.accuracy(each, finding.probe))
-        for each in list(distinct.values())[:_MOST_CANDIDATES]
-    ]
-    return CandidateTable(rows, finding.probe, trials.most)
+    readings = list(distinct.values())[:_MOST_CANDIDATES]
+    count = max(trials.first, min(trials.most, trials.affordable // (2 * len(readings))))
+
+    def accuracy(reading: Hypothesis, condition: Condition) -> float:
+        return float(trials.hits(reading, count, condition).mean())
+
+    rows = [CandidateRow(r, accuracy(r, CLEAN), accuracy(r, finding.probe)) for r in readings]
+    return CandidateTable(rows, finding.probe, count)

@@ -21,10 +21,12 @@ from robustlab.models.settling.inputs import Input
 from robustlab.models.settling.outcome import Sample
 from robustlab.progress import Progress
 
+GLANCE = 8
+"""Enough photos to rule out a hopeless reading."""
 FIRST_LOOK = 32
-"""Enough photos to rule out most readings."""
+"""Enough to rule out most of the others."""
 
-_FEW, _MOST, _MOST_VALUES = 200, 1000, 30_000_000
+_FEW, _MOST, _MOST_VALUES = 200, 1000, 40_000_000
 _PHOTOS_A_CLASS = 8
 _ROUNDING = 0.01
 _FINEST, _COARSEST = 1e-37, 0.004
@@ -61,13 +63,15 @@ class Trials:
     ) -> None:
         self.running, self.sample, self._progress = running, sample, progress
         self.name, self.frames = running.model.name, frames
+        self.glance = min(len(sample.labels), GLANCE)
         self.first = min(len(sample.labels), FIRST_LOOK)
         self.few = min(
             len(sample.labels), max(_FEW, min(_MOST, _PHOTOS_A_CLASS * len(sample.task.classes)))
         )
         """Enough photos to check one reading."""
-        affordable = min(_MOST, _MOST_VALUES // prod(frames[0].shape), len(sample.labels))
-        self.most = max(self.few, affordable)
+        self.affordable = _MOST_VALUES // prod(frames[0].shape)
+        """How many images the model may be given to answer one question."""
+        self.most = max(self.few, min(_MOST, self.affordable // 2, len(sample.labels)))
         """As many as are spent on readings that are hard to tell apart."""
         self._resized: dict[str, list[Image]] = {frame.resize: [] for frame in frames}
         self._scores: dict[tuple[Input, Condition], list[Scores]] = defaultdict(list)
@@ -80,6 +84,10 @@ class Trials:
     def resolution(self) -> float:
         """A quantised model's zero only means less than its smallest step."""
         return _FINEST if self.logits else max(_FINEST, self._least / 2)
+
+    def can_afford(self, readings: int, count: int) -> bool:
+        """Two can always be compared."""
+        return readings <= 2 or readings * count <= self.affordable
 
     def report(self) -> None:
         self._progress.update(f"Checking {self.name}")
@@ -111,13 +119,15 @@ class Trials:
 
     def is_finite(self, given: Input) -> bool:
         """At first sight. Pixels that are far too large can overflow a model."""
-        return bool(np.isfinite(self.scores(given, FIRST_LOOK)).all(axis=1).any())
+        return bool(np.isfinite(self.scores(given, self.glance)).all(axis=1).any())
 
     def check_finite(self, given: Input) -> None:
-        if faulty := int((~np.isfinite(self.scores(given, self.few))).any(axis=1).sum()):
+        """On the photos that it has seen so far."""
+        scores = np.concatenate(self._scores[given, CLEAN])
+        if faulty := int((~np.isfinite(scores)).any(axis=1).sum()):
             raise RobustLabError(
                 f"{self.name} gives scores that are NaN or infinite for {faulty:,} of "
-                f"{self.few:,} images."
+                f"{len(scores):,} images."
             )
 
     def probabilities(
@@ -129,9 +139,6 @@ class Trials:
         """The data's classes come first."""
         finite = np.nan_to_num(scores, posinf=0, neginf=0)
         return self.interface(reading).outputs.probabilities(finite)
-
-    def accuracy(self, reading: Hypothesis, condition: Condition = CLEAN) -> float:
-        return float(self.hits(reading, self.most, condition).mean())
 
     def hits(
         self, reading: Hypothesis, count: int, condition: Condition = CLEAN
@@ -168,6 +175,12 @@ class Trials:
         self.logits |= _are_logits(scores[np.isfinite(scores).all(axis=1)])
         self._least = float(scores.min(initial=self._least, where=scores > 0))
         return scores
+
+
+def stages(first: int, last: int) -> list[int]:
+    """Counts that double, for a trial that stops as soon as its answer is clear."""
+    doubled = (first << step for step in range(last.bit_length()))
+    return [*(count for count in doubled if 3 * count < 2 * last), last]
 
 
 def _are_logits(scores: Scores) -> bool:
