@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import keras
@@ -10,21 +11,23 @@ import numpy as np
 
 from robustlab.corruptions import Augmentation, Condition
 from robustlab.images import Labels, Pixels
-from robustlab.models.device import FULL, Device, is_out_of_memory
+from robustlab.models.device import FULL, Device
 from robustlab.models.networks.layout import choose_layout
 from robustlab.models.networks.muon import Muon
 from robustlab.models.networks.network import NetworkClassifier, SharedNetwork, shared_network
 from robustlab.models.networks.recipe import NetworkRecipe
+from robustlab.models.retrying import until_it_fits
 from robustlab.models.training.batches import ImportanceSampler, Indices, TrainingBatch, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.loop import chosen_outputs, fit
 from robustlab.models.training.schedule import choose_schedule
-from robustlab.progress import Notice, Progress
+from robustlab.progress import Progress
+
+_History = tuple[TrainingPoint, ...]
 
 _LABEL_SMOOTHING = 0.05
 _DECAY, _PHOTO_DECAY = 0.03, 0.2
-_SMALLEST_BATCH = 4
 # The rest of a thorough training is on the recipe's images alone, so that it ends fitted to them.
 _JITTERED_FRACTION = 0.7
 _JITTER_NOTE = "At thorough effort, half of all training images are shifted or scaled a little."
@@ -35,20 +38,16 @@ def train_network(
 ) -> tuple[NetworkClassifier, TrainingRecord]:
     progress.update(job.stage)
     layout = choose_layout(recipe.network_in(job.training), job)
-    schedule = choose_schedule(job, device)
-    while True:
+
+    def attempt(device: Device, schedule: Schedule) -> tuple[SharedNetwork, _History]:
         # The plain method is a fixed protocol, which keeps full precision.
         precision = device.training_precision if job.training.method == "fast" else FULL
-        try:
-            with device.in_use():
-                network = shared_network(layout, device, precision)
-                history = _train(network, recipe, job, schedule, progress)
-            break
-        except Exception as error:
-            can_retry = device.is_gpu or schedule.batch_size // 2 >= _SMALLEST_BATCH
-            if not (is_out_of_memory(error) and can_retry):
-                raise
-            device, schedule = _with_less_memory(job, device, schedule, progress)
+        network = shared_network(layout, device, precision)
+        return network, _train(network, recipe, job, schedule, progress)
+
+    (network, history), device, schedule = until_it_fits(
+        attempt, recipe.name, device, partial(choose_schedule, job), progress
+    )
     record = TrainingRecord(
         device=device.name,
         schedule=schedule,
@@ -59,25 +58,13 @@ def train_network(
     return NetworkClassifier(layout, network.model.get_weights(), device), record
 
 
-def _with_less_memory(
-    job: TrainingJob, device: Device, schedule: Schedule, progress: Progress
-) -> tuple[Device, Schedule]:
-    trouble, size = f"The {device.name} ran out of memory", schedule.batch_size // 2
-    if size >= _SMALLEST_BATCH:
-        progress.emit(Notice(f"{trouble}; trying batches of {size}."))
-        return device, replace(schedule, batch_size=size)
-    progress.emit(Notice(f"{trouble}; training '{job.recipe.name}' on the CPU instead."))
-    cpu = Device("CPU", f"{trouble}.")
-    return cpu, choose_schedule(job, cpu)
-
-
 def _train(
     network: SharedNetwork,
     recipe: NetworkRecipe,
     job: TrainingJob,
     schedule: Schedule,
     progress: Progress,
-) -> tuple[TrainingPoint, ...]:
+) -> _History:
     is_fast = job.training.method == "fast"
     random = np.random.default_rng(job.seed)
     # A network soon overfits photos, and repeating the hard ones only hastens that.

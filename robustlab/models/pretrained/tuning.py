@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from math import ceil
 
 import keras
@@ -10,6 +11,7 @@ import numpy as np
 from robustlab.images import Labels
 from robustlab.models.device import Device
 from robustlab.models.pretrained.classifier import PretrainedClassifier
+from robustlab.models.retrying import until_it_fits
 from robustlab.models.training.batches import ImportanceSampler, feed
 from robustlab.models.training.history import Schedule, TrainingRecord
 from robustlab.models.training.job import TrainingJob
@@ -25,15 +27,27 @@ _LABEL_SMOOTHING = 0.05
 def fine_tune(
     frozen: PretrainedClassifier, job: TrainingJob, device: Device, progress: Progress
 ) -> tuple[PretrainedClassifier, TrainingRecord]:
-    start = replace(frozen, backbone=frozen.backbone.copy(progress))
-    network, training = start.as_keras(), job.training
-    learner = Learner(network.input, network.output)
-    learner.prepare(keras.optimizers.Adam(), _LABEL_SMOOTHING)
-    schedule = Schedule(
+    training = job.training
+    planned = Schedule(
         training.epochs or ceil(_IMAGES_SHOWN[training.effort] / len(job.train)),
         min(len(job.train), training.batch_size or _BATCH_SIZE),
         training.learning_rate or _LEARNING_RATE,
     )
+    attempt = partial(_tune, frozen, job, progress)
+    return until_it_fits(attempt, job.recipe.name, device, lambda _: planned, progress)[0]
+
+
+def _tune(
+    frozen: PretrainedClassifier,
+    job: TrainingJob,
+    progress: Progress,
+    device: Device,
+    schedule: Schedule,
+) -> tuple[PretrainedClassifier, TrainingRecord]:
+    start = replace(frozen, backbone=frozen.backbone.copy(progress))
+    network = start.as_keras()
+    learner = Learner(network.input, network.output)
+    learner.prepare(keras.optimizers.Adam(), _LABEL_SMOOTHING)
 
     def validate() -> Labels:
         return chosen_outputs(learner, job.monitored[0], start.inner_shape, progress)
