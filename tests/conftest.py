@@ -58,6 +58,15 @@ def real_data():
 
 
 @pytest.fixture
+def short_profile(monkeypatch):
+    from robustlab.study.suites import SUITES, profile_tests
+
+    names = ("clean", "impulse-noise", "translate", "contrast")
+    tests = tuple(each for each in profile_tests() if str(each).startswith(names))
+    monkeypatch.setitem(SUITES, "profile", lambda: tests)
+
+
+@pytest.fixture
 def robustlab(capsys):
     """Runs a command as the console script would, and checks its exit status."""
 

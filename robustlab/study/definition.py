@@ -178,10 +178,12 @@ class Study(Settings):
     def _keep_to_tests(
         cls, sampled: tuple[Condition, ...], info: ValidationInfo
     ) -> tuple[Condition, ...]:
-        """Samples are drawn by the clean scores, and an attack is read against all of its base."""
+        """An attack is read against its base, which therefore keeps every image."""
         tests = info.data.get("tests", ())
         whole = {CLEAN, *(c for test in tests if test.attack for c in (test, test.before_attack))}
-        wanted = set(sampled) - whole if CLEAN in tests else set()
+        if sampled and tests and CLEAN not in tests:
+            raise ValueError("samples are drawn by the scores on clean images; add clean to tests")
+        wanted = set(sampled) - whole
         return tuple(test for test in tests if test in wanted)
 
     @field_validator("models", mode="before")

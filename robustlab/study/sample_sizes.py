@@ -25,6 +25,11 @@ _LEAST_IN_SOURCE, _LEAST_IN_RARE_CLASS = 100, 10
 _STEP = 50
 
 
+def draw_sample(test: ScoredImages, clean: Predictions, seed: int) -> Sample:
+    groups = test.labels * (int(test.sources.max()) + 1) + test.sources
+    return Sample.drawn(test.keys, groups, clean.predicted == test.labels, clean.confidence, seed)
+
+
 def first_size(test: ScoredImages) -> int:
     """A small test set is scored whole, as is one that a fair sample would not represent."""
     shares = [_LEAST_IN_SOURCE / np.unique_counts(test.sources).counts.min()]

@@ -19,7 +19,7 @@ from robustlab.study import breaking_points
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.run import Predictions, Run
 from robustlab.study.runs.sample import Sample
-from robustlab.study.sample_sizes import Sizes, next_sizes
+from robustlab.study.sample_sizes import Sizes, draw_sample, next_sizes
 from robustlab.study.scoring import Scorer, Test, enter, unscored
 
 _TESTS_AT_A_TIME = 5
@@ -112,10 +112,7 @@ class Scoreboard:
         entry.fresh.clear()
 
     def _draw(self, entry: Entry) -> Sample:
-        test, clean = self._run.test, entry.predictions[CLEAN]
-        groups = test.labels * len(self._run.dataset.sources) + test.sources
-        right = clean.predicted == test.labels
-        sample = Sample.drawn(test.keys, groups, right, clean.confidence, self._run.study.seed)
+        sample = draw_sample(self._run.test, entry.predictions[CLEAN], self._run.study.seed)
         run_folder.write_sample(self._run.folder, sample)
         return sample
 

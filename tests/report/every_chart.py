@@ -38,6 +38,7 @@ from tests.analysis.made_runs import (
     made_run,
     run_with_everything,
 )
+from tests.analysis.replaying import sampled_again
 
 MODULES = (
     accuracy_curves,
@@ -86,6 +87,8 @@ def _interrupted(model, seed, condition, labels):
     return None if unfinished else labels
 
 
+_FOGS = [f"fog@{severity}" for severity in range(1, 6)]
+
 RUNS = {
     "everything": lambda: Results(run_with_everything(classes=AWKWARD_NAMES, repeats=2)),
     "2 classes, 20 models": lambda: Results(
@@ -104,6 +107,9 @@ RUNS = {
     "interrupted": lambda: Results(made_run(repeats=2, predicted=_interrupted)),
     "absent classes": lambda: Results(
         made_run(labels=[*range(10), *[1] * 10], sources=("a", "b")), "b"
+    ),
+    "sampled": lambda: Results(
+        sampled_again(made_run(n=1500, models=["clean", "mixed"], tests=["clean", *_FOGS]), seed=0)
     ),
     "two runs": lambda: Results(
         [made_run(models=["clean"]), made_run(models=["clean"], tests=["clean", "fog@5"], seed=1)]

@@ -11,6 +11,9 @@ from tests.shapes import CLASSES, make_shapes
 
 SHAPES = make_shapes(30, (12, 12, 3))
 IMAGES, LABELS = SHAPES.images // np.uint8([1, 2, 3]), SHAPES.labels
+# Enough to be sampled. The speckle makes each image its own.
+_SPECKLE = np.random.default_rng(0).integers(0, 60, (3000, 12, 12, 3), np.uint8)
+MANY = np.maximum(np.resize(IMAGES, _SPECKLE.shape), _SPECKLE), np.resize(LABELS, 3000)
 
 
 def save_photos(folder, images=IMAGES, labels=LABELS, classes=CLASSES):

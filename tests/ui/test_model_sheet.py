@@ -1,10 +1,11 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QPushButton
 
 from robustlab.study import example_folder, list_runs, open_run
-from tests.testing.made import LABELS, save_model, save_photos, scores_in
+from tests.testing.made import LABELS, MANY, save_model, save_photos, scores_in
 from tests.ui.driving import choose, click, drop, pick, saved_run
 from ui.model_sheet.sheet import ModelSheet
 
@@ -43,6 +44,21 @@ def test_from_a_drop_to_the_verdict_that_the_command_line_gives(
     assert window.page is window.pages["compare"]
     robustlab("test", model, "--data", photos, "--test", "default", "--out", tmp_path / "run")
     assert scores_in(state.runs.current.folder) == scores_in(tmp_path / "run")
+
+
+def test_the_profile_is_sampled_until_it_is_refined(
+    window, state, settle, sheet_after, model, robustlab, tmp_path, short_profile
+):
+    np.savez(many := tmp_path / "many.npz", images=MANY[0], labels=MANY[1])
+    window.start()
+    click(sheet_after(model, many).start)
+    settle()
+    robustlab("test", model, "--data", many, "--out", tmp_path / "run")
+    assert scores_in(state.runs.current.folder) == scores_in(tmp_path / "run")
+    click(refine := window.pages["compare"].verdict.refine)
+    settle()
+    assert {n for _, n in scores_in(state.runs.current.folder).values()} == {3000}
+    assert not refine.isVisible()
 
 
 def test_a_review_of_the_open_folder_holds_for_a_model_from_elsewhere(
