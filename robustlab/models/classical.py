@@ -1,4 +1,4 @@
-"""scikit-learn's classifiers on raw pixels, kept as plain arrays instead of pickles."""
+"""Classical classifiers on raw pixels, fitted as in scikit-learn and kept as plain arrays."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,12 @@ Features = NDArray[np.float32]
 Predictor = Callable[[Features], NDArray[np.floating]]
 """Gives a probability for each class that was present in training."""
 
+_GREY = 0.5
+# Up to this sum of precisions, rounding moves a log-likelihood by less than 0.01.
+_MOST_IN_FLOAT32 = 500_000
 _NEIGHBOURS = 5
+_COPY = 1e-20
+"""The distance of an exact copy, which outvotes all others."""
 _HIDDEN_LAYERS = (200, 100)
 _MLP_EPOCHS = 200
 # An MLP stops once this many epochs have failed to lower its loss, as scikit-learn's `fit` does.
@@ -65,12 +70,19 @@ def _fit_naive_bayes(job: TrainingJob, progress: Progress) -> Arrays:
 
 
 def _restore_naive_bayes(arrays: Arrays) -> Predictor:
-    from sklearn.naive_bayes import GaussianNB
+    """Two matrix products, where scikit-learn would go through the images once for each class."""
+    mean = arrays["theta_"].astype(np.float64) - _GREY
+    precision = 1 / arrays["var_"].astype(np.float64)
+    bias = np.log(arrays["class_prior_"]) + (np.log(precision) - mean**2 * precision).sum(1) / 2
+    # A pixel that never varies has a precision of 1e10, and such terms must still cancel.
+    floats = np.float64 if precision.sum(axis=1).max() > _MOST_IN_FLOAT32 else np.float32
+    linear, square = (mean * precision).astype(floats), (precision / 2).astype(floats)
 
-    estimator = GaussianNB()
-    for name in ("theta_", "var_", "class_prior_", "classes_"):
-        setattr(estimator, name, arrays[name].astype(np.float64))
-    return lambda features: estimator.predict_proba(features.astype(np.float64))
+    def predict(features: Features) -> Probabilities:
+        x = np.subtract(features, _GREY, dtype=floats)
+        return softmax(x @ linear.T - (x * x) @ square.T + bias)
+
+    return predict
 
 
 def _fit_neighbours(job: TrainingJob, progress: Progress) -> Arrays:
@@ -79,10 +91,24 @@ def _fit_neighbours(job: TrainingJob, progress: Progress) -> Arrays:
 
 
 def _restore_neighbours(arrays: Arrays) -> Predictor:
-    from sklearn.neighbors import KNeighborsClassifier
+    """A vote weighted by closeness. scikit-learn would convert all stored images at every call."""
+    stored = arrays["features"].astype(np.float32)
+    classes, labels = np.unique(arrays["labels"], return_inverse=True)
+    half_squares = np.einsum("ij,ij->i", stored, stored) / 2
+    # The product is too coarse to order close neighbours, so it only draws up a shortlist.
+    listed = min(2 * _NEIGHBOURS, len(labels))
 
-    estimator = KNeighborsClassifier(min(_NEIGHBOURS, len(arrays["labels"])), weights="distance")
-    return estimator.fit(arrays["features"].astype(np.float32), arrays["labels"]).predict_proba  # type: ignore[no-any-return]
+    def predict(features: Features) -> NDArray[np.floating]:
+        votes = np.zeros((len(features), len(classes)))
+        lists = np.argpartition(half_squares - features @ stored.T, listed - 1)[:, :listed]
+        for own, image, rows in zip(votes, features, np.sort(lists), strict=True):
+            distances = np.linalg.norm(stored[rows] - image, axis=1)
+            nearest = distances.argsort(kind="stable")[:_NEIGHBOURS]
+            np.add.at(own, labels[rows[nearest]], 1 / np.maximum(distances[nearest], _COPY))
+        shares: NDArray[np.floating] = votes / votes.sum(axis=1, keepdims=True)
+        return shares
+
+    return predict
 
 
 def _fit_mlp(job: TrainingJob, progress: Progress) -> Arrays:

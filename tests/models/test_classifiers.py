@@ -126,6 +126,28 @@ def test_pca_agrees_with_scikit_learn(shape):
     np.testing.assert_allclose(pca.denoise(images).reshape(rows.shape), expected, atol=0.5)
 
 
+@pytest.mark.parametrize("name", ["naive-bayes", "nearest-neighbours"])
+@pytest.mark.parametrize("has_blank_pixels", [False, True])
+def test_classical_models_agree_with_scikit_learn(name, has_blank_pixels):
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.neighbors import KNeighborsClassifier
+
+    shapes = make_shapes(100)
+    noise = np.random.default_rng(0).integers(0, 240, shapes.images.shape, np.uint8)
+    images = shapes.images // 16 + noise
+    images[:, 0] *= not has_blank_pixels
+    job = job_for(find_recipe(name), replace(shapes, images=images))
+    rows = (images / np.float32(255)).reshape(len(images), -1)
+    train = (job.train.images() / np.float32(255)).reshape(len(job.train), -1)
+    if name == "naive-bayes":
+        reference = GaussianNB().fit(train.astype(float), job.train.labels)
+    else:
+        reference = KNeighborsClassifier(weights="distance")
+        reference.fit(train.astype(np.float16).astype(float), job.train.labels)
+    ours = train_model(job, Progress())[0].probabilities(images, Progress())
+    np.testing.assert_allclose(ours, reference.predict_proba(rows.astype(float)), atol=1e-3)
+
+
 def test_only_badly_unbalanced_classes_are_weighted():
     dataset = make_shapes(100)
     assert job_for(NetworkRecipe(name="m"), dataset).class_weights is None
