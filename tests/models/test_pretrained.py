@@ -77,8 +77,22 @@ def test_the_seed_decides_the_numbers(photos, backbone):
 def test_models_share_the_features_of_a_test_set(photos, backbone, monkeypatch):
     clean, mixed = (train(photos, backbone, name, epochs=2)[0] for name in ("clean", "mixed"))
     accuracy(clean, photos)
-    monkeypatch.setattr(mixed.classifier.backbone.network, "predict_on_batch", None)
-    assert accuracy(mixed, photos) > 0.5
+    monkeypatch.setattr(mixed.classifier.backbone, "_twin", lambda _: pytest.fail("Made again"))
+    images, labels = (each[:0:-1] for each in split_of(photos))
+    assert (mixed.probabilities(images, Progress()).argmax(axis=1) == labels).mean() > 0.5
+
+
+@pytest.mark.parametrize(("shape", "is_tuned"), [((100, 96, 3), False), ((24, 40, 1), True)])
+def test_features_are_those_of_the_keras_network(backbone, shape, is_tuned):
+    from robustlab.models.pretrained.backbone import Backbone
+
+    content = (backbone / "model.safetensors").read_bytes()
+    assert_as_in_keras(Backbone(content, shape, Progress(), is_tuned=is_tuned))
+
+
+def assert_as_in_keras(backbone):
+    images = np.random.default_rng(0).uniform(0, 255, (2, *backbone.image_shape)).astype(np.float32)
+    np.testing.assert_allclose(backbone.features(images), backbone.network(images), atol=1e-3)
 
 
 @pytest.mark.parametrize("stage", ["Computing features for mixed", "Training mixed"])
@@ -211,7 +225,7 @@ def test_real_backbones_know_ants_from_bees(real_data, name):
     job = job_for(dataset, find_recipe("clean"), 0, network="pretrained", backbone=name)
     job = replace(job.sampled(48), validation=job.validation.only(slice(0)))
     test = Examples.of(dataset, Split.TEST).sample(32)
-    scores = train_model(job, Progress())[0].probabilities(
-        test.photos(slice(None), 256), Progress()
-    )
+    model, _ = train_model(job, Progress())
+    assert_as_in_keras(model.classifier.backbone)
+    scores = model.probabilities(test.photos(slice(None), 256), Progress())
     assert (scores.argmax(axis=1) == test.labels).mean() >= 0.8

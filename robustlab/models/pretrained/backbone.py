@@ -1,7 +1,9 @@
 """A pretrained network that turns images into features, and remembers those it has made."""
 
 from collections import OrderedDict, deque
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,12 +16,14 @@ from numpy.typing import NDArray
 
 from robustlab.arrays import blamed_on
 from robustlab.errors import Cancelled
-from robustlab.images import Pixels, Shape
-from robustlab.models.device import predict
+from robustlab.images import Floats, Pixels, Shape
+from robustlab.models.device import predict, start_keras
 from robustlab.models.preprocessing import SCALINGS
 from robustlab.models.pretrained.architectures import BackboneLayers
+from robustlab.models.pretrained.onnx_twin import onnx_twin
 from robustlab.models.pretrained.transformer import PATCH, is_transformer
 from robustlab.progress import Progress
+from robustlab.threads import across_cores
 
 Features = NDArray[np.float32]
 
@@ -37,8 +41,9 @@ class Backbone:
         height, width, channels = image_shape
         growth = max(1, _LEAST_SIDE / max(height, width))
         weights = safetensors.numpy.load(content)
+        self._is_transformer = is_transformer(weights)
         # A transformer would leave out the rows and columns that fill no whole patch.
-        step = PATCH if is_transformer(weights) else 1
+        step = PATCH if self._is_transformer else 1
         rows, columns = (step * max(1, round(side * growth / step)) for side in (height, width))
         self.input_shape = (rows, columns, 3)
         x = pixels = keras.Input(image_shape)
@@ -59,17 +64,27 @@ class Backbone:
         return Backbone(self.content, self.image_shape, progress, is_tuned=True)
 
     def features(self, images: Pixels) -> Features:
-        """Remembered by batch, not by image: the last digits can depend on an image's company."""
-        images = images.astype(np.float32, copy=False)
-        key = xxhash.xxh3_128_intdigest(np.ascontiguousarray(images).data)
-        if key not in self._remembered:
-            features = predict(self.network, images)
-            self._remembered_bytes += features.nbytes
-            while self._remembered and self._remembered_bytes > _REMEMBERED_BYTES:
-                self._remembered_bytes -= self._remembered.popitem(last=False)[1].nbytes
-            self._remembered[key] = features
-        self._remembered.move_to_end(key)
-        return self._remembered[key]
+        """Keras's last digits can depend on an image's company, so its batches stay whole."""
+        images = np.ascontiguousarray(images, np.float32)
+        pieces = np.split(images, len(images)) if self._twin else [images]
+        keys = [xxhash.xxh3_128_intdigest(piece.data) for piece in pieces]
+        new = {k: piece for k, piece in zip(keys, pieces, strict=True) if k not in self._remembered}
+        if new:
+            made = across_cores(self._twin or partial(predict, self.network), [*new.values()])
+            self._remembered.update(zip(new, made, strict=True))
+            self._remembered_bytes += sum(each.nbytes for each in made)
+        for key in keys:
+            self._remembered.move_to_end(key)
+        features = np.concatenate([self._remembered[key] for key in keys])
+        while self._remembered_bytes > _REMEMBERED_BYTES:
+            self._remembered_bytes -= self._remembered.popitem(last=False)[1].nbytes
+        return features
+
+    @cached_property
+    def _twin(self) -> Callable[[Floats], Features] | None:
+        if self._is_transformer or start_keras(Progress()).is_gpu:
+            return None
+        return onnx_twin(self.network)
 
 
 # Two, so that a trial of fine-tuning does not cost the other backbone its features.

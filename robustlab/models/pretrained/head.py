@@ -1,6 +1,7 @@
 """Training a head on a frozen backbone's features, which are computed only once."""
 
 from contextlib import closing
+from functools import partial
 from math import ceil
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.pretrained.backbone import Backbone, Features, open_backbone
 from robustlab.models.pretrained.classifier import PretrainedClassifier
 from robustlab.models.pretrained.weights import find_backbone
+from robustlab.models.retrying import until_it_fits
 from robustlab.models.training.batches import ImportanceSampler, Indices, feed
 from robustlab.models.training.history import Schedule, TrainingPoint, TrainingRecord
 from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.loop import Learner, fit
 from robustlab.progress import Progress
+from robustlab.threads import ahead
 
 Copy = tuple[Features, Labels]
 """The whole training set under one draw of the recipe's corruption."""
@@ -41,8 +44,13 @@ def train_pretrained(
     whole, job = len(job.train), job.sampled(_MOST_IMAGES[job.training.effort])
     count = _count_copies(recipe, job)
     copies = [_draw_copy(backbone, job, number, count, progress) for number in range(count)]
-    schedule = _choose_schedule(job, count)
-    kernel, bias, history = _fit(backbone, copies, job, schedule, progress)
+    (kernel, bias, history), device, schedule = until_it_fits(
+        lambda _, smaller: _fit(backbone, copies, job, smaller, progress),
+        job.recipe.name,
+        device,
+        lambda _: _choose_schedule(job, count),
+        progress,
+    )
     source = "the" if len(job.train) == whole else f"{len(job.train):,} of the"
     source = f"{count} corrupted copies of " * (count > 1) + f"{source} training images"
     record = TrainingRecord(
@@ -82,10 +90,13 @@ def _draw_copy(
 ) -> Copy:
     count, features, targets = len(job.train), [], []
     detail = f"copy {number + 1} of {copies}" if copies > 1 else ""
-    for rows in chunks(count, backbone.input_shape):
-        stage = f"Computing features for {job.recipe.name}"
+    stage, pieces = (
+        f"Computing features for {job.recipe.name}",
+        [*chunks(count, backbone.input_shape)],
+    )
+    drawn = ahead((partial(job.draw, rows, epoch=number) for rows in pieces), threads=1)
+    for rows, (images, wanted) in zip(pieces, drawn, strict=True):
         progress.update(stage, number * count + rows.start, copies * count, detail)
-        images, wanted = job.draw(rows, epoch=number)
         features.append(backbone.features(images))
         targets.append(wanted)
     return np.concatenate(features), np.concatenate(targets)
