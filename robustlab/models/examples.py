@@ -15,6 +15,7 @@ from robustlab.images import Images, Keys, Labels, Photos, Pixels
 from robustlab.models.preprocessing import Resize
 
 Rows = NDArray[np.intp] | slice
+Change = Callable[[Images, Keys], Pixels]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,11 +106,15 @@ class Examples:
         images: Images = self._resized(self.photos(rows, self.task.spec.photo_side)[:])
         return images
 
-    def changed(self, rows: Rows, change: Callable[[Images, Keys], Pixels]) -> Pixels:
+    def changed(self, rows: Rows, change: Change) -> Pixels:
         """As `images`, with the change made first: to the photos in their own shapes."""
-        photos, keys = self.photos(rows, self.task.spec.photo_side), self.keys[rows]
-        changed = by_shape(photos, lambda images, at: self._resized(change(images, keys[at])))
-        return np.asarray(changed)
+        side = self.task.spec.photo_side
+        return self.through(rows, side, lambda images, keys: self._resized(change(images, keys)))
+
+    def through(self, rows: Rows, side: int | None, step: Change) -> Pixels:
+        """`photos`, after a step that brings them all to one size."""
+        keys = self.keys[rows]
+        return np.asarray(by_shape(self.photos(rows, side), lambda some, at: step(some, keys[at])))
 
     def _resized(self, photos: Any) -> Any:
         shape = self.task.spec.shape

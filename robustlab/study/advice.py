@@ -7,12 +7,7 @@ from robustlab.data.images.spec import Size
 from robustlab.data.limits import LEAST_SIDE, MOST_SIDE
 from robustlab.data.named import is_name
 from robustlab.models.networks.recipe import NetworkRecipe
-from robustlab.models.pretrained.weights import (
-    BACKBONE_SIZE,
-    MEGABYTES,
-    default_backbone,
-    needs_download,
-)
+from robustlab.models.pretrained.weights import BACKBONE_SIZE, MEGABYTES, needs_download
 from robustlab.progress import Progress
 from robustlab.study.definition import Study
 
@@ -24,9 +19,8 @@ _TINY_SIDE, _ENOUGH_TINY_PHOTOS = 56, 5000
 def needs_trial(study: Study, dataset: Dataset) -> bool:
     """Whether the network is left open, and a pretrained one could be the better."""
     side, training = min(dataset.spec.corrupted_shape[:2]), study.training
-    networks = [r.network_in(training) for r in study.models if isinstance(r, NetworkRecipe)]
     return (
-        "auto" in networks
+        any(recipe.network_in(training) == "auto" for recipe in _networks(study))
         and training.method == "fast"
         and dataset.spec.kind == "photo"
         and side >= _SMALLEST_PHOTO_SIDE
@@ -35,24 +29,22 @@ def needs_trial(study: Study, dataset: Dataset) -> bool:
 
 
 def uses_pretrained(study: Study) -> bool:
-    return any(
-        isinstance(r, NetworkRecipe) and r.is_pretrained(study.training) for r in study.models
-    )
+    return any(recipe.is_pretrained(study.training) for recipe in _networks(study))
+
+
+def _networks(study: Study) -> list[NetworkRecipe]:
+    return [recipe for recipe in study.models if isinstance(recipe, NetworkRecipe)]
 
 
 def backbone_download(study: Study, dataset: Dataset | None = None) -> str | None:
     """A sentence on what running the study would fetch; None if it needs nothing."""
     training = study.training
-    networks = [r.network_in(training) for r in study.models if isinstance(r, NetworkRecipe)]
+    recipes = _networks(study)
     if dataset and needs_trial(study, dataset):
-        networks.append("pretrained")
+        recipes.append(NetworkRecipe(name="trial", network="pretrained"))
         if training.effort == "thorough":
-            networks.append("fine-tuned")
-    names = dict.fromkeys(
-        training.backbone or default_backbone(network, training.effort)
-        for network in networks
-        if network in ("pretrained", "fine-tuned")
-    )
+            recipes.append(NetworkRecipe(name="trial", network="fine-tuned"))
+    names = dict.fromkeys(r.backbone_in(training) for r in recipes if r.is_pretrained(training))
     missing = [
         f"{name} ({f'{MEGABYTES[name]} MB' if name in MEGABYTES else 'size unknown'})"
         for name in names

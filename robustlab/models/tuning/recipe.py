@@ -4,14 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from robustlab.corruptions import Augmentation, augment
-from robustlab.data.photos import by_shape
 from robustlab.errors import RobustLabError
-from robustlab.images import Images, Labels, Pixels
+from robustlab.images import Images, Keys, Labels, Pixels
 from robustlab.models.classifier import Classifier
 from robustlab.models.device import start_keras
 from robustlab.models.examples import Examples, Rows, Task
@@ -71,16 +68,15 @@ class TunedRecipe(Recipe):
         return ImportedClassifier.load(folder, task, progress)
 
     def draw(self, examples: Examples, rows: Rows, seed: int) -> tuple[Pixels, Labels]:
-        keys, background = examples.keys[rows], examples.task.spec.background
-        preprocessing = self._start.preprocessing
+        background, preprocessing = examples.task.spec.background, self._start.preprocessing
         if preprocessing.resize == "none":
             preprocessing = preprocessing.model_copy(update={"resize": "stretch"})
 
-        def shown(images: Images, at: NDArray[np.intp]) -> Any:
-            changed = augment(images, self.augment, seed=seed, background=background, keys=keys[at])
+        def shown(images: Images, keys: Keys) -> Any:
+            changed = augment(images, self.augment, seed=seed, background=background, keys=keys)
             return preprocessing.resized(changed)
 
-        return np.asarray(by_shape(examples.photos(rows, self._side), shown)), examples.labels[rows]
+        return examples.through(rows, self._side, shown), examples.labels[rows]
 
     def describe(self, training: Training) -> str:
         return f"{self.tunes}, fine-tuned"
