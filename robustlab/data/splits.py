@@ -57,7 +57,7 @@ def without_training(given: Splits) -> tuple[Splits, list[str]]:
     if Split.VALIDATION in splits:
         splits[splits == Split.VALIDATION] = Split.TEST
         return splits, ["No test set was given, so the given validation images serve as one."]
-    return np.full_like(given, Split.TEST), ["Nothing is trained, so every image is tested."]
+    return np.full_like(given, Split.TEST), ["Nothing is trained, so no image is set aside."]
 
 
 def _usable(given: Splits) -> Splits:
