@@ -56,6 +56,7 @@ QPushButton[role="primary"]:disabled {
 QPushButton[role="flat"], QToolButton[role="flat"] {
     background: transparent; border-color: transparent; padding: 3px;
 }
+QToolButton[tight="true"] { padding: 0; border-radius: 4px; }
 QPushButton[role="flat"] { color: $accent; padding: 3px 6px; }
 QPushButton[role="flat"]:disabled { color: $disabled; }
 QPushButton[role="flat"]:hover, QToolButton[role="flat"]:hover { background: $hover; }

@@ -14,8 +14,6 @@ from weakref import WeakKeyDictionary
 
 from robustlab.errors import RobustLabError
 from robustlab.models.memory import Room
-from robustlab.models.memory import is_out_of_memory as is_out_of_memory
-from robustlab.models.memory import out_of_memory_explained as out_of_memory_explained
 from robustlab.models.native_libraries import preload_tensorflow
 from robustlab.models.quick_import import unneeded_extras_hidden
 from robustlab.progress import Event, Notice, Progress

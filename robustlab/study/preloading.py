@@ -6,7 +6,7 @@ import numpy as np
 
 from robustlab.corruptions import CORRUPTIONS, Condition, Step, corrupt
 
-_SHARED_LIBRARIES = ("PIL.Image", "h5py", "matplotlib.figure", "requests", "sklearn")
+_SHARED_LIBRARIES = ("PIL.Image", "h5py", "matplotlib.figure", "requests", "scipy.sparse")
 
 
 def import_shared_libraries() -> None:

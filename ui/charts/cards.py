@@ -1,6 +1,6 @@
 """Charts on cards: any chart, one that stands for a model, and one of test images."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt, QTimer
@@ -14,6 +14,7 @@ from robustlab.report.themes import Style
 from ..overrides import guarded
 from ..state import Comparison
 from ..theme import CARD_GAP, GAP
+from ..turns import Steps
 from ..widgets.card_grid import CardGrid
 from ..widgets.frames import Card
 from ..widgets.layout import STRETCH, lay_out_now, panel, row
@@ -168,11 +169,18 @@ class ImagesCard(ChartCard):
 class ChartGrid(CardGrid[ChartCard]):
     def __init__(self, comparison: Comparison | None, least_width: int = 52 * GAP) -> None:
         super().__init__(partial(ChartCard, comparison), least_width)
+        self._steps = Steps(self)
 
     def show_charts(self, charts: Iterable[Chart | None]) -> None:
-        shown = [chart for chart in charts if chart]
-        for card, chart in zip(self.hold(len(shown)), shown, strict=True):
-            card.view.set_chart(chart)
+        self._steps.run(self._filled(charts))
+
+    def _filled(self, charts: Iterable[Chart | None]) -> Iterator[None]:
+        count = 0
+        for chart in filter(None, charts):
+            self.card(count).view.set_chart(chart)
+            count += 1
+            yield
+        self.hold(count)
 
 
 @guarded

@@ -1,7 +1,7 @@
 """The pyqtgraph view of curves, bars and heat maps, for the pointer and the keyboard."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QRectF, QSize, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QToolTip
 from robustlab.report.charts import Bars, Curves, HeatMap
 
 from ..overrides import guarded
+from ..turns import is_turn_spent
 from ..widgets.controls import PRESSES
 from ..widgets.layout import scroll_into_view
 from ..widgets.text import tooltip
@@ -57,6 +58,7 @@ class Plot(pg.GraphicsView):
         self._place: Place | None = None
         self._drawing: Drawing | None = None
         self._picture: QPixmap | None = None
+        self._shown: QPixmap | None = None
         self._items: list[QGraphicsItem] = []
         # Not a PlotItem, which takes longer to build than a whole chart does to draw.
         self._axes = ChartAxis("bottom"), ChartAxis("left")
@@ -107,7 +109,10 @@ class Plot(pg.GraphicsView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._picture is None or self._picture.devicePixelRatio() != self.devicePixelRatioF():
-            self._picture = self._rendered()
+            if is_turn_spent():
+                self._paint_later()
+                return
+            self._picture = self._shown = self._rendered()
         with QPainter(self.viewport()) as painter:
             painter.drawPixmap(0, 0, self._picture)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -118,6 +123,14 @@ class Plot(pg.GraphicsView):
                     for colour, halo in ((palette().background, 2), (palette().text, 0)):
                         painter.setPen(pen(colour, width + halo))
                         painter.drawRoundedRect(spot.box, radius, radius)
+
+    def _paint_later(self) -> None:
+        """Meanwhile the earlier chart stays, or the window would flicker."""
+        QTimer.singleShot(1, self, lambda: self.viewport().update())
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(self.viewport().rect(), QColor(palette().background))
+            if self._shown is not None:
+                painter.drawPixmap(0, 0, self._shown)
 
     def _rendered(self) -> QPixmap:
         drawing, ratio = self.drawing, self.devicePixelRatioF()

@@ -48,7 +48,7 @@ class ChartView(QWidget):
         self._weak: Condition | None = None
         self.title = ElidedLabel(role="heading")
         self.menu_button = icon_button("more", "Copy or save", self._drop_menu)
-        self.menu_button.setStyleSheet("padding: 0")
+        self.menu_button.setProperty("tight", True)
         self.menu_button.setFixedSize(21, 21)
         self.menu_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.header = row(self.title, self.menu_button, grow=self.title)
@@ -57,7 +57,7 @@ class ChartView(QWidget):
         self.train_button = icon_button("train", "Train against this", self._train)
         self.train_button.setProperty("role", "")
         self.train_button.setIcon(icon("train", "accent"))
-        self.train_button.setStyleSheet("padding: 0; border-radius: 4px")
+        self.train_button.setProperty("tight", True)
         self.train_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.train_button.setParent(self)
         self.box = column(self.header, self.legend, self.note, gap=GAP // 2)

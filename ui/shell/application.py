@@ -6,16 +6,20 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from robustlab import __version__
 
 from ..icons import app_icon
 from ..state import AppState
+from ..turns import limit_turns
 from ..worker import explained
 from .log import start_log
 from .window import MainWindow
+
+_FEW_MODULES = 20
+_modules = 0
 
 
 def run(path: Path | None) -> int:
@@ -45,17 +49,21 @@ def share_interpreter(state: AppState) -> None:
     """Keep the workers from stalling the GUI thread, or destroying its objects."""
     # Each call from Qt into Python waits this long for a busy worker; the default is 5 ms.
     sys.setswitchinterval(0.0005)
+    limit_turns()
     # Python collects on whichever thread allocates, and Qt objects must die on their own.
     gc.disable()
     gc.freeze()
     timer = QTimer(state)
     timer.timeout.connect(_collect)
     timer.start(100)
-    # TensorFlow's million objects are there to stay, and take half a second to walk.
-    state.trainer.device_changed.connect(gc.freeze, Qt.ConnectionType.SingleShotConnection)
 
 
 def _collect() -> None:
+    global _modules
+    if len(sys.modules) > _modules + _FEW_MODULES:
+        # A library's objects are there to stay, and TensorFlow's take half a second to walk.
+        _modules = len(sys.modules)
+        gc.freeze()
     counts, thresholds = gc.get_count(), gc.get_threshold()
     if due := [age for age in range(3) if counts[age] > thresholds[age]]:
         gc.collect(due[-1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QMargins, QMimeData, QSize, Qt, QTimer
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.recipe import Recipe
 from robustlab.study import Run, example_folder
-from robustlab.study.preloading import prepare_corruptions
+from robustlab.study.preloading import import_shared_libraries, prepare_corruptions
 
 from .. import dialogs
 from ..opening import open_paths
@@ -95,7 +96,9 @@ class MainWindow(QMainWindow):
         if place < len(PAGES):
             QTimer.singleShot(_BUILD_PAUSE_MS, self, build)
         else:
+            import_module("..model_sheet.sheet", __package__)
             self.state.files.submit(lambda _: prepare_corruptions())
+            self.state.files.run_unseen(import_shared_libraries)
 
     def _build(self, name: PageName) -> None:
         if name not in self.pages:

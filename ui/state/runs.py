@@ -32,7 +32,10 @@ class Runs(QObject):
         return list_runs()
 
     def relist(self) -> None:
-        vars(self).pop("listed", None)
+        self._worker.submit(lambda _: list_runs(), self._list, key=(self, "list"), live=True)
+
+    def _list(self, runs: tuple[ListedRun, ...]) -> None:
+        self.listed = runs
         self.list_changed.emit()
 
     def is_current(self, folder: Path) -> bool:
@@ -50,6 +53,9 @@ class Runs(QObject):
             self._messages.error(error)
             self.relist()
 
+        if folder not in [run.folder for run in self.listed]:
+            # With no key, so that a new run is sure to be listed before it is current.
+            self._worker.submit(lambda _: list_runs(), self._list)
         self._worker.submit(lambda _: open_run(folder), accept, key=self, on_error=refuse)
 
     def open_last(self) -> None:
@@ -101,7 +107,8 @@ class Runs(QObject):
                 pass  # Refuses a run that another process is writing.
             if not QFile(str(folder)).moveToTrash():
                 raise RobustLabError(f"There is no trash to move {folder} to, so it was kept.")
-            self.relist()
+            self._worker.cancel((self, "list"))
+            self._list(list_runs())
             if self.is_current(folder):
                 self.show(None)
                 self.open(next((r.folder for r in self.listed if r.manifest), example_folder()))

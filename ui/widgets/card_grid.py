@@ -32,7 +32,8 @@ class CardGrid(QWidget, Generic[CardType]):
 
     def hold(self, count: int) -> list[CardType]:
         """That many cards. They are used again, which is much quicker than making them."""
-        self._made += [self._make() for _ in range(count - len(self._made))]
+        for place in range(count):
+            self.card(place)
         if count != len(self.cards):
             # While it is hidden, showing a card does not lay out all the others again.
             self.hide()
@@ -40,6 +41,14 @@ class CardGrid(QWidget, Generic[CardType]):
         self._arrange()
         self.setVisible(count > 0)
         return self.cards
+
+    def card(self, place: int) -> CardType:
+        """The next new one, or an earlier one. It is out of sight until it is held."""
+        if place == len(self._made):
+            self._made.append(self._make())
+            self._made[-1].setParent(self)
+            self._made[-1].hide()
+        return self._made[place]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()

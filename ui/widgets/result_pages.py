@@ -7,6 +7,7 @@ from robustlab.analysis.wording import counted
 
 from ..state import AppState
 from ..theme import GAP
+from ..turns import Steps
 from .choosers import RunChooser
 from .controls import Choice
 from .frames import EmptyState, Page, PageHeader
@@ -36,6 +37,9 @@ class ResultsPanel(Page):
         super().__init__(margin=0)
         self.body.setSpacing(GAP)
         self.state, self.comparison = state, state.comparison
+        self.drawing = Steps(self)
+        """For drawing that takes long. It is dropped when the results change."""
+        self.comparison.changed.connect(self.drawing.drop)
         self.comparison.changed.connect(self.invalidate)
 
     @property

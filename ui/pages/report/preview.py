@@ -104,7 +104,7 @@ class SectionView(QWidget):
         for width, alike in groupby(charts, _least_width):
             card_grid = ChartGrid(self._comparison, width)
             self._content.addWidget(card_grid)
-            card_grid.show_charts(alike)
+            card_grid.show_charts(list(alike))
         self.setMinimumHeight(0)
         for view in self.findChildren(ChartView):
             lay_out_now(view)
