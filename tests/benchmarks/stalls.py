@@ -1,22 +1,19 @@
 """The longest that the real window leaves a 10 ms timer waiting, from its first painting on.
 
-    xvfb-run -a python tests/benchmarks/stalls.py [--blame MS] train [DATA]
+    xvfb-run -a python tests/benchmarks/stalls.py train [DATA]
     xvfb-run -a python tests/benchmarks/stalls.py test MODEL DATA
     xvfb-run -a python tests/benchmarks/stalls.py open RUN
 
 The job starts two seconds later, and then every page is visited.
---blame prints where each thread is when a stall has lasted that long.
 """
 
 import argparse
-import faulthandler
 import os
-import signal
 import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from time import perf_counter, thread_time
+from time import perf_counter
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
@@ -73,36 +70,30 @@ def journey(window, job, arguments):
         yield f"visiting {page.title}", pause(window)
 
 
-def watch(window, steps, blame):
+def watch(window, steps):
     from PySide6.QtCore import Qt, QTimer
 
     gaps, timer = defaultdict(list), QTimer(window, timerType=Qt.TimerType.PreciseTimer)
-    (name, is_done), last, worked = next(steps), None, None
+    (name, is_done), last = next(steps), None
 
     def tick():
-        nonlocal name, is_done, last, worked
+        nonlocal name, is_done, last
         if last:
             gaps[name].append(1000 * (perf_counter() - last))
-            if blame and gaps[name][-1] > blame:
-                own = 1000 * (thread_time() - worked)
-                print(f"\n{gaps[name][-1]:.0f} ms, {own:.0f} of them its own: {name}", flush=True)
-        last, worked = perf_counter(), thread_time()
-        if blame:
-            signal.setitimer(signal.ITIMER_REAL, blame / 1000)
+        last = perf_counter()
         if is_done():
             name, is_done = next(steps, (None, None))
         if name is None:
             for step, each in (*gaps.items(), ("the worst stall", map(max, gaps.values()))):
                 print(f"{step:<60}{max(each):8.1f}", flush=True)
-            os._exit(0)
+            timer.stop()
+            window.close()
 
     def fail(message):
         if message and message.kind == "error":
             print(message.text, file=sys.stderr, flush=True)
             os._exit(1)
 
-    if blame:
-        faulthandler.register(signal.SIGALRM, sys.stdout)
     window.state.messages.posted.connect(fail)
     timer.timeout.connect(tick)
     timer.start(10)
@@ -111,7 +102,6 @@ def watch(window, steps, blame):
 def main():
     jobs = {"train": train, "test": test, "open": open_run}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--blame", type=int, metavar="MS")
     parser.add_argument("job", choices=jobs)
     parser.add_argument("arguments", nargs="*")
     given = parser.parse_args()
@@ -126,7 +116,7 @@ def main():
         while not window.windowHandle().isExposed():
             QApplication.processEvents()
         window.repaint()
-        watch(window, journey(window, jobs[given.job], given.arguments), given.blame)
+        watch(window, journey(window, jobs[given.job], given.arguments))
 
     MainWindow.start = start
     del sys.argv[1:]
@@ -134,5 +124,6 @@ def main():
 
 
 if __name__ == "__main__":
-    os.environ["ROBUSTLAB_HOME"] = tempfile.mkdtemp(prefix="robustlab-stalls-")
-    main()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["ROBUSTLAB_HOME"] = home
+        main()

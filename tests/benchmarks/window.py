@@ -88,6 +88,16 @@ def measure_start():
         report(name, seconds, target)
 
 
+def measure_stalls(data):
+    """In a new process, in which TensorFlow has yet to load."""
+    command = [sys.executable, Path(__file__).with_name("stalls.py"), "train", data]
+    lines = subprocess.check_output(command, text=True).splitlines()[:-1]
+    stalls = {line[:60].strip(): float(line[60:]) / 1000 for line in lines}
+    worst = max(stalls, key=stalls.get)
+    report("stalls while TensorFlow loads", [stalls["loading TensorFlow"]], "under 150")
+    report("stalls from launch, by stage", [*stalls.values()], f"under 150; the worst is {worst}")
+
+
 class Session:
     def __init__(self):
         self.state = AppState()
@@ -169,11 +179,7 @@ class Session:
         training = {"effort": "quick", "epochs": epochs}
         state.draft.edit(models=["clean", "mixed"], tests=TESTS, training=training)
         self.window.menus.actions["Start training"].trigger()
-        if state.trainer.device is None:
-            report(
-                "a 10 ms timer while TensorFlow loads",
-                self.gaps_until(state.trainer.device_changed),
-            )
+        self.until(lambda: state.trainer.device)
         gaps = self.gaps_until(state.trainer.finished)
         report("a 10 ms timer while training", gaps, "99% under 25, all under 150")
         self.settle()
@@ -206,6 +212,7 @@ def main(datasets):
     session.measure_visits("the first visit to a page", PAGES)
     for data in datasets or ["digits"]:
         print(f"\n{data}")
+        measure_stalls(data)
         session.state.go_to("compare")
         session.state.draft.open_data(DataRequest(paths=tuple(data.split(","))))
         session.settle()

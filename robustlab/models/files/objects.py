@@ -1,7 +1,7 @@
 """Models that a program hands over: a Keras model, an estimator or, at bottom, a callable."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.data.classes import class_name
-from robustlab.errors import Cancelled, RobustLabError
+from robustlab.errors import RobustLabError
 from robustlab.models.device import predict, start_keras
+from robustlab.models.files.blame import blamed
 from robustlab.models.files.metadata import Metadata
 from robustlab.models.files.signature import Signature, Unusable
 from robustlab.models.files.statistics import InputStatistics
@@ -52,16 +53,8 @@ class ModelObject:
         found = first_normalisation(self.network) if self.uses_keras else None
         return found if found and found.is_trained else None
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except (RobustLabError, Cancelled, MemoryError):
-            raise
-        except Unusable as error:
-            raise RobustLabError(f"{self.name} {error}.") from error
-        except (Exception, SystemExit) as error:
-            raise RobustLabError(f"{self.name} raised {described(error)}") from error
+    def blamed(self) -> AbstractContextManager[None]:
+        return blamed(self.name, lambda error: f"raised {described(error)}")
 
     def save(self, folder: Path) -> None:
         """Code is never stored."""

@@ -1,8 +1,7 @@
 """A model file from elsewhere: recognised by its content, and vetted before anything loads it."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -11,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from robustlab.errors import Cancelled, RobustLabError
+from robustlab.errors import RobustLabError
 from robustlab.files import writing
 from robustlab.models.files import refusals
+from robustlab.models.files.blame import blamed
 from robustlab.models.files.formats import FORMATS
 from robustlab.models.files.formats.loader import MOST_BYTES, TOO_LARGE, Loader
 from robustlab.models.files.formats.loader import Runtime as Runtime
@@ -21,7 +21,6 @@ from robustlab.models.files.metadata import ZERO_TO_255, Metadata, combined
 from robustlab.models.files.sidecars import read_sidecars
 from robustlab.models.files.signature import Signature, Unusable
 from robustlab.models.files.statistics import InputStatistics
-from robustlab.models.memory import is_out_of_memory
 from robustlab.progress import Progress
 
 RUNNABLE_SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)
@@ -77,20 +76,13 @@ class VettedFile:
             partial.write_bytes(self._loader.content)
         return path
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blamed(self) -> AbstractContextManager[None]:
         """Report a failure to load or run the model as the file's, in the runtime's words."""
-        try:
-            yield
-        except (RobustLabError, Cancelled, MemoryError):
-            raise
-        except Unusable as error:
-            raise RobustLabError(f"{self.name} {error}.") from error
-        except Exception as error:
-            if is_out_of_memory(error):
-                raise MemoryError from error
-            cause = " ".join(str(error).split())[:300]
-            raise RobustLabError(f"{self.name} is damaged or cannot run here: {cause}") from error
+        return blamed(self.name, _damaged)
+
+
+def _damaged(error: BaseException) -> str:
+    return f"is damaged or cannot run here: {' '.join(str(error).split())[:300]}"
 
 
 def is_model(path: Path) -> bool:

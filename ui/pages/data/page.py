@@ -44,7 +44,7 @@ class DataPage(Page):
         self.browser = Browser(state)
         self.summary = SummaryPanel(state)
         self._empty = EmptyState(glyph="data")
-        self._content = panel(row(self.browser, self.summary, gap=CARD_GAP, grow=self.browser))
+        self._content = panel(sides := row(gap=CARD_GAP))
         self._stack = stacked(self._empty, self._content)
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Views")
@@ -52,11 +52,15 @@ class DataPage(Page):
             self.tabs.setTabToolTip(self.tabs.addTab(title), tooltip(purpose))
         self.audit, self.map = AuditTab(state), MapTab(state)
         images = panel(column(self.named, self._stack, gap=CARD_GAP, grow=self._stack))
-        views = stacked(images, self.audit, self.map)
+        views = stacked(images)
         self.offer = InlineMessage(closable=False)
         self.header.controls.insertWidget(0, self.tabs)
         self.header.controls.insertSpacing(1, CARD_GAP)
         add(self.body, self.header, self.offer, views, grow=views)
+        # The large parts come last, since Qt styles a widget again for each new ancestor.
+        add(sides, self.browser, self.summary, grow=self.browser)
+        for tab in (self.audit, self.map):
+            views.addWidget(tab)
         self.tabs.currentChanged.connect(views.setCurrentIndex)
         self.map.review_requested.connect(self._review)
         self._auditor = state.auditor
