@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from math import hypot, log, sqrt
+from math import hypot, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +24,13 @@ _DECISIVE = 3.0
 """A difference in doubt that stands for odds of twenty to one."""
 
 _DECISIVE_EARLY, _HOPELESS = 7.0, 12.0
-_TEMPERATURES = np.geomspace(1 / 16, 256, 37)
+_TEMPERATURES = np.geomspace(1 / 16, 256, 61)
+# The log odds against each. Trained networks are often over-confident, some of them by far, and
+# seldom much under-confident.
+_UNLIKELY = np.maximum(
+    (np.log(_TEMPERATURES).clip(max=0) / 0.27) ** 2 / 2, 2.4 * np.log(_TEMPERATURES / 1.15)
+)
 _WRONG_LABELS, _SMOOTHING = 0.02, 0.002
-# Trained networks are often over-confident, and seldom much under-confident.
-_LOG_TEMPERATURE_BELOW, _LOG_TEMPERATURE_ABOVE = 0.4, 0.6
 # A wrong scaling can fit this much better than the true one, however many photos there are.
 _SLACK, _RELATIVE_SLACK = 0.015, 0.03
 _BGR_RARITY = 2.0
@@ -39,13 +42,8 @@ _BY_LUCK = 0.002
 class Fit:
     losses: NDArray[np.float64]
     """Each photo's cross-entropy at the best temperature."""
-    temperature: float
-
-    @property
-    def miscalibration(self) -> float:
-        """A ReLU network predicts much the same under any gain, but not as confidently."""
-        usual = _LOG_TEMPERATURE_ABOVE if self.temperature > 1 else _LOG_TEMPERATURE_BELOW
-        return (log(self.temperature) / usual) ** 2 / 2
+    miscalibration: float
+    """The log odds against its temperature. A wrong gain changes confidence more than labels."""
 
     def behind(self, other: "Fit", *, slack: bool) -> float:
         """Half the square of the standard errors by which it is worse."""
@@ -63,9 +61,9 @@ def fit(trials: Trials, reading: Hypothesis, count: int) -> Fit:
     right = np.exp(logs[np.arange(count), trials.sample.labels[:count]] / temperatures - totals)
     losses = -np.log((1 - _WRONG_LABELS) * right + _WRONG_LABELS / logs.shape[1])
     # Smoothing keeps a model that makes no mistakes from being asked for total certainty.
-    smoothed = losses - _SMOOTHING * (logs.mean(axis=1) / temperatures - totals)
-    best = smoothed.mean(axis=1).argmin()
-    return Fit(losses[best], _TEMPERATURES[best])
+    totalled = (losses - _SMOOTHING * (logs.mean(axis=1) / temperatures - totals)).sum(axis=1)
+    best = totalled.argmin()
+    return Fit(losses[best], (totalled - totalled[best] + _UNLIKELY).min())
 
 
 def doubts(trials: Trials, readings: list[Hypothesis], count: int) -> dict[Hypothesis, float]:
@@ -94,9 +92,7 @@ def narrowed(trials: Trials, readings: list[Hypothesis]) -> list[Hypothesis]:
         best = min(fits.values(), key=lambda each: each.losses.mean())
         readings = [each for each in readings if fits[each].behind(best, slack=True) < _HOPELESS]
     for count in stages(trials.first, trials.most):
-        if len(readings) == 1 or not (
-            count == trials.first or trials.can_afford(len(readings), count)
-        ):
+        if len(readings) == 1 or not trials.can_afford(len(readings), count):
             break
         found = doubts(trials, readings, count)
         limit = _DECISIVE if count == trials.most else _DECISIVE_EARLY

@@ -5,28 +5,48 @@ Clean photos hardly show which a model was trained with, but corrupted ones can 
 
 from collections import defaultdict
 from functools import partial
+from typing import get_args
 
 import numpy as np
 
 from robustlab.corruptions import CLEAN, Condition, corrupt
+from robustlab.models.preprocessing import Interpolation
 from robustlab.models.settling.evidence import Hits, differs
 from robustlab.models.settling.inputs import stored_sizes
+from robustlab.models.settling.normalisation import Moments
 from robustlab.models.settling.question import CandidateRow, CandidateTable
 from robustlab.models.settling.trials import FIRST_LOOK, Hypothesis, Trials
 
 _USUAL = ("area", "bilinear")
-_PROBES = tuple(map(Condition.parse, ("gaussian-noise@4", "contrast@3")))
+_PROBES = tuple(map(Condition.parse, ("gaussian-noise@4", "contrast@4", "fog@3")))
 _MOST_PHOTOS = 300
+_CLOSE_FIT, _CLEAR_LEAD = 0.04, 1.5
+
+
+def shrinks(trials: Trials, reading: Hypothesis) -> bool:
+    sizes = stored_sizes(trials.sample.task.spec)
+    return not sizes or bool((np.array(sizes) > reading.input.preprocessing.shape[:2]).any())
+
+
+def remembered_interpolation(trials: Trials, reading: Hypothesis) -> Hypothesis | None:
+    """The one, if any, that alone reproduces how sharp its batch normalisation found the images."""
+    readings = [reading.changed(interpolation=each) for each in get_args(Interpolation)]
+    if not trials.can_afford(len(readings), _MOST_PHOTOS):
+        return None
+    if (stored := trials.running.model.first_normalisation()) is None:
+        return None
+    scaling = reading.input.preprocessing.scaling
+    misfits = [Moments.measure(stored, trials, each.input).misfit(scaling) for each in readings]
+    least, second, *_ = sorted(misfits)
+    is_clear = least <= _CLOSE_FIT and second >= _CLEAR_LEAD * least
+    return readings[misfits.index(least)] if is_clear else None
 
 
 def differing_interpolations(
     trials: Trials, reading: Hypothesis, *, thorough: bool
 ) -> CandidateTable | None:
     """Unlike the other trials, this corrupts each photo before it is resized."""
-    sample, used = trials.sample, reading.input.preprocessing
-    sizes = stored_sizes(sample.task.spec)
-    if sizes and (np.array(sizes) <= used.shape[:2]).all():
-        return None
+    sample = trials.sample
     readings = [reading.changed(interpolation=each) for each in _USUAL]
     known: dict[Condition, Hits] = defaultdict(lambda: np.empty((len(readings), 0), bool))
 
@@ -42,10 +62,10 @@ def differing_interpolations(
             known[condition] = np.hstack([known[condition], found == sample.labels[rows]])
         return known[condition][:, :count]
 
-    last = min(trials.most, _MOST_PHOTOS)
-    if not thorough:
-        last = min(last, max(trials.first, trials.affordable // 8))
-    for probe in _PROBES:
+    probes, last = _PROBES, min(trials.most, _MOST_PHOTOS)
+    if not (thorough or trials.can_afford(len(readings) * len(probes), last)):
+        probes, last = probes[:1], trials.first
+    for probe in probes:
         if differs(partial(hits, probe), last):
             count = known[probe].shape[1]
             clean, corrupted = (hits(each, count).mean(axis=1).tolist() for each in (CLEAN, probe))

@@ -21,7 +21,23 @@ _FEWEST_IMAGES, _PLACES = 64, 200
 # These are fractions of the most that they could hold, fine at both ends.
 _LEFTOVERS = np.r_[0, np.geomspace(1e-3, 0.5, 40), 1 - np.geomspace(0.5, 1e-3, 60)][:, None]
 _MOST_LEFTOVER = 0.7
+_CLOSE_FIT, _LOOSE_FIT = 0.12, 0.4
 _TINY = 1e-12
+
+
+def fits_as_well(misfit: float, than: float) -> bool:
+    """Moving averages lag behind the weights, so even the true reading can be well off."""
+    return misfit <= 1.2 * than + 0.04
+
+
+def reproducing(misfits: dict[Input, float], trusted: list[Input]) -> list[Input]:
+    """The best trusted one and its equals, if it fits closely or far better than the rest."""
+    best = min(trusted, key=misfits.__getitem__)
+    scaling = best.preprocessing.scaling
+    second = min(misfits[each] for each in misfits if each.preprocessing.scaling != scaling)
+    if misfits[best] > max(_CLOSE_FIT, min(_LOOSE_FIT, second / 2)):
+        return []
+    return [each for each in misfits if fits_as_well(misfits[each], misfits[best])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +58,7 @@ class Moments:
         """The scaling of `given` is ignored."""
         size = int(np.prod(given.preprocessing.shape))
         count = max(_FEWEST_IMAGES, _MOST_VALUES // size)
-        images = np.stack(trials.images(given.preprocessing.resize, count))
+        images = given.preprocessing.resized(trials.sample.photos[:count])
         images = images[..., :: -1 if given.preprocessing.channels == "bgr" else 1]
         fixed = trials.running.model.signature.batch
         masks = np.eye(images.shape[3], dtype=np.float32)

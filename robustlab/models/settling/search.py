@@ -8,18 +8,17 @@ from robustlab.errors import RobustLabError
 from robustlab.models.settling import evidence
 from robustlab.models.settling.classes import ClassOrder
 from robustlab.models.settling.inputs import Input, Known, unscaled_inputs
-from robustlab.models.settling.normalisation import Moments
+from robustlab.models.settling.normalisation import Moments, fits_as_well, reproducing
 from robustlab.models.settling.outcome import AS_SET
 from robustlab.models.settling.question import Reason
 from robustlab.models.settling.reordering import better_order, cross_fitted_hits, is_in_order
 from robustlab.models.settling.scalings import Tones, is_well_known, neighbours, well_known
 from robustlab.models.settling.trials import FIRST_LOOK, Hypothesis, Trials
 
-_CLOSE_FIT, _POOR_FIT = 0.12, 0.25
-_MISFIT_MARGIN = 0.05
+_POOR_FIT = 0.25
 _MUCH_LEFTOVER = 0.05
 _NARROW_SPAN, _FULL_SPAN = 0.5, 0.8
-_MOST_MISCALIBRATION = 3.5
+_MOST_MISCALIBRATION = 4.0
 _NEIGHBOURS_LEAD = 2.0
 _POOR_ACCURACY = 0.5
 
@@ -52,7 +51,7 @@ class CandidateSearch:
                 return doubted
             every = [Hypothesis(each, order) for each in self.inputs for order in orders]
             if len({each.choice for each in every}) > 1:
-                count = min(trials.few, 2 * FIRST_LOOK)
+                count = trials.share(len(every), min(trials.few, 2 * FIRST_LOOK))
                 every.sort(key=lambda each: -trials.hits(each, count).sum())
                 return Finding(self._with_plainest(every), Reason.WEAK)
         tied = self._with_plainest([best, *rivals])
@@ -85,13 +84,11 @@ class CandidateSearch:
         misfits = {each: self._misfit(each) for each in self.inputs} if self._moments else {}
         # Standardising hides a change of exposure, so it proves nothing unless there is none.
         trusted = [
-            misfit
-            for each, misfit in misfits.items()
+            each
+            for each in misfits
             if is_well_known(each.preprocessing.scaling) or self._tones.span > _FULL_SPAN
         ]
-        if not trusted or min(trusted) > _CLOSE_FIT:
-            return []
-        return [each for each in misfits if misfits[each] <= min(trusted) + _MISFIT_MARGIN]
+        return reproducing(misfits, trusted) if trusted else []
 
     @cached_property
     def _likely_inputs(self) -> list[Input]:
@@ -135,8 +132,9 @@ class CandidateSearch:
             return None
         if trials.hits(best, trials.few).mean() < _POOR_ACCURACY:
             # In a wrong order, the reading that fits best may be the one that predicts least.
-            count = min(trials.few, max(2 * FIRST_LOOK, 6 * len(best.order.outputs)))
             readings = [Hypothesis(each, best.order) for each in self._likely_inputs]
+            enough = min(trials.few, max(2 * FIRST_LOOK, 6 * len(best.order.outputs)))
+            count = trials.share(len(readings), enough)
             reading = max(readings, key=lambda each: cross_fitted_hits(trials, each, count).sum())
         return better_order(trials, reading, trials.few)
 
@@ -173,13 +171,13 @@ class CandidateSearch:
             closest = min(well_known(best.input.preprocessing.shape), key=moments.misfit)
             exact, misfit = moments.solved(closest), moments.misfit(scaling)
             solved = [best.changed(scaling=each) for each in (exact, closest)]
-            if moments.misfit(exact) < misfit - _MISFIT_MARGIN and evidence.disagreement(
+            if not fits_as_well(misfit, moments.misfit(exact)) and evidence.disagreement(
                 trials, best, solved[0]
             ):
                 return asking(Reason.UNUSUAL)
             # Statistics that training left unfinished favour a larger gain than the true one.
-            is_unfinished = not self.verified and moments.leftover(scaling) > _MUCH_LEFTOVER
-            if (misfit > _POOR_FIT or is_unfinished) and scaling != "0..1":
+            is_unfinished = moments.leftover(scaling) > _MUCH_LEFTOVER
+            if not self.verified and (misfit > _POOR_FIT or is_unfinished):
                 return asking(Reason.UNUSUAL)
         if self.verified:
             return None

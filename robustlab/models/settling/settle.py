@@ -5,7 +5,11 @@ from robustlab.models.files.classifier import RunningModel
 from robustlab.models.files.options import ModelOptions
 from robustlab.models.settling.classes import class_orders
 from robustlab.models.settling.inputs import framings, known_settings
-from robustlab.models.settling.interpolation import differing_interpolations
+from robustlab.models.settling.interpolation import (
+    differing_interpolations,
+    remembered_interpolation,
+    shrinks,
+)
 from robustlab.models.settling.notes import notes, on_interpolation, provenance
 from robustlab.models.settling.outcome import Sample, Settled
 from robustlab.models.settling.question import CandidateRow, CandidateTable, Reason, question
@@ -30,14 +34,16 @@ def settle(
         raise question(finding.reason, _table(finding, trials), given, trials)
     reading = finding.readings[0]
     trials.check_finite(reading.input)
-    is_stated = given.resize or "interpolation" in known
-    # Any option may be the answer to an earlier question, and one question is enough.
-    may_ask = not any(getattr(given, name) for name in ModelOptions.model_fields)
-    differing = None if is_stated else differing_interpolations(trials, reading, thorough=may_ask)
-    if differing and may_ask:
-        raise question(Reason.INTERPOLATION, differing, given, trials)
-    sources = provenance(reading, search)
-    remarks = [on_interpolation(differing)] if differing else []
+    sources, remarks = provenance(reading, search), []
+    if not (given.resize or "interpolation" in known) and shrinks(trials, reading):
+        # Any option may be the answer to an earlier question, and one question is enough.
+        may_ask = not any(getattr(given, name) for name in ModelOptions.model_fields)
+        if remembered := remembered_interpolation(trials, reading):
+            reading, sources["interpolation"] = remembered, "its batch normalisation"
+        elif differing := differing_interpolations(trials, reading, thorough=may_ask):
+            if may_ask:
+                raise question(Reason.INTERPOLATION, differing, given, trials)
+            remarks.append(on_interpolation(differing))
     sentences = (*notes(reading, sources), *remarks, *model.metadata.remarks)
     return Settled(trials.interface(reading), sources, sentences)
 
@@ -47,7 +53,7 @@ def _table(finding: Finding, trials: Trials) -> CandidateTable:
     for reading in finding.readings:
         distinct.setdefault(reading.choice, reading)
     readings = list(distinct.values())[:_MOST_CANDIDATES]
-    count = max(trials.first, min(trials.most, trials.affordable // (2 * len(readings))))
+    count = trials.share(2 * len(readings), trials.most)  # clean and corrupted
 
     def accuracy(reading: Hypothesis, condition: Condition) -> float:
         return float(trials.hits(reading, count, condition).mean())

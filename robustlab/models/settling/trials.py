@@ -86,8 +86,12 @@ class Trials:
         return _FINEST if self.logits else max(_FINEST, self._least / 2)
 
     def can_afford(self, readings: int, count: int) -> bool:
-        """Two can always be compared."""
-        return readings <= 2 or readings * count <= self.affordable
+        """All get a first look, and four get any: RGB and BGR, each cropped and stretched."""
+        return count <= self.first or readings <= 4 or readings * count <= self.affordable
+
+    def share(self, readings: int, most: int) -> int:
+        """How many photos, up to `most`, each of so many readings can see."""
+        return max(each for each in stages(self.first, most) if self.can_afford(readings, each))
 
     def report(self) -> None:
         self._progress.update(f"Checking {self.name}")
