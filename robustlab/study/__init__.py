@@ -1,10 +1,12 @@
 """Studies, the runner that carries them out, and the runs that result."""
 
 from robustlab.study.advice import open_data_for
+from robustlab.study.completing import ModelFinished, ModelStarted
 from robustlab.study.corrupted_copy import save_corrupted
 from robustlab.study.definition import Study
+from robustlab.study.making import open_model
 from robustlab.study.recipes import built_in_recipes, find_recipe, recipe_against
-from robustlab.study.runner import ModelFinished, ModelStarted, extend_run, open_model, run_study
+from robustlab.study.runner import extend_run, run_study
 from robustlab.study.runs.library import (
     ListedRun,
     example_folder,

@@ -19,7 +19,7 @@ from robustlab.models.files.recipe import FileRecipe
 from robustlab.models.model import Model
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.progress import Progress
-from robustlab.study.runner import open_model
+from robustlab.study.making import open_model
 from robustlab.study.runs.run import Run, TrainedModel
 
 _NOISY = "gaussian-noise@3"

@@ -10,7 +10,7 @@ from robustlab.models.examples import Examples
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Progress
 from robustlab.study.definition import Study
-from robustlab.study.runner import make_model
+from robustlab.study.making import make_model
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from robustlab.models.files.functions import OTHER_LABEL
 from robustlab.models.files.recipe import ObjectRecipe
 from robustlab.models.model import Model
 from robustlab.progress import Progress
-from robustlab.study.runner import make_model
+from robustlab.study.making import make_model
 from robustlab.study.runs.run import Run
 from robustlab.study.testing import recipes_for
 

@@ -111,6 +111,14 @@ class Scoreboard:
             entry.extras = {**entry.extras, **found}
         entry.fresh.clear()
 
+    def save_so_far(self, entries: Sequence[Entry]) -> None:
+        """Code cannot be taken up again by a later call, so half of its scores would be no use."""
+        if stored := [e for e in entries if e.model.recipe.is_stored and not e.failure]:
+            for entry in stored:
+                entry.save()
+            self._saved = monotonic()
+            self._progress.emit(ScoresSaved(self._run.folder))
+
     def _draw(self, entry: Entry) -> Sample:
         sample = draw_sample(self._run.test, entry.predictions[CLEAN], self._run.study.seed)
         run_folder.write_sample(self._run.folder, sample)
@@ -139,7 +147,8 @@ class Scoreboard:
                     entry.failure = error
             if len(entries) > 1:
                 self._scorer.forget()
-            self._save_if_due(entries)
+            if self._is_save_due():
+                self.save_so_far(entries)
 
     def _score(self, entry: Entry, tests: Sequence[Test], stage: str, done: int, total: int) -> int:
         labels, is_first = self._run.test.labels, True
@@ -156,12 +165,6 @@ class Scoreboard:
             is_first = False
         return done
 
-    def _save_if_due(self, entries: Sequence[Entry]) -> None:
-        """Code cannot be taken up again by a later call, so half of its scores would be no use."""
+    def _is_save_due(self) -> bool:
         pause = _PART_OF_ELAPSED * (monotonic() - self._started)
-        stored = [each for each in entries if each.model.recipe.is_stored and not each.failure]
-        if stored and monotonic() - self._saved > np.clip(pause, _LEAST_SECONDS, _MOST_SECONDS):
-            for entry in stored:
-                entry.save()
-            self._saved = monotonic()
-            self._progress.emit(ScoresSaved(self._run.folder))
+        return monotonic() - self._saved > min(max(pause, _LEAST_SECONDS), _MOST_SECONDS)
