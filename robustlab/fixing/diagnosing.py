@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from robustlab.analysis.diagnosis import Diagnosis, diagnose, home_photos
 from robustlab.analysis.diagnosis.diagnosing import FEWEST_PHOTOS, MOST_PHOTOS
 from robustlab.analysis.diagnosis.sizes import STORED_UP_TO
-from robustlab.corruptions import Condition
+from robustlab.corruptions import CLEAN, Condition
 from robustlab.data import Dataset
 from robustlab.images import Labels
 from robustlab.progress import Progress
@@ -18,6 +18,7 @@ from robustlab.study.fields.reading import FieldImages
 from robustlab.study.fields.records import DiagnosisRecord, FieldRecord, FieldSet
 
 _OTHER_BACKGROUNDS = "background-swap@1..5"
+_WORTH_TRAINING_ON = 0.5
 _TOO_FEW = f"A diagnosis takes {FEWEST_PHOTOS} photos from the field, and as many from home."
 
 
@@ -70,11 +71,18 @@ def _recorded(found: Diagnosis, field: str, tests: Sequence[Condition]) -> Diagn
         outcome=found.outcome,
         condition=condition,
         closest=found.closest,
-        remedy=Condition.parse(_OTHER_BACKGROUNDS) if found.lost_plain_background else condition,
+        remedy=condition if condition.steps else closest_remedy(found),
         explained=found.explained,
         sentence=found.sentence,
         basis=found.basis,
     )
+
+
+def closest_remedy(found: Diagnosis) -> Condition:
+    """Where nothing fits. A chain that falls short as an account may still be worth learning."""
+    if found.lost_plain_background:
+        return Condition.parse(_OTHER_BACKGROUNDS)
+    return found.closest if found.closest_explained >= _WORTH_TRAINING_ON else CLEAN
 
 
 def _named(condition: Condition, field: str, tests: Sequence[Condition]) -> Condition:

@@ -1,6 +1,7 @@
 """Damage is made with Pillow and NumPy, so that the diagnosis does not meet its own code."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from sklearn.datasets import load_digits
 from robustlab.analysis.diagnosis import Diagnosis, diagnose
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
+from robustlab.fixing.diagnosing import closest_remedy
 from robustlab.progress import Progress
 from tests.corruptions.scenes import photos
 
@@ -126,3 +128,6 @@ def test_a_long_chain_must_explain_more(chain, outcome):
         examples=(),
     )
     assert found.outcome == outcome
+    # A fix still tries the chain, unless it imitates little of the field.
+    assert closest_remedy(found) == found.closest
+    assert not closest_remedy(replace(found, closest_explained=0.3)).steps
