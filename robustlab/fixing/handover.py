@@ -32,7 +32,7 @@ import numpy as np
 import PIL.Image
 
 from robustlab.corruptions import Augmentation, augment
-from robustlab.data.photos import reduced
+from robustlab.data.images.sizing import reduced
 
 RECIPE = $recipe
 BACKGROUND = $background

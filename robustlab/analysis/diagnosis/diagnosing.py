@@ -17,7 +17,8 @@ from robustlab.analysis.wording import rounded
 from robustlab.corruptions import CORRUPTIONS, Condition, Step, corrupt
 from robustlab.corruptions.families.backdrops import has_backdrop
 from robustlab.data import Dataset, Split, read_unlabelled
-from robustlab.data.photos import photos_at, reduced, take
+from robustlab.data.images.sizing import reduced
+from robustlab.data.photos import photos_at, take
 from robustlab.errors import RobustLabError
 from robustlab.images import Background, Image, Photos
 from robustlab.progress import Notice, Progress

@@ -9,7 +9,8 @@ from robustlab.analysis import Results, find_images, verdict
 from robustlab.analysis.wording import percent
 from robustlab.corruptions import CLEAN, Condition, corrupt
 from robustlab.data.classes import some_of
-from robustlab.data.photos import at_side, reduced
+from robustlab.data.images.sizing import reduced
+from robustlab.data.photos import at_side
 from robustlab.errors import RobustLabError
 from robustlab.images import Image, Photos, image_keys
 from robustlab.models.attacks.attacking import attack

@@ -15,7 +15,7 @@ from robustlab.data.audit.twins import find_twins
 from robustlab.data.classes import printable
 from robustlab.data.dataset import Origins
 from robustlab.data.images.colour import with_channels
-from robustlab.data.photos import reduced
+from robustlab.data.images.sizing import reduced
 from robustlab.data.readers import read_path
 from robustlab.data.readers.files.registry import reader_for
 from robustlab.data.readers.listing import existing_path
