@@ -118,7 +118,8 @@ class _Completion:
             **recipe.extra_results(model, self._scorer.examples, run.study.seed, progress),
             **validation.measure(model, run, dataset, progress),
         }
-        entry = Entry(model, seed, folder, dict(earlier.predictions) if earlier else {}, extras)
+        known = dict(earlier.predictions) if earlier else {}
+        entry = Entry(model, seed, folder, known, extras, is_saved=earlier is not None)
         # A job that stopped early had not yet looked for breaking points.
         if not breaking_points.were_sought(extras):
             entry.fresh.update(entry.predictions)
@@ -134,6 +135,7 @@ class _Completion:
             entry.predictions |= score_attacks(
                 entry.model, self._scorer, attacks, entry.folder, self._progress
             )
+            entry.is_saved = False
 
     def _finish(self, entry: Entry) -> None:
         if entry.failure:

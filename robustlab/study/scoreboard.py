@@ -55,6 +55,7 @@ class Entry:
     extras: Arrays
     fresh: set[Condition] = field(default_factory=set)
     """Those with new scores since its breaking points were last looked for."""
+    is_saved: bool = False
     failure: RobustLabError | None = None
 
     @property
@@ -67,6 +68,7 @@ class Entry:
 
     def save(self) -> None:
         run_folder.write_predictions(self.folder, self.predictions, self.extras)
+        self.is_saved = True
 
 
 class Scoreboard:
@@ -113,8 +115,9 @@ class Scoreboard:
 
     def save_so_far(self, entries: Sequence[Entry]) -> None:
         """Code cannot be taken up again by a later call, so half of its scores would be no use."""
-        if stored := [e for e in entries if e.model.recipe.is_stored and not e.failure]:
-            for entry in stored:
+        stored = (each for each in entries if each.model.recipe.is_stored and not each.failure)
+        if changed := [each for each in stored if not each.is_saved]:
+            for entry in changed:
                 entry.save()
             self._saved = monotonic()
             self._progress.emit(ScoresSaved(self._run.folder))
@@ -157,6 +160,7 @@ class Scoreboard:
             so_far = entry.predictions.setdefault(condition, unscored(len(labels)))
             enter(so_far, rows, scores, labels)
             entry.fresh.add(condition)
+            entry.is_saved = False
             n, done = so_far.count, done + len(rows)
             accuracy = np.count_nonzero(so_far.predicted == labels) / n
             self._progress.update(stage, done, total, f"{condition}: {accuracy:.0%} right")

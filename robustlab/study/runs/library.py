@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
+import xxhash
+
+from robustlab.arrays import blamed_on
 from robustlab.corruptions import Condition
 from robustlab.data import Dataset
 from robustlab.data.request import DataRequest
@@ -15,6 +19,7 @@ from robustlab.files import file_name
 from robustlab.folders import runs_folder, shipped_folder
 from robustlab.study.runs.run import Manifest, Run
 from robustlab.study.runs.run_folder import (
+    MANIFEST,
     copy_run,
     is_run,
     locked,
@@ -42,9 +47,17 @@ def list_runs() -> tuple[ListedRun, ...]:
 
 def _list(folder: Path, is_example: bool) -> ListedRun:
     try:
-        return ListedRun(folder, read_manifest(folder), is_example)
+        with blamed_on(folder / MANIFEST):
+            digest = xxhash.xxh3_128_digest((folder / MANIFEST).read_bytes())
+        return ListedRun(folder, _manifest(folder, digest), is_example)
     except RobustLabError as error:
         return ListedRun(folder, None, is_example, str(error))
+
+
+@lru_cache(maxsize=1024)
+def _manifest(folder: Path, digest: bytes) -> Manifest:
+    """A profile's takes 20 ms to check, and the window lists the runs after every save."""
+    return read_manifest(folder)
 
 
 def example_folder() -> Path:
