@@ -1,6 +1,8 @@
 """The first view: curves and reasons, then each model under one condition."""
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -73,39 +75,48 @@ class Overview(ResultsPanel):
         self.condition.chosen.connect(self._on_condition_chosen)
 
     def draw(self, results: Results) -> None:
-        curves: list[Chart] = [accuracy_curves(results, c) for c in curve_corruptions(results)]
+        self.drawing.run(self._drawn(results))
+
+    def _drawn(self, results: Results) -> Iterator[None]:
+        yield
+        corruptions = curve_corruptions(results)
+        curves = (accuracy_curves(results, corruption) for corruption in corruptions)
         self._is_crowded = len(results.models) > MOST_ABREAST
-        leading, rest = curves[:_LEADING_CURVES], curves[_LEADING_CURVES:]
+        leading: list[Chart]
         found = study_findings(results)
         # Curves show plain accuracy, which among unbalanced classes favours the wrong model.
         if self._is_crowded or found.metric != "accuracy":
-            leading, rest = [scorecard(results)], curves
+            leading = [scorecard(results)]
         elif readers := string_readers(results):
             leading = [string_curves(results, readers[0], whole=whole) for whole in (False, True)]
-            rest = curves
-        elif not curves:
-            leading = [accuracy_bars(results)]
+        else:
+            leading = [*islice(curves, _LEADING_CURVES)] or [accuracy_bars(results)]
+        yield
         for card, chart in zip(self.curves.hold(len(leading)), leading, strict=True):
             card.view.set_chart(chart)
-        self.more_curves.show_charts(rest)
+        self._fill_first_screen()
+        yield
         self.findings.show_sentences(found.sentences[len(found.doubts[:MOST_DOUBTS]) :])
         self.findings.setVisible(len(found.sentences) > len(found.doubts[:MOST_DOUBTS]))
-        self._draw_models(results)
+        yield from self._models_drawn(results)
+        self.more_curves.show_charts(curves)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fill_first_screen()
 
     def _on_condition_chosen(self) -> None:
         if results := self.results:
-            self._draw_models(results)
+            redraw = self._drawn if self.drawing.isActive() else self._models_drawn
+            self.drawing.run(redraw(results))
 
-    def _draw_models(self, results: Results) -> None:
+    def _models_drawn(self, results: Results) -> Iterator[None]:
         condition = self.condition.follow(results)
         maps = small_confusion_maps(results, condition)
         longest = max(map(self.fontMetrics().horizontalAdvance, maps))
         self.models.least_width = min(max(25 * GAP, longest * 6 // 5 + 8 * GAP), 44 * GAP)
-        for card, (model, chart) in zip(self.models.hold(len(maps)), maps.items(), strict=True):
-            score = metric_score(results, model, condition)
+        for place, (model, chart) in enumerate(maps.items()):
+            yield
+            card, score = self.models.card(place), metric_score(results, model, condition)
             assert score
             figure = percent(score.value) + seen_mark(results, model, condition)
             detail = interval(score) if metric(results) == "accuracy" else "balanced"
@@ -113,6 +124,9 @@ class Overview(ResultsPanel):
             for label in (card.figure, card.detail):
                 label.setToolTip(tooltip(score_tooltip(results, model, condition)))
             self._keys.set_entries(chart.keys)
+        yield
+        self.models.hold(len(maps))
+        self._fill_first_screen()
         widest = max(card.header_width for card in self.models.cards)
         for card in self.models.cards:
             card.wrap_below(widest)
@@ -122,6 +136,7 @@ class Overview(ResultsPanel):
             first=_SAME_IMAGES,
             grows=False,
         )
+        yield
         limit = max(_MOST_BARS // len(maps), 2)
         self.errors.view.set_chart(error_bars(results, condition, limit=limit))
         self._fill_first_screen()
