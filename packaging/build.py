@@ -16,7 +16,7 @@ PYTHON = WORK / "environment" / ("Scripts/python.exe" if sys.platform == "win32"
 
 PYTHON_VERSION = "3.11"
 PINS = "packaging/requirements.txt"
-MOST_BYTES = 1_400_000_000
+MOST_BYTES = 1_350_000_000
 
 
 def main() -> None:

@@ -10,6 +10,8 @@ from types import ModuleType
 _LEFT_OUT = (
     "tensorflow.lite.experimental.microfrontend.python.ops.audio_microfrontend_op",
     "tensorflow.python.profiler.internal._pywrap_profiler_plugin",
+    # pyqtgraph does the same with this, as long as it draws without OpenGL.
+    "PySide6.QtOpenGL",
 )
 _UNUSED_BY_QUANTISER = "onnxruntime.transformers.onnx_utils"
 # TensorFlow's converter calls these, and LiteRT brings the same code.
@@ -46,6 +48,9 @@ def stand_in_for_left_out_modules() -> None:
     # The quantiser imports this for a step that we do not take, by a path that freezing breaks.
     unused = sys.modules[_UNUSED_BY_QUANTISER] = ModuleType(_UNUSED_BY_QUANTISER)
     vars(unused).update(extract_raw_data_from_model=None, has_external_data=None)
+    # pyqtgraph derives a class from this one, and never makes one.
+    widgets = sys.modules["PySide6.QtOpenGLWidgets"] = ModuleType("PySide6.QtOpenGLWidgets")
+    vars(widgets)["QOpenGLWidget"] = type("QOpenGLWidget", (), {})
     for theirs, lent in _FROM_LITERT.items():
         module = ModuleType(f"tensorflow.lite.python.{theirs}")
         vars(module)["__getattr__"] = partial(borrow, lent)

@@ -111,6 +111,8 @@ def main(open_window: OpenWindow, arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "8")
     # Python would spend a second on its way out, looking for garbage among TensorFlow's objects.
     atexit.register(gc.freeze)
+    # Each full collection walks them all too, and tracing a network would set off several.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # By lines, so that a closed pipe is met where typer handles it and not at exit.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)

@@ -1,5 +1,7 @@
 """Uses a frozen app as people do, because a build can succeed and still lack a module.
 
+It also takes a virtual environment that RobustLab is installed in: see installs.py.
+
 python -m tests.packaging.smoke dist/RobustLab
 """
 
@@ -36,14 +38,22 @@ RAW = ("--scaling", "0..255", "--channels", "rgb")
 AS_TRAINED = ("--scaling", "0..1", "--channels", "rgb")
 PATIENCE_SECONDS = 900
 # What a system needs to run any program. PATH is not among them, so no Python can be found.
-KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "WINDIR", "USERNAME")
+KEPT_VARIABLES = (
+    "DISPLAY",
+    "XAUTHORITY",
+    "SYSTEMROOT",
+    "WINDIR",
+    "USERNAME",
+    "PYTHONPYCACHEPREFIX",
+)
 
 
 class App:
     def __init__(self, installation, scratch):
-        programs = installation / "Contents" / "MacOS" if sys.platform == "darwin" else installation
+        places = (installation / each for each in ("Contents/MacOS", "bin", "Scripts", "."))
+        programs = next(filter(Path.is_dir, places))
         self.console = programs / "robustlab"
-        self.windowed = programs / "robustlab-window" if sys.platform == "win32" else self.console
+        self.windowed = next(programs.glob("robustlab-window*"), self.console)
         self.scratch = scratch
         self.environment = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
         for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "TEMP", "PATH", "ROBUSTLAB_HOME"):
@@ -84,6 +94,9 @@ def save_samples(folder):
     network.save(folder / "theirs.h5")
     save_tflite(folder / "theirs.tflite", network)
     save_tiny_resnet(folder)
+    many = dict(np.load(save_stripes(folder / "many.npz", (300, 300))))
+    many["x"][many["y"] == 1, ..., 0] //= 4
+    np.savez(folder / "many.npz", **many)
     files = [encoded(image) for image in images]
     arrow_table(folder / "photos.parquet", image=files, label=labels.tolist())
     for number, image in enumerate(images[::10]):
@@ -118,6 +131,7 @@ def model_hub(weights):
 
 
 def check_data(app):
+    assert "The CPU was chosen" in app("doctor", "--cpu")
     photos = json.loads(app("inspect", "photos", "--json"))
     assert (tuple(photos["classes"]), photos["skipped"]) == (CLASSES, []), photos
     assert len(json.loads(app("inspect", "digits", "--json"))["classes"]) == 10
@@ -157,6 +171,18 @@ def check_testing(app):
     assert json.loads(verdict)["recommended"] == "theirs.onnx", verdict
 
 
+def check_sampling(app):
+    def counts():
+        rows = read_rows((app.scratch / "sampled" / "results.csv").read_text("utf-8-sig"))
+        assert len(rows) > 140, len(rows)
+        return {int(row["n"]) for row in rows}
+
+    app("test", "theirs.onnx", "--data", "many.npz", "--out", "sampled", *AS_TRAINED)
+    assert min(counts()) < max(counts()) == 600, counts()
+    app("extend", "sampled", "--full")
+    assert counts() == {600}, counts()
+
+
 def check_studies(app):
     app("audit", "photos", "--map", "--no-download", "--out", "audit")
     app("explain", "first", "--model", "clean", "--test", "jpeg@3")
@@ -179,8 +205,13 @@ def check_exports(app):
         assert marks[kind] in (app.scratch / f"report.{kind}").read_bytes()
 
 
-def check_window(app):
-    """It paints its first page, and logs no error while it loads its libraries."""
+def check_windows(app):
+    check_window(app, b"StartPage")
+    check_window(app, b"ModelCard", "open", "first")
+
+
+def check_window(app, widget, *arguments):
+    """It paints that widget, and logs no error while it loads its libraries."""
     environment = app.environment | {
         "QT_LOGGING_RULES": "qt.widgets.painting=true",
         "QT_FORCE_STDERR_LOGGING": "1",
@@ -189,14 +220,16 @@ def check_window(app):
         environment["QT_QPA_PLATFORM"] = "offscreen"
     output = app.scratch / "window.txt"
     with output.open("wb") as file:
-        window = subprocess.Popen([app.windowed], cwd=app.scratch, env=environment, stderr=file)
+        window = subprocess.Popen(
+            [app.windowed, *arguments], cwd=app.scratch, env=environment, stderr=file
+        )
     try:
         started = time.monotonic()
-        while b"StartPage" not in (said := output.read_bytes()):
+        while widget not in (said := output.read_bytes()):
             assert window.poll() is None and time.monotonic() - started < PATIENCE_SECONDS, said
             time.sleep(0.02)
         seconds = time.monotonic() - started
-        print(f"The window was painted after {seconds:.1f} s.")
+        print(f"{widget.decode()} was painted after {seconds:.1f} s.")
         time.sleep(5 + 2 * seconds)
         assert window.poll() is None, output.read_bytes()
     finally:
@@ -225,9 +258,10 @@ def main(installation):
                 check_data,
                 check_training,
                 check_testing,
+                check_sampling,
                 check_exports,
                 check_studies,
-                check_window,
+                check_windows,
             ):
                 check(app)
     changed = changed_times(installation).items() ^ before.items()

@@ -2,10 +2,12 @@
 
 import configparser
 import os
+import platform
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import tomllib
 from importlib import metadata
@@ -62,6 +64,41 @@ def test_tensorflow_imports_nothing_that_is_left_out():
     assert "tensorflow/python/profiler/profiler_client.py" in files
     assert not re.search(r"tensorflow/lite/.*\.(so|pyd)$", files, re.MULTILINE)
     assert "_pywrap_profiler_plugin" not in files
+
+
+def test_charts_draw_without_opengl():
+    code = """
+import sys, launch
+launch.stand_in_for_left_out_modules()
+import pyqtgraph
+pyqtgraph.mkQApp()
+assert not pyqtgraph.plot([1, 3, 2]).grab().isNull()
+assert not hasattr(sys.modules["PySide6.QtOpenGL"], "__file__")
+"""
+    subprocess.run([sys.executable, "-B", "-c", code], cwd=PACKAGING, check=True)
+
+
+@pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64") or not shutil.which("ld"),
+    reason="only there is OpenBLAS shared, with binutils",
+)
+def test_opencv_computes_with_scipys_blas(tmp_path):
+    libraries = Path(sysconfig.get_path("platlib"))
+    (tmp_path / "scipy.libs").symlink_to(libraries / "scipy.libs")
+    sources = map(str, [*libraries.glob("*.libs/*"), *libraries.glob("cv2/*.so")])
+    make = run_path(str(PACKAGING / "one_blas.py"))["forwarding_libraries"]
+    ((theirs, ours),) = make(sources, tmp_path / "made").items()
+    code = """
+import ctypes, sys
+ctypes.CDLL(sys.argv[2])
+import cv2, numpy as np
+a = np.random.default_rng(0).random((300, 300))
+assert np.allclose(cv2.gemm(a, a, 1, None, 0), a @ a)
+assert np.allclose(cv2.SVDecomp(a)[0].ravel(), np.linalg.svd(a)[1])
+assert np.allclose(cv2.invert(a)[1], np.linalg.inv(a))
+assert sys.argv[1] not in open("/proc/self/maps").read()
+"""
+    subprocess.run([sys.executable, "-c", code, theirs, ours], check=True)
 
 
 @on_linux

@@ -52,6 +52,8 @@ def share_interpreter(state: AppState) -> None:
     limit_turns()
     # Python collects on whichever thread allocates, and Qt objects must die on their own.
     gc.disable()
+    # Little and often, since each collection stalls the window.
+    gc.set_threshold(700)
     gc.freeze()
     timer = QTimer(state)
     timer.timeout.connect(_collect)
