@@ -102,6 +102,11 @@ class Results:
                     f"“{self.run.title}” and “{other.title}” were tested on different images, so "
                     "they cannot be compared. Use the same data, image size and split for both."
                 )
+        if len({run.study.seed for run in self.runs if run.sampled}) > 1:
+            raise RobustLabError(
+                "These runs took their samples with different seeds, so they share few images. "
+                "Refine them to compare them."
+            )
         self.classes = self.run.dataset.classes
         self.shape: Shape = self.run.tested_shape
         self.memory: dict[Hashable, Any] = {}
@@ -184,6 +189,8 @@ class Results:
                 "These runs have different seeds, so their models saw the same test images "
                 "under different random draws of each corruption."
             )
+        if len(self.runs) > 1 and any(run.sampled for run in self.runs):
+            notes.append("Sampled tests count only the images that all of these runs scored.")
         if self._unpaired:
             notes.append(
                 f"These runs' versions of RobustLab corrupt images differently, so "
@@ -205,7 +212,18 @@ class Results:
 
     @remembered
     def covered(self, model: str, condition: Condition) -> NDArray[np.bool_]:
-        """(images,): those that the model was scored on. Each test has its own."""
+        """(images,): those that the model is judged on. Each test has its own.
+
+        Runs take samples of their own, and models are compared only on the images that all have.
+        """
+        if not any(condition in run.sample_sizes for run in self.runs):
+            return self._scored_on(model, condition)
+        rivals = {model, *self.models_under(condition)}
+        shared: NDArray[np.bool_] = np.all([self._scored_on(m, condition) for m in rivals], axis=0)
+        return shared
+
+    @remembered
+    def _scored_on(self, model: str, condition: Condition) -> NDArray[np.bool_]:
         rows = [m.predictions[condition].predicted for m in self.scored(model, condition)]
         covered: NDArray[np.bool_] = np.min(rows, axis=0)[self._chosen] > UNSCORED
         return covered
@@ -246,6 +264,8 @@ class Results:
         if n == self.n or not sample or condition.attack or self._is_thinned:
             return 1
         covered = self.covered(model, condition)
+        if not np.array_equal(covered, self._scored_on(model, condition)):
+            return 1  # What two samples share is a fair sample, but no stratified one.
         strata = sample.strata[self.indices[covered]]
         spreads = (Spread.of(right[covered], strata) for right in self.right(model, condition))
         return min(spread.efficiency(n, self.n) for spread in spreads)
@@ -258,7 +278,7 @@ class Results:
                 score.n
                 for model in self.models
                 for test in (self.conditions if condition is None else [condition])
-                if test in self.model(model).run.sample_sizes
+                if any(test in run.sample_sizes for run in self.runs)
                 and (score := self.score(model, test))
                 and score.n < self.n
             }

@@ -54,6 +54,8 @@ class BreakingPoint:
     """The tested levels on either side; None if it was not reached."""
     is_close: bool = False
     """Whether those lie near enough for `level` to be quoted."""
+    is_open: bool = False
+    """It holds to `level`, and the samples cannot tell whether it breaks after that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,20 +98,32 @@ def breaking_point(results: Results, model: str, sweep: Sweep) -> BreakingPoint 
     corruption, clean = sweep.corruption, metric_score(results, model, CLEAN)
     if not clean or not (start := clean.per_seed[0]):
         return None
-    curve = {
-        away: score.per_seed[0] / start
+    scores = {
+        away: (condition, score)
         for level, condition in sweep.conditions.items()
         if (away := offset(corruption, level))
         and (score := metric_score(results, model, condition))
     }
-    if not curve:
+    if not scores:
         return None
-    if results.subset == ALL:
-        curve = added_levels(results.scored(model, CLEAN)[0].extras, corruption) | curve
 
     def level(away: float) -> float:
         return abs(away) if corruption.period else round(corruption.neutral + away, 9)
 
+    curve = {away: score.per_seed[0] / start for away, (_, score) in scores.items()}
+    if sampled := {at: s for at, (test, s) in scores.items() if results.sample_sizes(test)}:
+        # A sampled level counts as held or as broken only if its whole interval says so.
+        earliest = brackets(curve | {at: score.low / start for at, score in sampled.items()})
+        latest = brackets(curve | {at: score.high / start for at, score in sampled.items()})
+        if not earliest:
+            return BreakingPoint(level(max(curve, key=abs)), None)
+        held, side = level(earliest[0].held), earliest[0].broken
+        broken = next((level(each.broken) for each in latest if each.broken * side > 0), None)
+        if broken is None:
+            return BreakingPoint(held, None, is_open=True)
+        return BreakingPoint((held + broken) / 2, (held, broken))
+    if results.subset == ALL:
+        curve = added_levels(results.scored(model, CLEAN)[0].extras, corruption) | curve
     if not (found := brackets(curve)):
         return BreakingPoint(level(max(curve, key=abs)), None)
     first = found[0]

@@ -128,7 +128,10 @@ def error_grid(results: Results, model: str, including: Condition | None = None)
         for count in (class_sizes, errors_per_class)
     )
     values = np.where(sizes, errors, np.nan)
-    top = int(errors.max(initial=1))
+    # Rows of fewer images are shaded as if they had them all.
+    scaled = values * results.n / sizes.sum(axis=1, keepdims=True).clip(min=1)
+    top = max(round(float(np.nan_to_num(scaled).max(initial=0))), 1)
+    is_whole = (sizes.sum(axis=1) == results.n).all()
 
     def tooltip(row: int, column: int) -> str:
         rate = proportion_text(Proportion.of(errors[row, column], sizes[row, column]))
@@ -149,9 +152,9 @@ def error_grid(results: Results, model: str, including: Condition | None = None)
         rows=tuple(map(heading, range(len(conditions)))),
         columns=classes,
         values=values,
-        shades=_error_shades(values, top),
+        shades=_error_shades(scaled, top).clip(max=1),
         scales=np.full(values.shape, Scale.WRONG, np.uint8),
-        keys=(_error_key("Errors (images)", top),),
+        keys=(_error_key("Errors (images)" if is_whole else f"Errors per {results.n:,}", top),),
         text=lambda row, column: f"{errors[row, column] or ''}",
         tooltip=tooltip,
         selection=lambda row, column: Selection(model, conditions[row], column, mistakes_only=True),

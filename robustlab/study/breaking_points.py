@@ -5,7 +5,7 @@ no table, ranking or check for resuming meets them.
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -90,18 +90,22 @@ def added_levels(extras: Arrays, corruption: Corruption) -> Curve:
     return dict(extras.get(_KEY.format(corruption.name), np.empty((0, 2))).tolist())
 
 
-def were_sought(extras: Arrays) -> bool:
-    return any(name.startswith(_KEY.format("")) for name in extras)
+def without(extras: Arrays, condition: Condition) -> Arrays:
+    """Less the added levels that new scores under that condition outdate."""
+    outdated = {
+        _KEY.format(name) for name in [step.name for step in condition.steps] or CORRUPTIONS
+    }
+    return {key: array for key, array in extras.items() if key not in outdated}
 
 
 def measure(
     model: Model,
     scorer: Scorer,
     predictions: Mapping[Condition, Predictions],
-    fresh: Collection[Condition],
+    extras: Arrays,
     progress: Progress,
 ) -> Arrays:
-    """For each corruption that has two levels or more, of which some are `fresh`.
+    """For each corruption that has two levels or more, and no added levels among `extras` yet.
 
     One that was only sampled is left until it is refined: this would double its images.
     """
@@ -123,24 +127,23 @@ def measure(
             enter(found, rows, scores, labels)
         return kept(found.predicted)
 
-    curves: dict[str, Curve] = {}
+    sweeps: dict[str, dict[float, Predictions]] = {}
     for condition, each in predictions.items():
-        if condition.attack or each.count < len(labels):
+        if condition.attack:
             continue
         if len(condition.steps) == 1 and (step := condition.steps[0]).corruption.graded:
             level, highest = step.span(scorer.run.tested_shape)
             if level == highest and (away := offset(step.corruption, level)):
-                curves.setdefault(step.name, {})[away] = kept(each.predicted)
-    changed = {step.name for condition in fresh for step in condition.steps}
-    sampled = {
-        condition.steps[0].name
-        for condition, each in predictions.items()
-        if len(condition.steps) == 1 and each.count < len(labels)
-    }
+                sweeps.setdefault(step.name, {})[away] = each
     added = {
-        name: narrowed(curve, partial(kept_at, CORRUPTIONS[name]))
-        for name, curve in curves.items()
-        if len(curve) > 1 and name not in sampled and (name in changed or CLEAN in fresh)
+        name: narrowed(
+            {away: kept(each.predicted) for away, each in levels.items()},
+            partial(kept_at, CORRUPTIONS[name]),
+        )
+        for name, levels in sweeps.items()
+        if len(levels) > 1
+        and _KEY.format(name) not in extras
+        and all(each.count == len(labels) for each in levels.values())
     }
     return {_KEY.format(name): np.reshape([*each.items()], (-1, 2)) for name, each in added.items()}
 

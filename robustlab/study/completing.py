@@ -10,7 +10,7 @@ from robustlab.files import remove_partial_files
 from robustlab.models.examples import Examples
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Event, Progress
-from robustlab.study import breaking_points, validation
+from robustlab.study import validation
 from robustlab.study.attacks import score_attacks
 from robustlab.study.fields.scoring import FieldScorer, NewField
 from robustlab.study.making import Made, load_or_make
@@ -70,6 +70,7 @@ class _Completion:
         self._board = Scoreboard(self._scorer, progress)
         self._in_field = FieldScorer(run, dataset, fields, progress)
         self._earlier = {(model.name, model.seed): model for model in run.models}
+        self._proven = set(self._earlier)
         self._failures: dict[str, RobustLabError] = {}
 
     def carry_out(self) -> dict[str, RobustLabError]:
@@ -85,7 +86,7 @@ class _Completion:
             for recipe, seed, model in places
             if run.lacking(model)
             or self._in_field.missing(model)
-            or (has_rounds and recipe.is_stored)
+            or (has_rounds and run.sampled and recipe.is_stored)
         ]
         waiting = []
         for at, (recipe, seed, model) in enumerate(due, 1):
@@ -104,6 +105,9 @@ class _Completion:
             self._board.score_samples(waiting, may_grow=len(due) == len(places))
         for entry in waiting:
             with self._failing_alone(entry.name, entry.seed):
+                if entry.failure:
+                    raise entry.failure
+                self._board.find_breaking_points(entry)
                 self._finish(entry)
         return self._failures
 
@@ -119,28 +123,23 @@ class _Completion:
             **validation.measure(model, run, dataset, progress),
         }
         known = dict(earlier.predictions) if earlier else {}
-        entry = Entry(model, seed, folder, known, extras, is_saved=earlier is not None)
-        # A job that stopped early had not yet looked for breaking points.
-        if not breaking_points.were_sought(extras):
-            entry.fresh.update(entry.predictions)
-        return entry
+        return Entry(model, seed, folder, known, extras, is_saved=earlier is not None)
 
     def _score_whole(self, entry: Entry, earlier: TrainedModel | None) -> None:
         self._in_field.score(entry.model, self._in_field.missing(earlier), entry.folder)
         tests = [each for each in self._run.lacking(earlier) if each not in self._run.sample_sizes]
         self._board.score_whole(entry, [test for test in tests if not test.attack])
+        self._board.find_breaking_points(entry)
         if attacks := [test for test in tests if test.attack]:
-            # An attack may be long, and cancelling it must not cost the model.
+            # An attack may be long, and neither a cancel nor its failure may cost the model.
             self._board.save_so_far([entry])
+            self._proven.add((entry.name, entry.seed))
             entry.predictions |= score_attacks(
                 entry.model, self._scorer, attacks, entry.folder, self._progress
             )
             entry.is_saved = False
 
     def _finish(self, entry: Entry) -> None:
-        if entry.failure:
-            raise entry.failure
-        self._board.find_breaking_points(entry)
         entry.save()
         self._progress.emit(ModelFinished(self._run.folder, entry.name, entry.seed))
 
@@ -160,7 +159,7 @@ class _Completion:
             yield
         except RobustLabError as error:
             self._failures[name] = error
-            if (name, seed) not in self._earlier:
+            if (name, seed) not in self._proven:
                 with suppress(RobustLabError):
                     folder = run_folder.model_folder(self._run.folder, name, seed)
                     run_folder.discard_predictions(folder)

@@ -1,7 +1,7 @@
 """The scores of the models in hand: filled in a few tests at a time, and saved as they arrive."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from time import monotonic
@@ -53,8 +53,6 @@ class Entry:
     folder: Path
     predictions: dict[Condition, Predictions]
     extras: Arrays
-    fresh: set[Condition] = field(default_factory=set)
-    """Those with new scores since its breaking points were last looked for."""
     is_saved: bool = False
     failure: RobustLabError | None = None
 
@@ -108,10 +106,9 @@ class Scoreboard:
         # A benchmark's own images come at its own levels alone.
         if entry.seed == self._run.study.seed and not self._run.study.benchmark:
             found = breaking_points.measure(
-                entry.model, self._scorer, entry.predictions, entry.fresh, self._progress
+                entry.model, self._scorer, entry.predictions, entry.extras, self._progress
             )
             entry.extras = {**entry.extras, **found}
-        entry.fresh.clear()
 
     def save_so_far(self, entries: Sequence[Entry]) -> None:
         """Code cannot be taken up again by a later call, so half of its scores would be no use."""
@@ -140,8 +137,9 @@ class Scoreboard:
         total = sum(len(entry.lacks(each, wanted[each])) for entry in entries for each in due)
         batches = [[CLEAN]] if CLEAN in due else []
         rest = [each for each in due if each != CLEAN]
+        batches += (rest[at] for at in slices(len(rest), _TESTS_AT_A_TIME))
         done = 0
-        for batch in (*batches, *(rest[at] for at in slices(len(rest), _TESTS_AT_A_TIME))):
+        for batch in batches:
             for entry in (each for each in entries if not each.failure):
                 tests = [Test(rows, c) for c in batch if len(rows := entry.lacks(c, wanted[c]))]
                 try:
@@ -150,7 +148,8 @@ class Scoreboard:
                     entry.failure = error
             if len(entries) > 1:
                 self._scorer.forget()
-            if self._is_save_due():
+            # With the last, a model would pass for finished before its breaking points were found.
+            if batch is not batches[-1] and self._is_save_due():
                 self.save_so_far(entries)
 
     def _score(self, entry: Entry, tests: Sequence[Test], stage: str, done: int, total: int) -> int:
@@ -159,7 +158,7 @@ class Scoreboard:
         for condition, rows, scores in self._scorer.pieces(entry.model, tests, self._progress):
             so_far = entry.predictions.setdefault(condition, unscored(len(labels)))
             enter(so_far, rows, scores, labels)
-            entry.fresh.add(condition)
+            entry.extras = breaking_points.without(entry.extras, condition)
             entry.is_saved = False
             n, done = so_far.count, done + len(rows)
             accuracy = np.count_nonzero(so_far.predicted == labels) / n

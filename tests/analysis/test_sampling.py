@@ -1,13 +1,14 @@
 """Samples of simulated models, judged by the figures on all of their images."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 
-from robustlab.analysis import Results, verdict
+from robustlab.analysis import Results, confusion, sweeps, verdict
 from robustlab.analysis.comparison import MEAN, baseline_differences
 from robustlab.analysis.metric import metric_score
+from robustlab.analysis.robustness import breaking_point
 from robustlab.corruptions import CLEAN
 from robustlab.report.charts.class_scores import error_bars
 from robustlab.study import Predictions
@@ -99,6 +100,33 @@ def test_equal_models_are_seldom_called_different():
 )
 def test_a_small_set_or_a_rare_class_is_not_left_to_a_small_sample(counts, size):
     assert first_size(made_run(labels=np.repeat([0, 1], counts), tests=["clean"]).test) == size
+
+
+def test_copies_of_an_image_are_not_taken_together():
+    run = simulated()
+    test = replace(run.test, keys=np.resize(run.test.keys[:2000], 6000))
+    clean = Predictions(
+        *(np.resize(each[:2000], 6000) for each in astuple(run.models[0].predictions[CLEAN])[:2])
+    )
+    assert len(set(test.keys[draw_sample(test, clean, 0).first(250)])) > 220
+
+
+def test_runs_are_compared_on_the_images_that_they_share():
+    full = simulated()
+    results = Results([sampled_again(full, 0), full, sampled_again(full, 1)])
+    for test in results.conditions:
+        counts = [confusion(results, model, test) for model in results.models]
+        assert np.array_equal(counts[0], counts[1]) and np.array_equal(counts[0], counts[2])
+    assert any("Sampled tests" in note for note in results.notes)
+
+
+def test_a_sampled_breaking_point_spans_the_full_one():
+    full = Results(simulated())
+    ladder = sweeps(full)["fog"]
+    truth = breaking_point(full, "clean", ladder).between
+    for seed in range(10):
+        found = breaking_point(Results(sampled_again(full.run, seed)), "clean", ladder)
+        assert not found.is_close and found.between[0] <= truth[0] < truth[1] <= found.between[1]
 
 
 def test_error_rates_by_class_are_of_the_sample():

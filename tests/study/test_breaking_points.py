@@ -6,9 +6,11 @@ import pytest
 from robustlab.analysis import Results, sweeps, verdict
 from robustlab.analysis.robustness import breaking_point
 from robustlab.data import open_dataset
+from robustlab.errors import Cancelled
 from robustlab.progress import Progress
-from robustlab.study import Study, extend_run, run_study
+from robustlab.study import Study, extend_run, open_run, run_study
 from robustlab.study.breaking_points import brackets, narrowed
+from tests.shapes import make_shapes, small_study
 
 MODEL = "nearest-neighbours"
 STUDY = Study(data="digits", models=[MODEL], tests=["clean", "rotate=60", "rotate=90"])
@@ -41,3 +43,23 @@ def test_a_run_measures_the_point_that_a_fine_sweep_finds_and_still_resumes(tmp_
     clean, *scores = (fine.score(MODEL, each).value for each in fine.conditions)
     broken = angles[np.array(scores[-len(angles) :]) <= 0.9 * clean]
     assert point.is_close and point.level == pytest.approx(broken[0], rel=0.2)
+
+
+@pytest.mark.parametrize("stage", ["Testing", "Finding where"])
+def test_a_run_that_was_stopped_finds_the_same_ones(tmp_path, monkeypatch, stage):
+    dataset, more = make_shapes(), [f"{n}@{s}" for n in ("rotate", "shear") for s in range(1, 6)]
+    study = small_study(models=["naive-bayes"], tests=["clean", "fog@1", "fog@5"])
+    runs = [run_study(study, dataset, tmp_path / name, Progress()) for name in "ab"]
+    unbroken = extend_run(runs[0], dataset, Progress(), tests=more).models[0].extras
+    monkeypatch.setattr("robustlab.study.scoreboard._MOST_SECONDS", 0)
+
+    def stop(event):
+        is_late = stage != "Testing" or "shear" in getattr(event, "detail", "")
+        if is_late and getattr(event, "stage", "").startswith(stage):
+            progress.cancel()
+
+    with pytest.raises(Cancelled):
+        extend_run(runs[1], dataset, progress := Progress(stop), tests=more)
+    resumed = extend_run(open_run(runs[1].folder), dataset, Progress()).models[0].extras
+    assert len(unbroken["breaking_rotate"])
+    np.testing.assert_equal(dict(resumed), dict(unbroken))

@@ -216,3 +216,14 @@ def test_changing_the_example_changes_a_copy(home):
     assert predicted(mine) == predicted(example)
     assert list_runs()[0].manifest.title == "Mine"
     assert open_run(example_folder()).title == example.title
+
+
+def test_an_attack_that_fails_does_not_cost_the_model(tmp_path, monkeypatch):
+    def fail(*_):
+        raise RobustLabError("There is not enough memory.")
+
+    monkeypatch.setattr("robustlab.study.completing.score_attacks", fail)
+    study = small_study(models=["naive-bayes"], tests=["clean", "attack=2"])
+    with pytest.raises(RobustLabError, match="memory"):
+        run_study(study, make_shapes(), tmp_path / "run", Progress())
+    assert [model.name for model in open_run(tmp_path / "run").models] == ["naive-bayes"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from robustlab.analysis.comparison import weighted_difference
+from robustlab.analysis.comparison import differences, weighted_difference
 from robustlab.analysis.families import by_family, family_weights
 from robustlab.analysis.metric import chance, metric, metric_score
 from robustlab.analysis.results import Results
@@ -153,9 +153,12 @@ def _worst_loss(results: Results, model: str, other: str) -> str:
     ours, theirs = scores[worst]
     if ours >= theirs:
         return "score is no lower on any test"
+    sample = "".join(f" on a sample of {n:,}" for n in results.sample_sizes(worst)[:1])
+    found = differences(results).get((model, other, worst)) if sample else None
+    doubt = f", which is {found.doubt}" if found and not found.is_significant else ""
     return (
         f"worst loss is {points(theirs - ours)} {situation(worst)}: {percent(ours)} against "
-        f"{percent(theirs)}"
+        f"{percent(theirs)}{sample}{doubt}"
     )
 
 

@@ -122,13 +122,15 @@ def answered_curves(
 def calibration_table(results: Results, model: str, threshold: Threshold | None) -> Table:
     tests = tests_of(results, model)
     has_top = any(top_accuracy(part, model, each) for _, part, each in tests)
-    rows, missed = [], 0
+    rows, missed, is_sampled = [], 0, bool(results.sample_sizes())
     for name, part, condition in tests:
         found = calibration(part, model, condition)
         chosen = Selection(model, condition) if part is results else None
+        accuracy = answers(part, model, condition).accuracy
         row = [
             Cell(name, selection=chosen),
-            _plain_cell(answers(part, model, condition).accuracy.value, chosen),
+            *[Cell(f"{accuracy.n:,}", selection=chosen, value=accuracy.n)] * is_sampled,
+            _plain_cell(accuracy.value, chosen),
             *[proportion_cell(top_accuracy(part, model, condition), selection=chosen)] * has_top,
             _plain_cell(found.confidence, chosen),
             _plain_cell(found.error, chosen, shade=found.error),
@@ -150,11 +152,12 @@ def calibration_table(results: Results, model: str, threshold: Threshold | None)
         note=sentences(
             misses * bool(missed),
             f"Calibration error is the mean gap between confidence and accuracy over {BINS} bins",
+            "It reads high on few images, by about a point on 250" * is_sampled,
             images_note(results) + ", of which about half judge the threshold" * is_halved,
             seed_note(results),
         ),
         header=headings(
-            *("Condition", "Accuracy", *[f"Top-{TOP}"] * has_top),
+            *("Condition", *["Images"] * is_sampled, "Accuracy", *[f"Top-{TOP}"] * has_top),
             *("Confidence", "Calibration error"),
             *("Answered", "Accuracy of answers") * bool(threshold),
         ),

@@ -109,6 +109,9 @@ def breaking_point_table(results: Results) -> Table | None:
             "with the tested levels on either side",
             "Where those are far apart, only they are given",
             seed_note(results),
+            "On samples, only the levels that clearly hold and clearly break are given"
+            if results.sample_sizes()
+            else "",
             "“Holds”: not reached at the strongest level tested",
             images_note(results),
         ),
@@ -130,6 +133,8 @@ def _breaking_cell(results: Results, model: str, sweep: Sweep) -> Cell:
     scored = [level for level, each in sweep.conditions.items() if results.scored(model, each)]
     nearest = sweep.conditions[min(scored, key=lambda level: abs(level - point.level))]
     selection = Selection(model, nearest)
+    if point.is_open:
+        return Cell("unsettled", f"holds to {point.level:.3g}", selection=selection)
     if point.between and not point.is_close:
         return Cell("{:.3g} to {:.3g}".format(*point.between), shade=0.6, selection=selection)
     if point.between:

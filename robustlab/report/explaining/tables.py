@@ -49,7 +49,8 @@ def group_table(
             Cell(hundredths(group.outside.value), value=100 * group.outside.value),
         )
         rows.append(tuple(replace(cell, selection=chosen, tooltip=tip) for cell in cells))
-    tried = f"{counted(groups.tried, 'group')} tried"
+    sample = "".join(f" on a sample of {n:,} images" for n in results.sample_sizes(condition)[:1])
+    tried = f"{counted(groups.tried, 'group')} tried{sample}"
     note = sentences(
         "Others are the remaining images of that class, or of all",
         f"Each is significant by Fisher's test, corrected for the {tried}",
@@ -72,6 +73,9 @@ def group_tables(
     tables = {pairing(*pair): group_table(results, traits, *pair) for pair in pairs}
     bare = [name for name, table in tables.items() if not table.rows]
     said = f"No group of images does significantly worse than the rest for {listed(bare)}."
+    said += " Corrupted images were searched only as far as they were sampled." * bool(
+        results.sample_sizes()
+    )
     return [table for table in tables.values() if table.rows], (said,) if bare else ()
 
 
@@ -155,4 +159,7 @@ def _worst_cells(results: Results, sweep: Sweep) -> Iterable[Cell]:
         each = {test: s.value for test in tests if (s := metric_score(results, model, test))}
         hardest = min(each, key=each.__getitem__)
         cell = proportion_cell(score, shade=1 - score.value, selection=Selection(model, hardest))
-        yield replace(cell, detail=f"hardest level {hundredths(each[hardest])}")
+        # The hardest level's own figure may be of a larger sample, and would not compare.
+        is_sampled = any(map(results.sample_sizes, tests))
+        beside = f"hardest level {hundredths(each[hardest])}"
+        yield replace(cell, detail=f"{cell.detail}, n = {score.n:,}" if is_sampled else beside)

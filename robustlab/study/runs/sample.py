@@ -46,7 +46,9 @@ class Sample:
             band[right] = 1 + (sureness * (bands - 1)).astype(np.intp)
         strata = np.unique(groups * bands + band, return_inverse=True)[1]
         # Drawn from each image's hash, so that runs of other models take mostly the same images.
-        luck = Draws(keys, f"{seed}/sample").uniform()
+        # Copies of one image differ by their number, or they would all be taken together.
+        copy = _ranks(keys, strata).astype(np.uint64)
+        luck = Draws(keys + copy, f"{seed}/sample").uniform()
         starts = np.random.default_rng(seed).random(strata.max() + 1)
         return cls(np.argsort(_places(strata, luck, starts[strata]), kind="stable"), strata)
 
@@ -90,8 +92,11 @@ def _places(
     groups: NDArray[np.integer], by: NDArray[np.floating], start: NDArray[np.float64] | float
 ) -> NDArray[np.float64]:
     """How far through its own group each lies, from 0 up to 1."""
-    order = np.lexsort((by, groups))
-    ranks = np.empty(len(groups))
-    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    places: NDArray[np.float64] = (ranks + start) / np.bincount(groups)[groups]
+    places: NDArray[np.float64] = (_ranks(groups, by) + start) / np.bincount(groups)[groups]
     return places
+
+
+def _ranks(groups: NDArray[np.integer], by: NDArray[np.number]) -> NDArray[np.intp]:
+    order, ranks = np.lexsort((by, groups)), np.empty(len(groups), np.intp)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks
