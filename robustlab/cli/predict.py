@@ -19,8 +19,8 @@ def predict(
     seed: options.ModelSeed = None,
 ) -> None:
     """Print one model's prediction for each image, as CSV."""
-    from robustlab.data import read_unlabelled
     from robustlab.data.readers.listing import existing_path
+    from robustlab.data.unlabelled import stream_unlabelled
     from robustlab.files import Row, csv_text
     from robustlab.models.export.description import with_unsure
     from robustlab.study import open_model, open_run
@@ -32,15 +32,13 @@ def predict(
     with terminal_progress() as progress:
         classifier = open_model(opened, model, seed, progress)
         side = classifier.clean_side(opened.manifest.revisions.photo_side)
-        names, images, skipped = read_unlabelled(path, opened.dataset.spec, progress, side)
-        progress.update(f"Reading {len(images):,} images with {model}")
-        probabilities = classifier.probabilities(images, progress)
-    for file in skipped:
-        say(f"Skipped {file.path}: {file.reason}")
-    classes = with_unsure(classifier.classes) if threshold else classifier.classes
-    rows: list[Row] = [["image", "label", "confidence"]]
-    for name, scores in zip(names, probabilities, strict=True):
-        confidence = float(scores.max())
-        label = classes[scores.argmax() if confidence >= (threshold or 0) else -1]
-        rows.append([name, label, round(confidence, 4)])
+        classes = with_unsure(classifier.classes) if threshold else classifier.classes
+        rows: list[Row] = [["image", "label", "confidence"]]
+        for names, images, skipped in stream_unlabelled(path, opened.dataset.spec, progress, side):
+            for file in skipped:
+                say(f"Skipped {file.path}: {file.reason}")
+            for name, scores in zip(names, classifier.probabilities(images, progress), strict=True):
+                confidence = float(scores.max())
+                label = classes[scores.argmax() if confidence >= (threshold or 0) else -1]
+                rows.append([name, label, round(confidence, 4)])
     sys.stdout.write(csv_text(rows))

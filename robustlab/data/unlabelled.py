@@ -1,5 +1,6 @@
 """Reading images that have no labels: to describe them, or to predict their classes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,6 +36,8 @@ from robustlab.progress import Progress
 
 Unlabelled = tuple[list[str], Photos, tuple[Skipped, ...]]
 
+_PIECE_BYTES = 50_000_000
+
 
 @dataclass(frozen=True, slots=True)
 class _Target:
@@ -55,6 +58,31 @@ def read_unlabelled(
     A dataset file is read without its siblings. With `side`, photos keep their own shapes instead,
     with a shorter side of at most that. Of more than `most` image files, a random so many are read.
     """
+    names: list[str] = []
+    pieces, skipped, size = list[Photos](), list[Skipped](), 0
+    for some, photos, unread in stream_unlabelled(path, spec, progress, side, most):
+        if pieces and size > limits.MOST_MEMORY:
+            raise RobustLabError(
+                f"Only {len(names):,} of these photos fit in memory. Give fewer at once."
+            )
+        names += some
+        skipped += unread
+        pieces.append(photos)
+        size += sum(photo.nbytes for photo in photos)
+    if len(pieces) == 1:
+        return names, pieces[0], tuple(skipped)
+    images = [photo for photos in pieces for photo in photos]
+    return names, images if side else np.array(images), tuple(skipped)
+
+
+def stream_unlabelled(
+    path: str | Path,
+    spec: ImageSpec,
+    progress: Progress,
+    side: int | None = None,
+    most: int | None = None,
+) -> Iterator[Unlabelled]:
+    """The same in pieces, none without images, so that any number of files can be gone through."""
     target = _Target(spec, side, most)
     path = existing_path(path)
     if path.is_dir():
@@ -65,7 +93,7 @@ def read_unlabelled(
         if is_archive(head_of(path)):
             return _from_folder(unpack([path], progress), str(path), target, progress)
     try:
-        return [printable(path.name)], _matched(file_bytes(str(path)), target)[None], ()
+        return iter([([printable(path.name)], _matched(file_bytes(str(path)), target)[None], ())])
     except RobustLabError as error:
         raise RobustLabError(f"Cannot read {path}: {error}.") from error
 
@@ -86,7 +114,9 @@ def describe_unlabelled(
     ), skipped
 
 
-def _from_folder(folder: Path, name: str, target: _Target, progress: Progress) -> Unlabelled:
+def _from_folder(
+    folder: Path, name: str, target: _Target, progress: Progress
+) -> Iterator[Unlabelled]:
     listing = list_folder(folder, progress)
     if listing.top.has_images:
         files = listing.select(listing.top.all_files())
@@ -99,9 +129,10 @@ def _from_folder(folder: Path, name: str, target: _Target, progress: Progress) -
 
 def _from_dataset_file(
     path: Path, reader: Reader, target: _Target, progress: Progress, *, alone: bool
-) -> Unlabelled:
+) -> Iterator[Unlabelled]:
     if reader is not EMBEDDED:
-        return _from_parts(read_parts(path, reader, progress, alone=alone), target, progress)
+        parts = read_parts(path, reader, progress, alone=alone)
+        return iter([_from_parts(parts, target, progress)])
     files = read_image_files(path, progress, alone=alone).images
     assert isinstance(files, ImageFiles)
     return _from_image_files(files, target, progress)
@@ -109,33 +140,36 @@ def _from_dataset_file(
 
 def _from_image_files(
     files: ImageFiles, target: _Target, progress: Progress, unreadable: tuple[Skipped, ...] = ()
-) -> Unlabelled:
+) -> Iterator[Unlabelled]:
     chosen = np.sort(np.random.default_rng(0).permutation(len(files.names))[: target.most])
-    limits.check_memory((len(chosen), *target.spec.shape), "The input", resizable=False)
     images: list[Image] = []
-    size = 0
     names: list[str] = []
-    skipped = list(unreadable)
+    skipped, size = list(unreadable), 0
+
+    def piece() -> Unlabelled:
+        return names, images if target.side else np.array(images), tuple(skipped)
+
     for index, name in enumerate(files.names[at] for at in chosen):
         if not index % 16:
             progress.update("Reading images", index, len(chosen))
         progress.check()
         try:
-            images.append(_matched(files.read(name), target))
-            names.append(printable(name))
+            image = _matched(files.read(name), target)
         except RobustLabError as error:
             skipped.append(Skipped(printable(name), str(error)))
             continue
-        if (size := size + images[-1].nbytes) > limits.MOST_MEMORY:
-            raise RobustLabError(
-                f"Only {index:,} of these photos fit in memory. Give fewer at once."
-            )
+        if size > _PIECE_BYTES:
+            yield piece()
+            names, images, skipped, size = [], [], [], 0
+        names.append(printable(name))
+        images.append(image)
+        size += image.nbytes
     if not names:
         raise RobustLabError(
             f"No file in {files.root} can be read as an image. "
             f"The first is {skipped[0].path}: {skipped[0].reason}."
         )
-    return names, images if target.side else np.array(images), tuple(skipped)
+    yield piece()
 
 
 def _matched(data: bytes, target: _Target) -> Image:

@@ -22,7 +22,7 @@ def commands(run, model, data, field):
         "audit": [data, "--no-download", "--out", "audit"],
         "diagnose": [data, field],
         "predict": [run, field, "--model", model],
-        "explain": [run, "--model", model, "--out", "explained"],
+        "explain": [run, "--model", model, "--out", "explained.png"],
         "export": [run, "--model", model, "--out", "model.onnx"],
         "report": [run, "--out", "report.pdf"],
         "figures": [run, "--out", "figures"],
