@@ -1,8 +1,10 @@
 """The Field tab: the gap, the diagnosis, real photos beside simulated ones, and the fix."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit
 
@@ -23,7 +25,6 @@ from ...charts.cards import ChartGrid, ImagesCard
 from ...charts.view import ChartView
 from ...overrides import guarded
 from ...state import AppState, Message
-from ...theme import GAP
 from ...widgets.card_grid import FULL_WIDTH
 from ...widgets.controls import Choice, button, finish_editing
 from ...widgets.frames import Card, EmptyState
@@ -64,18 +65,17 @@ class FieldTab(ResultsPanel):
         against = (Label("against", "muted"), self.condition, self.fix)
         self._controls = panel(row(*chosen, *against, grow=self.condition))
         self.steps = {name: Paragraphs() for name in ("gap", "diagnosis", "fix")}
-        steps = column(
-            *(
-                Card(f"{number}. The {name}", text, grow=text)
-                for number, (name, text) in enumerate(self.steps.items(), 1)
-            )
+        cards = (
+            Card(f"{number}. The {name}", text)
+            for number, (name, text) in enumerate(self.steps.items(), 1)
         )
+        self._story = panel(column(*cards))
         self.examples = ImagesCard(self.comparison, ChartView(fit=True), links=False)
-        self._story = panel(row(steps, self.examples, grow=(1, 1)))
         self.tables = ChartGrid(self.comparison, FULL_WIDTH)
-        parts = (self.empty, self._controls, self.problem, self._story, self.tables, STRETCH)
-        self.body.addWidget(scrolled_in_gutter(column(*parts, gap=GAP)), 1)
-        self.empty.setMinimumHeight(20 * GAP)
+        findings = row(column(self._story, self.tables, STRETCH), grow=(3,))
+        findings.addWidget(self.examples, 2, Qt.AlignmentFlag.AlignTop)
+        parts = column(self._controls, self.problem, findings, self.empty, grow=(0, 0, 1, 100))
+        self.body.addWidget(scrolled_in_gutter(parts), 1)
         self.field.chosen.connect(self.refresh)
         self.model.chosen.connect(self.refresh)
         self.condition.editingFinished.connect(self._show_examples)
@@ -85,8 +85,8 @@ class FieldTab(ResultsPanel):
         home, run = results.within(ALL), results.run
         records, fixes = {f.name: f.record for f in run.fields}, fix_outcomes(home)
         self.empty.setVisible(not records)
-        self._controls.setVisible(bool(records))
-        self._story.setVisible(bool(records))
+        for part in self._controls, self._story, self.examples:
+            part.setVisible(bool(records))
         self._offer_choices(results, list(records))
         record = records.get(self.field.value) if records else None
         if record != self._shown:
@@ -139,7 +139,7 @@ class FieldTab(ResultsPanel):
 
         def grid(images: Photos, _: int) -> ImageGrid:
             assert self.state.run_data.dataset
-            return build(self.state.run_data.dataset, images)
+            return replace(build(self.state.run_data.dataset, images), large=True)
 
         self.examples.show_grid(grid, grows=False)
 
