@@ -52,7 +52,7 @@ Tests = Annotated[
         "--test",
         metavar="CONDITION",
         help="Such as rotate=any+gaussian-noise=100 or fog@3; or a set: default, profile, "
-        "camera, noise-by-angle. Repeat it for more.",
+        "camera, camera-check, noise-by-angle. Repeat it for more.",
     ),
 ]
 Benchmark = Annotated[

@@ -49,8 +49,8 @@ class StartPage(Page):
         self.train = Door(
             "train",
             "Train on my images",
-            "Open a folder with one subfolder for each class. RobustLab trains four models and "
-            "says which to use.",
+            "Open a folder with one subfolder for each class. RobustLab trains several models "
+            "and says which to use.",
             "Open a folder…",
             partial(choose_folder, self, state),
         )
