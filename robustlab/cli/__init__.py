@@ -102,7 +102,10 @@ for command in (
     export.export,
     doctor.doctor,
 ):
-    app.command()(command if command in _WITHOUT_MODELS else options.with_cpu_option(command))
+    # Left to itself, the list of commands cuts a long first sentence short.
+    summary = (command.__doc__ or "").partition("\n")[0].partition(". ")[0].rstrip(".") + "."
+    callback = command if command in _WITHOUT_MODELS else options.with_cpu_option(command)
+    app.command(short_help=summary)(callback)
 
 
 def main(open_window: OpenWindow, arguments: list[str] | None = None) -> None:

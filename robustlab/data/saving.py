@@ -1,11 +1,13 @@
 """Writing a dataset as the models see it, in forms that open again."""
 
+import functools
 import json
 import shutil
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +18,11 @@ from robustlab.data.readers.folders.class_folders import CLASS_NAMES_FILE
 from robustlab.data.readers.listing import is_clutter
 from robustlab.errors import RobustLabError
 from robustlab.files import file_name, looks_empty, partial_path, writing
-from robustlab.images import Images
+from robustlab.images import Image, Images
 from robustlab.progress import Progress
+from robustlab.threads import CORES, ahead
 
+_WRITTEN_TOGETHER = 4
 SAVED_MARK = b"Software\0RobustLab"
 """A PNG text chunk, by which a corrupted copy is known to need no matching."""
 
@@ -96,14 +100,25 @@ def _write_images(
     mark.add(b"tEXt", SAVED_MARK)
     folders = folder_names(dataset.classes)
     digits = len(str(len(dataset)))
-    for index, image in enumerate(chain.from_iterable(b for _, b in _numbered(dataset, images))):
-        progress.update("Saving images", index, len(dataset))
-        if dataset.splits[index] == LEFT_OUT:
-            continue
-        folder = root / str(Split(dataset.splits[index])) / folders[dataset.labels[index]]
-        folder.mkdir(parents=True, exist_ok=True)
-        picture = PIL.Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)
-        picture.save(folder / f"{index:0{digits}}.png", pnginfo=mark, compress_level=3)
+
+    def write(some: list[tuple[int, Image]]) -> int:
+        for index, image in some:
+            if dataset.splits[index] == LEFT_OUT:
+                continue
+            folder = root / str(Split(dataset.splits[index])) / folders[dataset.labels[index]]
+            folder.mkdir(parents=True, exist_ok=True)
+            picture = PIL.Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)
+            picture.save(folder / f"{index:0{digits}}.png", pnginfo=mark, compress_level=3)
+        return some[0][0]
+
+    progress.update("Saving images", 0, len(dataset))
+    numbered = enumerate(chain.from_iterable(batch for _, batch in _numbered(dataset, images)))
+    groups = iter(lambda: list(islice(numbered, _WRITTEN_TOGETHER)), [])
+    with closing(
+        ahead((functools.partial(write, some) for some in groups), min(CORES, 4))
+    ) as written:
+        for index in written:
+            progress.update("Saving images", index, len(dataset))
     if folders != list(dataset.classes):
         names = dict(zip(folders, dataset.classes, strict=True))
         (root / CLASS_NAMES_FILE).write_text(json.dumps(names))

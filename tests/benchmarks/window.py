@@ -2,8 +2,9 @@
 
     xvfb-run -a python tests/benchmarks/window.py [DATA ...]
 
-Each DATA is a path or a dataset's name; join several with commas to combine them. Large data
-is trained on for one epoch only, since it is the window that is measured.
+With no DATA it measures the start, and the embedded digits. Each DATA is a path or a dataset's
+name; join several with commas to combine them. Large data is trained on for one epoch only,
+since it is the window that is measured.
 """
 
 import os
@@ -205,7 +206,8 @@ class Session:
 
 def main(datasets):
     print(f"{'milliseconds':<44}{'median':>8}{'99%':>8}{'worst':>8}   target")
-    measure_start()
+    if not datasets:
+        measure_start()
     session = Session()
     session.until(lambda: len(session.window.pages) == len(PAGES))
     session.pause(0.5)
