@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from sklearn.datasets import load_digits
 
 from robustlab.data import DataRequest
 from robustlab.data.dataset import LEFT_OUT
@@ -60,6 +61,21 @@ def test_a_review_by_keys_changes_the_data_and_is_offered_again(
     assert len(page.browser.shown) == state.draft.summary.total
     choose(page.browser.splits, "Left out")
     assert [*map(state.draft.dataset.origin, page.browser.shown)] == ["dot/1.png"]
+
+
+def test_an_audit_opens_on_a_list_that_has_findings(page, window, settle, tmp_path):
+    images, labels = load_digits(n_class=2, return_X_y=True)
+    labels[0] = 1 - labels[0]
+    np.savez(tmp_path / "one wrong label.npz", x=images[:60].reshape(-1, 8, 8), y=labels[:60])
+    drop(window, tmp_path / "one wrong label.npz")
+    settle()
+    tab = page.audit
+    page.tabs.setCurrentIndex(1)
+    click(tab.empty.button)
+    settle()
+    assert tab.kinds.value == "Labels" and tab.items
+    click(tab.kinds.buttons["Twins"])
+    assert not tab.items
 
 
 def test_a_new_decision_does_not_bury_an_earlier_review(page, state, shapes, settle):

@@ -41,6 +41,7 @@ class AuditTab(Page):
         self._selected: Sequence[int] = ()
         self._source: object = None
         """What `items` were made from."""
+        self._is_kind_chosen = False
         self.items: list[Item] = []
         self.kinds = Segments("Show", [(kind, kind) for kind in (*_ITEMS, SELECTED, DECIDED)])
         self.kinds.chosen.connect(self._on_kind_chosen)
@@ -103,6 +104,8 @@ class AuditTab(Page):
             each.setVisible(kind in found or bool(source))
         if self.kinds.buttons[self.kinds.value].isHidden():
             self.kinds.set_value(TWINS)
+        if not (self._is_kind_chosen or is_working or found.get(self.kinds.value)):
+            self.kinds.set_value(next(filter(found.get, found), TWINS))
         kind, dataset = self.kinds.value, review.dataset
         if kind in rows:
             self.sentence.setText(
@@ -151,6 +154,7 @@ class AuditTab(Page):
         self.grid.viewport().update()
 
     def _on_kind_chosen(self) -> None:
+        self._is_kind_chosen = True
         self.decider.to_all.setChecked(False)
         self.grid.set_current(0 if self.grid.count else None)
         self.refresh()
