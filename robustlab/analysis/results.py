@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from itertools import count
+from itertools import combinations, count
 from statistics import fmean, stdev
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
@@ -96,17 +96,13 @@ class Results:
     ) -> None:
         self.runs = (runs,) if isinstance(runs, Run) else tuple(runs)
         self.run = self.runs[0]
-        for other in self.runs[1:]:
-            if not same_test_images(self.run, other):
+        for one, other in combinations(self.runs, 2):
+            if not same_test_images(one, other):
                 raise RobustLabError(
-                    f"“{self.run.title}” and “{other.title}” were tested on different images, so "
-                    "they cannot be compared. Use the same data, image size and split for both."
+                    f"“{one.title}” and “{other.title}” were tested on different images, so they "
+                    "cannot be compared. Use the same data, image size and split for both, and "
+                    "the same seed if both are sampled."
                 )
-        if len({run.study.seed for run in self.runs if run.sampled}) > 1:
-            raise RobustLabError(
-                "These runs took their samples with different seeds, so they share few images. "
-                "Refine them to compare them."
-            )
         self.classes = self.run.dataset.classes
         self.shape: Shape = self.run.tested_shape
         self.memory: dict[Hashable, Any] = {}
@@ -297,6 +293,7 @@ def same_test_images(first: Run, second: Run) -> bool:
         first.dataset.classes == second.dataset.classes
         and np.array_equal(first.test.keys, second.test.keys)
         and np.array_equal(first.test.labels, second.test.labels)
+        and (first.study.seed == second.study.seed or not (first.sampled and second.sampled))
     )
 
 

@@ -262,4 +262,6 @@ def landmarks(results: Results) -> tuple[Condition, ...]:
     weakest = weakest_conditions(results, results.baseline)
     telling = [ranges.get(corruption_names(each), each) for each in weakest]
     chosen = {CLEAN, *sorted(telling, key=lambda each: each not in main)[: _LANDMARKS - 1]}
-    return tuple(condition for condition in results.conditions if condition in chosen)
+    # With one model, the worst leads, as it does in the verdict.
+    order = (*[CLEAN] * (CLEAN in main), *telling) if len(results.models) == 1 else ()
+    return tuple(each for each in dict.fromkeys((*order, *results.conditions)) if each in chosen)

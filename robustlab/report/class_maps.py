@@ -7,13 +7,14 @@ from robustlab.analysis.classes import class_sizes, errors_per_class
 from robustlab.analysis.statistics import Proportion
 from robustlab.analysis.wording import counted, hundredths, percent, signed
 from robustlab.corruptions import Condition
-from robustlab.report.charts import SEEN_NOTE, ColourKey, HeatMap, Numbers, Selection, Tick
+from robustlab.report.charts import ColourKey, HeatMap, Numbers, Selection, Tick
 from robustlab.report.charts.labelling import (
     images_note,
     pairing,
     proportion_text,
     seed_note,
     seen_mark,
+    seen_note,
     sentences,
 )
 from robustlab.report.themes import Scale
@@ -146,7 +147,7 @@ def error_grid(results: Results, model: str, including: Condition | None = None)
 
     return HeatMap(
         title=f"Errors by class and condition · {model}",
-        note=sentences(images_note(results), seed_note(results), SEEN_NOTE),
+        note=sentences(images_note(results), seed_note(results), seen_note(results)),
         row_title="Condition",
         column_title=_TRUE_CLASS,
         rows=tuple(map(heading, range(len(conditions)))),

@@ -38,7 +38,7 @@ def test_from_a_drop_to_the_verdict_that_the_command_line_gives(
     window.start()
     sheet = sheet_after(model, photos)
     assert "90 test images" in sheet.about.text() and "uint8" in sheet.cards[0].notes.text()
-    choose(sheet.tests, "Noise and rotation (quicker)")
+    choose(sheet.tests, "Noise and rotation only")
     click(sheet.start)
     settle()
     assert window.page is window.pages["compare"]

@@ -32,8 +32,8 @@ from .model_card import ModelFileCard
 
 _SIZE = QSize(108 * GAP, 80 * GAP)
 _TESTS = (
-    ("Every corruption, at five severities", "profile"),
-    ("Noise and rotation (quicker)", "default"),
+    ("The profile: 28 corruptions", "profile"),
+    ("Noise and rotation only", "default"),
 )
 
 

@@ -104,7 +104,7 @@ class Comparison(QObject):
     def _admit(self, run: Run) -> None:
         if self.results and run.folder not in [each.folder for each in self.results.runs]:
             with self.state.messages.reporting():
-                Results([self.results.run, run])
+                Results([*self.results.runs, run])
                 self.others.append(run)
                 self._rebuild()
 

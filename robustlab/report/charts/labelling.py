@@ -6,7 +6,7 @@ from robustlab.analysis import ALL, Results, Score
 from robustlab.analysis.statistics import Proportion
 from robustlab.analysis.wording import NO_VALUE, counted, extent, hundredths, interval, percent
 from robustlab.corruptions import Condition, Corruption
-from robustlab.report.charts import SEEN_MARK, Cell, Selection
+from robustlab.report.charts import SEEN_MARK, SEEN_NOTE, Cell, Selection
 from robustlab.report.themes import Style, model_style
 
 EMPTY_CELL = Cell(NO_VALUE)
@@ -95,6 +95,11 @@ def score_tooltip(results: Results, model: str, condition: Condition) -> str:
 
 def seen_mark(results: Results, model: str, condition: Condition) -> str:
     return SEEN_MARK if results.seen(model, condition) else ""
+
+
+def seen_note(results: Results) -> str:
+    pairs = ((model, each) for model in results.models for each in results.conditions)
+    return SEEN_NOTE if any(results.seen(*pair) for pair in pairs) else ""
 
 
 def proportion_cell(

@@ -16,7 +16,7 @@ from robustlab.analysis.robustness import (
 )
 from robustlab.analysis.wording import called, counted, hundredths, rounded
 from robustlab.corruptions import CLEAN, CORRUPTIONS, SEVERITIES, Condition
-from robustlab.report.charts import SEEN_NOTE, Cell, HeatMap, Selection, Table
+from robustlab.report.charts import Cell, HeatMap, Selection, Table
 from robustlab.report.charts.labelling import (
     EMPTY_CELL,
     headings,
@@ -28,6 +28,7 @@ from robustlab.report.charts.labelling import (
     score_tooltip,
     seed_note,
     seen_mark,
+    seen_note,
     sentences,
 )
 from robustlab.report.charts.table_shapes import upright
@@ -177,7 +178,7 @@ def _accuracy_map(
         note=sentences(
             images_note(results),
             "In brackets: the images of a sample" if results.sample_sizes() else "",
-            SEEN_NOTE,
+            seen_note(results),
         ),
         row_title=rows[0],
         column_title=columns[0],

@@ -11,7 +11,7 @@ from robustlab.analysis.comparison import Difference, Differences, best_model, d
 from robustlab.analysis.robustness import landmarks
 from robustlab.analysis.wording import counted, p_value, percent, points, signed
 from robustlab.corruptions import Condition
-from robustlab.report.charts import SEEN_NOTE, Bars, BarSeries, Cell, Selection, Table
+from robustlab.report.charts import Bars, BarSeries, Cell, Selection, Table
 from robustlab.report.charts.axes import axis_at
 from robustlab.report.charts.labelling import (
     EMPTY_CELL,
@@ -25,6 +25,7 @@ from robustlab.report.charts.labelling import (
     score_tooltip,
     seed_note,
     seen_mark,
+    seen_note,
     sentences,
     style_of,
 )
@@ -44,7 +45,7 @@ def accuracy_table(results: Results, conditions: Sequence[Condition] | None = No
             interval_note(results, "Ranges"),
             "± is the standard deviation over seeds" if seed_note(results) else "",
             "Bold: the best under its condition, or not significantly below it" if tests else "",
-            SEEN_NOTE,
+            seen_note(results),
             f"Not listed: {counted(left_out, 'more condition')}" if left_out > 0 else "",
         ),
         header=(Cell("Condition"), *(model_cell(results, model) for model in results.models)),
@@ -116,7 +117,7 @@ def condition_table(results: Results, condition: Condition) -> Table:
             interval_note(results, "Ranges"),
             "Balanced accuracy is of the first seed" if seed_note(results) else "",
             "Bold: the best, or not significantly below it" if tests else "",
-            SEEN_NOTE,
+            seen_note(results),
         ),
         header=headings("Model", "Accuracy (%)", "Balanced accuracy (%)"),
         rows=tuple(
@@ -160,7 +161,9 @@ def accuracy_bars(results: Results, conditions: Sequence[Condition] | None = Non
         bars = [series(m, style_of(results, m), [(m, c) for c in shown]) for m in models]
     return Bars(
         title="Accuracy at a glance",
-        note=sentences(images_note(results), interval_note(results, "Whiskers"), SEEN_NOTE),
+        note=sentences(
+            images_note(results), interval_note(results, "Whiskers"), seen_note(results)
+        ),
         category_title="Model" if by_model else "Condition",
         categories=models if by_model else tuple(map(str, shown)),
         axis=replace(axis_at("Accuracy (%)", 0, 114, range(0, 101, 20)), low=0),
@@ -204,7 +207,7 @@ def _by_subset(title: str, results: Results) -> Table:
         note=sentences(
             f"Test images: {sizes}" if combined else images_note(results),
             interval_note(results, "Ranges"),
-            SEEN_NOTE,
+            seen_note(results),
         ),
         header=headings("Model", *["Source"] * combined, *map(str, conditions)),
         rows=tuple(

@@ -23,7 +23,10 @@ _TABS: dict[str, tuple[Callable[[AppState], ResultsPanel], str]] = {
     "Overview": (Overview, "Curves, the reasons for the verdict and each model's mistakes"),
     "Scores": (Scores, "Every model under every condition, with intervals and paired tests"),
     "Head to head": (HeadToHead, "Where two models differ"),
-    "Robustness": (Robustness, "Every corruption at five severities, and breaking points"),
+    "Robustness": (
+        Robustness,
+        "Each corruption of the profile at five severities, and breaking points",
+    ),
     "Field": (FieldTab, "Photos from where the model is used: the gap, its cause and a fix"),
     "Angles": (Angles, "Accuracy round the circle, and with noise added"),
     "Confidence": (Confidence, "Whether a model knows when it is wrong"),
