@@ -120,15 +120,21 @@ class Study(Settings):
         return study.model_copy(update={"baseline": self.baseline}) if stays else study
 
     def extended(
-        self, models: Iterable[Recipe] = (), tests: Iterable[Condition | str] = ()
+        self,
+        models: Iterable[Recipe] = (),
+        tests: Iterable[Condition | str] = (),
+        *,
+        may_sample: bool = False,
     ) -> Self:
-        """A test that is asked for gets every image, even if it was sampled."""
+        """Unless it `may_sample` the new ones, each of `tests` gets every image from now on."""
         added, tests = [recipe for recipe in models if recipe not in self.models], list(tests)
         named = expanded(tests, self.tests)
+        if may_sample:
+            sampled = [*self.sampled, *(each for each in named if each not in self.tests)]
+        else:
+            sampled = [each for each in self.sampled if each not in named]
         return self.changed(
-            models=[*self.models, *added],
-            tests=[*self.tests, *tests],
-            sampled=[each for each in self.sampled if each not in named],
+            models=[*self.models, *added], tests=[*self.tests, *tests], sampled=sampled
         )
 
     def for_data(self, spec: ImageSpec) -> Self:

@@ -79,18 +79,17 @@ def extend_run(
     tests: Iterable[Condition | str] = (),
     fields: Sequence[NewField] = (),
     fix: FixRecord | None = None,
+    may_sample: bool = False,
 ) -> Run:
     """Add models, conditions or field sets, or with none, finish the run. Nothing is trained twice.
 
-    A test that the run has sampled gets the rest of its images if it is among `tests`.
+    Unless it `may_sample` them, `tests` get every image, which refines those that were sampled.
     An example is copied to the user's runs first, so use the folder of the run returned.
     """
     models, tests = tuple(models), tuple(tests)
-    wider = run.study.extended(models, tests)
-    is_refined = not set(wider.sampled).issuperset(run.sampled)
-    for recipe in (
-        run.study.models if fields or is_refined or wider.tests != run.study.tests else ()
-    ):
+    wider = run.study.extended(models, tests, may_sample=may_sample)
+    has_more_images = wider.tests != run.study.tests or {*run.sampled} - {*wider.sampled}
+    for recipe in run.study.models if fields or has_more_images else ():
         if not recipe.is_stored:
             open_model(run, recipe.name, None, progress)  # Says why it cannot be tested further.
     dataset = resuming.as_in_run(run.manifest, dataset, progress)
@@ -100,7 +99,7 @@ def extend_run(
     folder = own_copy(run).folder
     with run_folder.locked(folder):
         before = run_folder.read_manifest(folder)
-        study = before.study.extended(models, tests)
+        study = before.study.extended(models, tests, may_sample=may_sample)
         fixes = {each.model: each for each in (*before.fixes, fix) if each}
         changes = {"study": study, "fixes": tuple(fixes.values())}
         run_folder.write_manifest(folder, before.model_copy(update=changes))

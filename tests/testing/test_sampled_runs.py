@@ -71,6 +71,14 @@ def test_a_test_that_is_named_gets_every_image(robustlab):
     assert sizes(RUN)["impulse-noise@2"] == before["impulse-noise@2"] < 3000
 
 
+def test_a_profile_that_is_added_may_be_sampled_and_leaves_whole_tests_whole(robustlab):
+    robustlab(*TEST, "--out", RUN, "--test", "contrast@1")
+    dataset = opened(Path("many.npz").absolute(), train=False)
+    run = extend_run(open_run(RUN), dataset, Progress(), tests=["profile"], may_sample=True)
+    counts = {str(test): each.count for test, each in run.models[0].predictions.items()}
+    assert run.is_complete and counts["contrast@1"] == 3000 > counts["impulse-noise@1"]
+
+
 def test_a_model_that_joins_is_scored_on_the_same_images(robustlab, desk):
     robustlab(*TEST, "--out", RUN)
     save_model(desk / "copy.onnx")

@@ -103,6 +103,7 @@ class Trainer(QObject):
         models: Iterable[Recipe] = (),
         tests: Iterable[Condition | str] = (),
         run: Run | None = None,
+        may_sample: bool = False,
         may_download: bool = False,
     ) -> None:
         """Queue additions to `run`, by default the current one. With none, finish it."""
@@ -113,7 +114,9 @@ class Trainer(QObject):
         recipes, conditions = tuple(models), tuple(tests)
 
         def change(own: Run, dataset: Dataset, progress: Progress) -> Run:
-            return extend_run(own, dataset, progress, models=recipes, tests=conditions)
+            return extend_run(
+                own, dataset, progress, models=recipes, tests=conditions, may_sample=may_sample
+            )
 
         names = [recipe.name for recipe in recipes] or [str(test) for test in conditions]
         what = ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"

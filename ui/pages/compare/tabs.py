@@ -63,7 +63,7 @@ class _SuiteOffer(InlineMessage):
             self.show_message(Message(text, "info", "Score the models", self._score))
 
     def _score(self) -> None:
-        self._state.extend(tests=[self._suite])
+        self._state.extend(tests=[self._suite], may_sample=self._suite == "profile")
         self._is_queued = True
         self.follow()
 
@@ -122,7 +122,7 @@ class Robustness(_Column):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.offer = _SuiteOffer(
-            self, "profile", "A robustness profile tests every corruption at five severities."
+            self, "profile", "A robustness profile tests 28 common corruptions at five severities."
         )
         self.summary, self.maps, self.breaking = (
             self.card_grid(),
