@@ -15,7 +15,7 @@ HERE, WORK = Path(SPECPATH), Path(workpath)
 sys.path.append(str(HERE))
 
 from licences import licence_text
-from one_blas import forwarding_libraries
+from one_blas import with_one_blas
 from trimming import UNUSED_MODULES, stripped, without_unused
 
 DRAWING = HERE.parent / "resources" / "icons" / "robustlab.svg"
@@ -48,15 +48,14 @@ analysis = Analysis(
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
     excludes=list(UNUSED_MODULES),
 )
-stand_ins = forwarding_libraries([source for _, source, _ in analysis.binaries], WORK / "blas")
-files = without_unused([*analysis.binaries, *analysis.datas], stand_ins)
+files = without_unused([*analysis.binaries, *analysis.datas])
 # That hook is for one-file apps, and has matplotlib index every font again at each start.
 scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_mplconfig"]
 
 licences = WORK / "THIRD-PARTY-LICENCES.txt"
 sources = [source for _, source, _ in (*files, *scripts, *analysis.pure)]
-sources = [source for source in sources if source not in stand_ins.values()]
 licences.write_text(licence_text(sources), encoding="utf-8")
+files = with_one_blas(files, WORK / "blas")
 documents = [HERE.parent / "LICENSE", licences]
 if sys.platform == "darwin":
     # A signed bundle cannot be added to afterwards.

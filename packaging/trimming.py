@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
 
@@ -84,18 +84,12 @@ _LARGE_SYMBOL_TABLES = (
 )
 
 
-def without_unused(entries: Iterable[Entry], stand_ins: Mapping[str, str]) -> list[Entry]:
-    """Also drops the links to unused files, and the libraries that only they needed.
-
-    `stand_ins` gives other sources for some files.
-    """
-    kept, dropped, replaced = [], [], []
+def without_unused(entries: Iterable[Entry]) -> list[Entry]:
+    """Also drops the links to unused files, and the libraries that only they needed."""
+    kept, dropped = [], []
     for entry in entries:
-        if entry[1] in stand_ins:
-            replaced.append(entry)
-            entry = (entry[0], stand_ins[entry[1]], entry[2])
         (dropped if _matches(entry[0], _UNUSED_FILES) else kept).append(entry)
-    suspects = _needed_by([*dropped, *replaced], among=kept)
+    suspects = _needed_by(dropped, among=kept)
     orphans = suspects - _needed_by(set(kept) - suspects, among=kept)
     gone = {PurePath(place) for place, _, _ in (*dropped, *orphans)}
     return [

@@ -85,20 +85,23 @@ assert not hasattr(sys.modules["PySide6.QtOpenGL"], "__file__")
 def test_opencv_computes_with_scipys_blas(tmp_path):
     libraries = Path(sysconfig.get_path("platlib"))
     (tmp_path / "scipy.libs").symlink_to(libraries / "scipy.libs")
-    sources = map(str, [*libraries.glob("*.libs/*"), *libraries.glob("cv2/*.so")])
-    make = run_path(str(PACKAGING / "one_blas.py"))["forwarding_libraries"]
-    ((theirs, ours),) = make(sources, tmp_path / "made").items()
+    files = [*libraries.glob("*.libs/*"), *libraries.glob("cv2/*.so")]
+    before = [(str(file.relative_to(libraries)), str(file), "BINARY") for file in files]
+    after = run_path(str(PACKAGING / "one_blas.py"))["with_one_blas"](before, tmp_path / "made")
+    ((_, ours, _),) = set(after) - set(before)
+    gone = [source for _, source, _ in set(before) - set(after)]
+    assert sum(Path(source).stat().st_size for source in gone) > 30e6
     code = """
 import ctypes, sys
-ctypes.CDLL(sys.argv[2])
+ctypes.CDLL(sys.argv[1])
 import cv2, numpy as np
 a = np.random.default_rng(0).random((300, 300))
 assert np.allclose(cv2.gemm(a, a, 1, None, 0), a @ a)
 assert np.allclose(cv2.SVDecomp(a)[0].ravel(), np.linalg.svd(a)[1])
 assert np.allclose(cv2.invert(a)[1], np.linalg.inv(a))
-assert sys.argv[1] not in open("/proc/self/maps").read()
+assert not any(file in open("/proc/self/maps").read() for file in sys.argv[2:])
 """
-    subprocess.run([sys.executable, "-c", code, theirs, ours], check=True)
+    subprocess.run([sys.executable, "-c", code, ours, *gone], check=True)
 
 
 @on_linux

@@ -113,6 +113,7 @@ def open_session(content: bytes, provider: str = _CPU, *, threads: int = 0) -> A
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if provider == _CPU:
         return onnxruntime.InferenceSession(content, options, providers=[_CPU])
+    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
     options.use_deterministic_compute = True
     options.enable_mem_pattern = provider != _DIRECTML
     if provider == _CUDA:
