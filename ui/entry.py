@@ -1,5 +1,6 @@
 """Where the program starts. Qt is imported only once a window is wanted."""
 
+import gc
 import multiprocessing
 from pathlib import Path
 
@@ -16,6 +17,8 @@ def open_window(path: Path | None) -> int:
     from .shell.display import check_display
 
     check_display()
+    # The window collects for itself, once its libraries are in.
+    gc.disable()
     from .shell.application import run
 
     return run(path)

@@ -24,10 +24,12 @@ sys.path.insert(0, str(ROOT))
 
 from robustlab.data import DataRequest, Split  # noqa: E402
 from robustlab.report.charts import Selection  # noqa: E402
+from ui.charts.plot import Plot  # noqa: E402
 from ui.pages import PAGES  # noqa: E402
 from ui.shell.application import share_interpreter  # noqa: E402
 from ui.shell.window import MainWindow  # noqa: E402
 from ui.state import AppState  # noqa: E402
+from ui.turns import Steps  # noqa: E402
 
 IMAGES_TRAINED_ON = 15_000
 TESTS = ("clean", "gaussian-noise=50", "gaussian-noise=100", "rotate=90", "rotate=180")
@@ -46,14 +48,16 @@ os._exit(0)
 """
 # The real entry point, until the example run has been loaded.
 OUR_WINDOW = """
-import os
-from PySide6.QtWidgets import QApplication
+import gc, os, time
 from ui import entry
+gc.disable()  # As the entry point does before it imports the window.
+from PySide6.QtWidgets import QApplication
 from ui.shell import window
 def start(self, path, start=window.MainWindow.start):
     start(self, path)
     while not (self.windowHandle().isExposed() and self.state.comparison.results):
         QApplication.processEvents()
+        time.sleep(0.002)
     QApplication.processEvents()
     self.repaint()
     os._exit(0)
@@ -135,9 +139,17 @@ class Session:
         act()
         self.until(lambda: not self.state.previews.jobs)
         QApplication.processEvents()
+        self.until(self.is_drawn)
         seconds = perf_counter() - start
         self.settle()
         return seconds
+
+    def is_drawn(self):
+        """Long drawing is spread over several turns of the event loop."""
+        page = self.window.page
+        plots = [plot for plot in page.findChildren(Plot) if plot._picture is None]
+        is_painted = all(plot.viewport().visibleRegion().isEmpty() for plot in plots)
+        return is_painted and not any(steps.isActive() for steps in page.findChildren(Steps))
 
     def tour(self, pages=PAGES):
         return [self.shown(partial(self.state.go_to, page.name)) for page in pages]
@@ -210,7 +222,7 @@ def main(datasets):
         measure_start()
     session = Session()
     session.until(lambda: len(session.window.pages) == len(PAGES))
-    session.pause(0.5)
+    session.pause(2)
     session.measure_visits("the first visit to a page", PAGES)
     for data in datasets or ["digits"]:
         print(f"\n{data}")

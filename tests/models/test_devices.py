@@ -17,7 +17,7 @@ from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.training.options import Training
 from robustlab.models.training.schedule import choose_schedule
 from robustlab.progress import Notice, Progress
-from tests.models.outside_models import import_keras
+from tests.models.outside_models import import_keras, save_tiny_resnet
 from tests.models.test_classifiers import job_for
 
 CPU, GPU = Device("CPU"), Device("GPU Test", training_precision=HALF)
@@ -30,7 +30,7 @@ def train_on(monkeypatch):
     import keras
     import tensorflow as tf
 
-    def train(device, fits):
+    def train(device, fits, **how):
         train_on_batch, events = keras.Model.train_on_batch, []
 
         def cramped(model, images, *rest, **named):
@@ -40,7 +40,8 @@ def train_on(monkeypatch):
 
         monkeypatch.setattr(keras.Model, "train_on_batch", cramped)
         monkeypatch.setattr(devices, "_start", lambda: device)
-        model, record = train_model(job_for(NetworkRecipe(name="m")), Progress(events.append))
+        job = job_for(NetworkRecipe(name="m"), **how)
+        model, record = train_model(job, Progress(events.append))
         return model, record, texts(events)
 
     return train
@@ -223,3 +224,11 @@ def test_a_function_that_runs_out_of_memory_gets_smaller_batches():
     images = np.random.default_rng(0).integers(0, 50, (40, 16, 16, 3), np.uint8)
     images[labels == 1] += 200
     assert evaluate(model, images, labels, tests="clean").accuracy() == 1
+
+
+def test_a_pretrained_network_is_fine_tuned_in_smaller_batches(train_on, tmp_path):
+    backbone = str(save_tiny_resnet(tmp_path))
+    training = Training(network="fine-tuned", backbone=backbone, epochs=1, batch_size=8)
+    _, record, notices = train_on(CPU, lambda _, inputs: len(inputs) <= 4, training=training)
+    assert record.schedule.batch_size == 4
+    assert notices == ["The CPU ran out of memory; trying batches of 4."] * 2
