@@ -24,8 +24,8 @@ _CLOSE_FIT, _CLEAR_LEAD = 0.04, 1.5
 
 
 def shrinks(trials: Trials, reading: Hypothesis) -> bool:
-    sizes = stored_sizes(trials.sample.task.spec)
-    return not sizes or bool((np.array(sizes) > reading.input.preprocessing.shape[:2]).any())
+    sizes, used = stored_sizes(trials.sample.task.spec), reading.input.preprocessing
+    return used.resize != "none" and (not sizes or bool((np.array(sizes) > used.shape[:2]).any()))
 
 
 def remembered_interpolation(trials: Trials, reading: Hypothesis) -> Hypothesis | None:

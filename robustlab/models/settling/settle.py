@@ -35,7 +35,7 @@ def settle(
     reading = finding.readings[0]
     trials.check_finite(reading.input)
     sources, remarks = provenance(reading, search), []
-    if not (given.resize or "interpolation" in known) and shrinks(trials, reading):
+    if "interpolation" not in known and shrinks(trials, reading):
         # Any option may be the answer to an earlier question, and one question is enough.
         may_ask = not any(getattr(given, name) for name in ModelOptions.model_fields)
         if remembered := remembered_interpolation(trials, reading):

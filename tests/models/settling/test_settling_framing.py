@@ -37,7 +37,8 @@ def test_an_interpolation_that_matters_is_asked_about_or_else_stated():
     model.metadata = Metadata.of("config.json", scaling=ZERO_TO_ONE, channels="rgb")
     question = asked(model, large)
     assert [each.options.interpolation for each in question.candidates] == ["area", "bilinear"]
-    assert "interpolation matters" in settled(model, large, **KNOWN).notes[-1]
+    for answer in (KNOWN, {"resize": "crop"}):
+        assert "interpolation matters" in settled(model, large, **answer).notes[-1]
 
 
 def test_a_flat_input_may_be_channels_first():
