@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from robustlab.images import Floats, Labels
 from robustlab.progress import Progress
@@ -111,6 +110,8 @@ def _whole_groups(groups: Rows) -> Iterator[tuple[int, Rows]]:
 
 def _probabilities(scores: Floats, labels: Labels) -> Floats:
     """With all classes equally likely, or the labels of a rare class would all look wrong."""
+    from scipy.special import softmax
+
     counts, each = np.bincount(labels), np.arange(len(labels))
     scores /= np.sqrt(counts.clip(1) / counts.mean(), dtype=np.float32)
     sample = each[:: 1 + len(each) // _SAMPLE]
