@@ -7,10 +7,12 @@ It brings a second OpenCV, so keep it out of the project's environment:
     python -m tests.benchmarks.sampling MODEL DATA --peer /tmp/peer --scaling 0..255
 
 MODEL is an .onnx or .tflite file that takes RGB at the size of the images in DATA's class folders.
+For a model that would take hours, `--slow` keeps to the 19 and scales up the full run too.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -76,48 +78,62 @@ def plain_script(model, files, scaling):
 
 
 def timed(title, *arguments):
-    """From the command to its end, with nothing cached."""
+    """Seconds from the command to its end, with nothing cached; and those spent on its tests."""
     with TemporaryDirectory() as home:
-        started, first = time.perf_counter(), None
+        started, said = time.perf_counter(), []
         command = [sys.executable, "main.py", *map(str, arguments)]
         environment = os.environ | {"ROBUSTLAB_HOME": home}
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, env=environment, **pipes) as process:
-            for line in process.stderr:
-                first = first or (" right on " in line and time.perf_counter() - started)
-        assert process.returncode == 0, line
+            said += ((time.perf_counter() - started, line) for line in process.stderr)
+        assert process.returncode == 0, said[-1]
         seconds = time.perf_counter() - started
-    print(f"{title}: {seconds:.1f} s, and the first score after {first:.1f} s", flush=True)
-    return seconds
+
+    def when(*words):
+        return next(at for at, line in said if any(word in line for word in words))
+
+    print(f"{title}: {seconds:.1f} s; the first score after {when(' right on '):.1f} s", flush=True)
+    return seconds, when("Finding where", "Drawing figures") - when("Testing ")
 
 
-def shared_study(run, path, *, sampled):
+def on_shared(run, data, out, *, sampled):
     tests = [each for each in profile_tests() if all(s.name in SHARED for s in each.steps)]
-    save_study(open_run(run).study.changed(tests=tests, sampled=tests if sampled else ()), path)
-    return path
+    study = open_run(run).study.changed(data={"paths": [str(data.absolute())]}, tests=tests)
+    save_study(study.changed(sampled=tests * sampled), file := out.with_suffix(".toml"))
+    return timed(out.name, "run", file, "--out", out)
 
 
-def main(given):
-    out, files = given.out, sorted(given.data.glob("*/*"))
-    test = ("test", given.model, "--data", given.data, "--scaling", given.scaling)
-    test += ("--channels", "rgb")
-    default = timed("Default", *test, "--out", out / "default")
-    full = timed("Full", *test, "--full", "--out", out / "full")
+def whole_profile(test, data, out):
+    default, _ = timed("default", *test, "--data", data, "--out", out / "default")
+    full, _ = timed("full", *test, "--data", data, "--full", "--out", out / "full")
     ours, truth = (Results(open_run(out / name)) for name in ("default", "full"))
     for results in (ours, truth):
         print("Weakest:", *weakest(results, results.baseline))
     print(f"The same but for ties: {has_same_weakest(ours, truth, ours.baseline)}")
-    shared = {}
-    for name in ("default", "full"):
-        study = shared_study(out / name, out / f"{name}.toml", sampled=name == "default")
-        shared[name] = timed(f"Shared, {name}", "run", study, "--out", out / f"shared-{name}")
-    sys.path.append(given.peer)
-    some = files[:: given.every]
-    script = plain_script(given.model, some, given.scaling) * len(files) / len(some)
-    print(f"The script: {script:.0f} s, scaled up from {len(some):,} images")
     print(f"Default against full: {full / default:.1f}x")
-    for name, seconds in shared.items():
-        print(f"{name.capitalize()} against the script: {script / seconds:.1f}x")
+
+
+def main(given):
+    out, files = given.out, sorted(given.data.glob("*/*"))
+    some, part = files[:: given.every], out / "part"
+    scale = len(files) / len(some)
+    for file in some:
+        (part / file.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, part / file.parent.name)
+    test = ("test", given.model, "--scaling", given.scaling, "--channels", "rgb")
+    timed("clean", *test, "--data", part, "--test", "clean", "--out", out / "clean")
+    run = out / "clean"
+    if given.slow:
+        full = scale * on_shared(run, part, out / "shared-full", sampled=False)[1]
+    else:
+        whole_profile(test, given.data, out)
+        full, _ = on_shared(run, given.data, out / "shared-full", sampled=False)
+    default, _ = on_shared(run, given.data, out / "shared-default", sampled=True)
+    sys.path.append(given.peer)
+    script = scale * plain_script(given.model, some, given.scaling)
+    print(f"On the 19: the script {script:.0f} s, from {len(some):,} images; full {full:.0f} s")
+    print(f"Default against full: {full / default:.1f}x")
+    print(f"Against the script: default {script / default:.1f}x, full {script / full:.1f}x")
 
 
 if __name__ == "__main__":
@@ -127,5 +143,6 @@ if __name__ == "__main__":
     parser.add_argument("--peer", required=True)
     parser.add_argument("--scaling", required=True)
     parser.add_argument("--every", type=int, default=10, help="the script takes one image in N")
+    parser.add_argument("--slow", action="store_true")
     parser.add_argument("--out", type=Path, required=True, help="a new folder for the runs")
     main(parser.parse_args())
