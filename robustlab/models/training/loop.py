@@ -1,7 +1,7 @@
 """The one training loop, for whole networks and for heads on a frozen backbone."""
 
 from collections.abc import Callable, Iterable
-from math import ceil, isfinite
+from math import ceil
 from typing import Any
 
 import keras
@@ -28,6 +28,8 @@ class Learner(keras.Model):
         # "auto" compiles with XLA on JAX. On TensorFlow that gains a CPU little, and would
         # cost a GPU its determinism.
         self.compile(optimizer, loss, jit_compile="auto")
+        # A step that had to create the optimizer's variables would be traced twice.
+        self.optimizer.build(self.trainable_variables)
         self._traces: dict[int, Any] = {}
 
     def use_batch_size(self, size: int) -> None:
@@ -41,7 +43,10 @@ class Learner(keras.Model):
         self._traces[size] = self.train_function
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
-        return {**self.get_metrics_result(), "logits": y_pred}
+        return {"logits": y_pred}
+
+    def reset_metrics(self) -> None:
+        """None is ever read, and resetting them takes a tenth of a small network's step."""
 
 
 def fit(
@@ -64,20 +69,19 @@ def fit(
         epoch = f"epoch {ceil(step / steps_per_epoch)} of {schedule.epochs}"
         progress.update(job.stage, step - 1, steps, epoch)
         factor = 1 if fixed_rate else rate_factor((step - 0.5) / steps)
-        learner.optimizer.learning_rate = schedule.learning_rate * factor
+        learner.optimizer.learning_rate.assign(np.float32(schedule.learning_rate * factor))
         wanted = keras.utils.to_categorical(batch.targets, job.outputs).astype(np.float32)
         told = learner.train_on_batch(batch.inputs, wanted, batch.weights, return_dict=True)
-        is_point = _ends_a_part(step, steps, _HISTORY_POINTS)
-        # Some ReLU kernels turn NaN into zero, so the loss alone can look sound.
-        if not isfinite(told["loss"]) or (is_point and not _is_sound(learner)):
+        due = _ends_a_part(step, steps, _VALIDATIONS)
+        # Some ReLU kernels turn NaN into zero, so the logits alone can look sound.
+        if not np.isfinite(told["logits"]).all() or (due and not _is_sound(learner)):
             raise Diverged(
                 f"Its loss stopped being a number in {epoch}. "
                 f"Try a learning rate below {schedule.learning_rate:g}."
             )
         recent.append(batch.mark(softmax(told["logits"])))
-        if is_point:
+        if _ends_a_part(step, steps, _HISTORY_POINTS):
             loss, correct, images = np.sum(recent, axis=0).tolist()
-            due = _ends_a_part(step, steps, _VALIDATIONS)
             validated = _accuracy(validate(), job) if due else None
             point = TrainingPoint(
                 step / steps_per_epoch, loss / images, correct / images, validated

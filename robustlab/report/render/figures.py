@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -32,9 +33,11 @@ _IN_POINTS = matplotlib.rc_params_from_file(_STYLE, use_default_template=False).
 _COLOURS = {"axes.edgecolor": PRINT.muted, "grid.color": PRINT.grid} | dict.fromkeys(
     ("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), PRINT.text
 )
-_NO_DATES: dict[str, dict[str, None]] = {
-    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
-    "pdf": {"CreationDate": None},
+# No dates, so that the same chart gives the same file. Harder compression saves a PNG only 2%.
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},
+    "pdf": {"metadata": {"CreationDate": None}},
 }
 # matplotlib's settings and fonts are shared by all threads.
 _LOCK = threading.RLock()
@@ -51,7 +54,7 @@ def render(chart: Chart, file_format: str, width: float, height: float | None, d
         for text in figure.findobj(Text) if file_format == "png" else ():
             # FreeType raises on letters under half a pixel tall.
             text.set_fontsize(max(float(text.get_fontsize()), 0.6 * _POINTS / dpi))
-        figure.savefig(file, format=file_format, dpi=dpi, metadata=_NO_DATES.get(file_format))
+        figure.savefig(file, format=file_format, dpi=dpi, **_SAVING[file_format])
     return file.getvalue()
 
 
