@@ -110,7 +110,7 @@ def train_model(job: TrainingJob, progress: Progress) -> tuple[Model, TrainingRe
     record = replace(
         record,
         seconds=time.perf_counter() - started,
-        revision=recipe.revision,
+        revision=job.revision,
         preprocessing=classifier.preprocessing,
         pca_components=None if job.pca is None else len(job.pca),
     )

@@ -61,6 +61,10 @@ class Recipe(Settings):
     def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
         """Rebuild what the classifier saved in `folder`."""
 
+    def revision_on(self, training: Training, task: Task, images: int) -> int:
+        """For a change that only some training sets meet, so that runs on others are spared."""
+        return self.revision
+
     def prepare(self, training: Training, progress: Progress) -> None:
         """Load what `fit` needs, so that this does not count as time spent in training."""
 

@@ -78,7 +78,7 @@ class Search(Settings, Event):
 
 def search_folder(study: Study, dataset: Dataset) -> Path:
     """The same search always gets the same folder, and so resumes by being started again."""
-    searches, subject = user_folder() / "searches", _subject(study, dataset.fingerprint)
+    searches, subject = user_folder() / "searches", _subject_now(study, dataset)
     for folder in sorted(searches.glob("*")):
         with suppress(RobustLabError):
             if open_search(folder).subject == subject:
@@ -108,7 +108,7 @@ def run_search(study: Study, dataset: Dataset, folder: Path, progress: Progress)
         search = Search(
             study=study,
             fingerprint=dataset.fingerprint,
-            revision=job.recipe.revision,
+            revision=job.revision,
             validation_size=len(job.validation),
             trials=_earlier_trials(folder, study, dataset),
         )
@@ -225,11 +225,17 @@ def _searched_recipe(study: Study) -> Recipe:
     return recipe
 
 
-def _subject(study: Study, fingerprint: str, revision: int | None = None) -> str:
+def _subject_now(study: Study, dataset: Dataset) -> str:
+    train = Examples.of(dataset, Split.TRAIN)
+    revision = _searched_recipe(study).revision_on(study.training, train.task, len(train))
+    return _subject(study, dataset.fingerprint, revision)
+
+
+def _subject(study: Study, fingerprint: str, revision: int) -> str:
     """All that a trial's score depends on, other than its own setting."""
     training, recipe = study.training, _searched_recipe(study)
     network = "compact" if training.network == "auto" else training.network
-    shared = (network, training.method, training.effort, revision or recipe.revision)
+    shared = (network, training.method, training.effort, revision)
     return repr(
         (fingerprint, recipe.model_dump_json(), shared, str(study.search.condition), study.seed)
     )
@@ -239,7 +245,7 @@ def _earlier_trials(folder: Path, study: Study, dataset: Dataset) -> tuple[Trial
     if not (folder / SEARCH_FILE).exists():
         return ()
     earlier = open_search(folder)
-    if earlier.subject != _subject(study, dataset.fingerprint):
+    if earlier.subject != _subject_now(study, dataset):
         raise RobustLabError(
             f"{folder} holds a search with other data, or another model, condition, seed or "
             "training method. "

@@ -55,6 +55,21 @@ def test_two_training_methods_are_never_mixed(old, monkeypatch):
     assert open_run(run.folder / "earlier" / "1").model("nearest-neighbours").record.revision == 1
 
 
+def test_a_new_method_for_small_sets_leaves_runs_on_others_alone(tmp_path, monkeypatch):
+    data, more = make_shapes(20, (16, 16, 1)), [find_recipe("mixed"), find_recipe("rotated")]
+    study = small_study(models=["clean"], tests=["clean"])
+    with monkeypatch.context() as patch:
+        patch.setattr("robustlab.models.networks.recipe._FEW_IMAGES", 10)
+        run = extend_run(
+            run_study(study, data, tmp_path, Progress()), data, Progress(), models=more[:1]
+        )
+    assert not (run.folder / "earlier").exists()
+    wide = run.model("clean").record.parameters
+    run = extend_run(run, data, Progress(), models=more[1:])
+    [(revision, narrow)] = {(m.record.revision, m.record.parameters) for m in run.models}
+    assert revision == 2 and narrow < wide / 2
+
+
 def test_runs_are_not_paired_under_a_corruption_that_changed(old, monkeypatch, tmp_path):
     make_noise_black(monkeypatch, revision=2)
     results = Results([old, run_study(STUDY, DATA, tmp_path / "new", Progress())])

@@ -56,7 +56,8 @@ def _on_unequal_training(results: Results) -> Iterator[str]:
         method = f" (method {record.revision})" if len(revisions) > 1 else ""
         return f"{epochs} in batches of {size}{method}"
 
-    revisions = {model.record.revision for run in results.runs for model in run.models}
+    records = (model.record for run in results.runs for model in run.models)
+    revisions = {record.revision for record in records if record.schedule}
     base = decision.baseline(results)
     own = training(base)
     others = [f"{called(m)} {t}" for m in results.models if (t := training(m)) not in ("", own)]

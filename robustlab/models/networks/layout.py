@@ -44,7 +44,7 @@ class Layout(Settings):
     """Every width then counts filters in all four of their rotations by 90 degrees."""
 
 
-def choose_layout(name: NetworkName, job: TrainingJob) -> Layout:
+def choose_layout(name: NetworkName, job: TrainingJob, *, is_narrow: bool) -> Layout:
     shape, background = job.task.spec.shape, job.task.spec.background
     side = min(shape[:2])
     is_photo = background is None
@@ -52,6 +52,8 @@ def choose_layout(name: NetworkName, job: TrainingJob) -> Layout:
     dense: int | None = None
     if name == "original":
         convolutions, dense = _original(side), 128
+    elif is_narrow:
+        convolutions, dense = _compact(side, "quick"), 96
     elif name == "compact" and not is_photo:
         convolutions, dense = _compact(side, job.training.effort), 192
     elif is_photo:

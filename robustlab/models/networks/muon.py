@@ -4,12 +4,13 @@ Keras's own Muon leaves convolutions to Adam, which loses about half of the gain
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import keras
 from keras import ops
 
-_MOMENTUM = 0.9
 # A step of unit spectral norm moves each weight far less than a step of Adam's does.
 _RATE_RATIO = 6
 _WEIGHT_DECAY = 0.1
@@ -21,12 +22,20 @@ _POLYNOMIALS = (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Hidden:
+    """How the hidden layers learn."""
+
+    decay: float
+    momentum: float = 0.9
+
+
 class Muon(keras.optimizers.Adam):
     """Steps equally far in every direction of a kernel's gradient, not just the strongest few."""
 
-    def __init__(self, hidden_decay: float) -> None:
+    def __init__(self, hidden: Hidden) -> None:
         super().__init__(weight_decay=_WEIGHT_DECAY)
-        self.hidden_decay = hidden_decay
+        self.hidden = hidden
 
     def build(self, variables: Sequence[Any]) -> None:
         kernels = [index for index, variable in enumerate(variables) if len(variable.shape) > 1]
@@ -43,9 +52,10 @@ class Muon(keras.optimizers.Adam):
         if drift is None:
             super().update_step(gradient, variable, learning_rate)
             return
-        ahead = gradient + _MOMENTUM * drift
+        ahead = gradient + self.hidden.momentum * drift
         self.assign(drift, ahead)
-        step = orthogonalised(gradient + _MOMENTUM * ahead) + self.hidden_decay * variable
+        step = orthogonalised(gradient + self.hidden.momentum * ahead)
+        step += self.hidden.decay * variable
         self.assign_sub(variable, _RATE_RATIO * learning_rate * step)
 
 
@@ -54,7 +64,10 @@ def orthogonalised(kernel: Any) -> Any:
     matrix = ops.reshape(kernel, (-1, kernel.shape[-1]))
     matrix = matrix / (ops.sqrt(ops.sum(ops.square(matrix))) + 1e-7)
     identity = ops.eye(kernel.shape[-1])
+    # The polynomials are composed on the small Gram matrix, and meet the tall one only once.
+    gram, factors = ops.transpose(matrix) @ matrix, list[Any]()
     for linear, cubic, quintic in _POLYNOMIALS:
-        gram = ops.transpose(matrix) @ matrix
-        matrix = matrix @ (linear * identity + cubic * gram + quintic * (gram @ gram))
-    return ops.reshape(matrix, kernel.shape)
+        if factors:
+            gram = factors[-1] @ gram @ factors[-1]
+        factors.append(linear * identity + cubic * gram + quintic * (gram @ gram))
+    return ops.reshape(matrix @ reduce(ops.matmul, factors), kernel.shape)

@@ -14,6 +14,9 @@ from robustlab.models.training.job import TrainingJob
 from robustlab.models.training.options import NetworkName, Training
 from robustlab.progress import Progress
 
+# On these, half of the width learns as well as the whole. Smaller images cost little anyway.
+_FEW_IMAGES, _TINY_SIDES = 2000, range(16, 33)
+
 
 @register
 class NetworkRecipe(TrainedRecipe):
@@ -61,6 +64,20 @@ class NetworkRecipe(TrainedRecipe):
 
     def is_pretrained(self, training: Training) -> bool:
         return self.network_in(training) in ("pretrained", "fine-tuned")
+
+    def is_narrow(self, training: Training, task: Task, images: int) -> bool:
+        """Whether it is the compact network's small form, for a few tiny drawings."""
+        return (
+            self.network_in(training) in ("auto", "compact")
+            and training.method == "fast"
+            and training.effort != "thorough"
+            and task.spec.background is not None
+            and all(side in _TINY_SIDES for side in task.spec.shape[:2])
+            and images <= _FEW_IMAGES
+        )
+
+    def revision_on(self, training: Training, task: Task, images: int) -> int:
+        return self.revision + self.is_narrow(training, task, images)
 
     def backbone_in(self, training: Training) -> str:
         return training.backbone or default_backbone(self.network_in(training), training.effort)

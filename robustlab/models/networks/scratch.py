@@ -13,7 +13,7 @@ from robustlab.corruptions import Augmentation, Condition
 from robustlab.images import Labels, Pixels
 from robustlab.models.device import FULL, Device
 from robustlab.models.networks.layout import choose_layout
-from robustlab.models.networks.muon import Muon
+from robustlab.models.networks.muon import Hidden, Muon
 from robustlab.models.networks.network import NetworkClassifier, SharedNetwork, shared_network
 from robustlab.models.networks.recipe import NetworkRecipe
 from robustlab.models.retrying import until_it_fits
@@ -27,7 +27,8 @@ from robustlab.progress import Progress
 _History = tuple[TrainingPoint, ...]
 
 _LABEL_SMOOTHING = 0.05
-_DECAY, _PHOTO_DECAY = 0.03, 0.2
+# In the narrow network's few hundred steps, a long memory of gradients would lag behind.
+_ON_DRAWINGS, _ON_PHOTOS, _NARROW = Hidden(0.03), Hidden(0.2), Hidden(0.1, momentum=0.7)
 # The rest of a thorough training is on the recipe's images alone, so that it ends fitted to them.
 _JITTERED_FRACTION = 0.7
 _JITTER_NOTE = "At thorough effort, half of all training images are shifted or scaled a little."
@@ -37,7 +38,8 @@ def train_network(
     recipe: NetworkRecipe, job: TrainingJob, device: Device, progress: Progress
 ) -> tuple[NetworkClassifier, TrainingRecord]:
     progress.update(job.stage)
-    layout = choose_layout(recipe.network_in(job.training), job)
+    is_narrow = recipe.is_narrow(job.training, job.task, len(job.train))
+    layout = choose_layout(recipe.network_in(job.training), job, is_narrow=is_narrow)
 
     def attempt(device: Device, schedule: Schedule) -> tuple[SharedNetwork, _History]:
         # The plain method is a fixed protocol, which keeps full precision.
@@ -46,7 +48,7 @@ def train_network(
         return network, _train(network, recipe, job, schedule, progress)
 
     (network, history), device, schedule = until_it_fits(
-        attempt, recipe.name, device, partial(choose_schedule, job), progress
+        attempt, recipe.name, device, partial(choose_schedule, job, is_narrow=is_narrow), progress
     )
     record = TrainingRecord(
         device=device.name,
@@ -69,7 +71,9 @@ def _train(
     random = np.random.default_rng(job.seed)
     # A network soon overfits photos, and repeating the hard ones only hastens that.
     is_photo = job.task.spec.background is None
-    _reset(network, random, (_PHOTO_DECAY if is_photo else _DECAY) if is_fast else None)
+    is_narrow = recipe.is_narrow(job.training, job.task, len(job.train))
+    hidden = _ON_PHOTOS if is_photo else _NARROW if is_narrow else _ON_DRAWINGS
+    _reset(network, random, hidden if is_fast else None)
 
     def validate() -> Labels:
         return chosen_outputs(network.model, job.monitored[0], job.task.spec.shape, progress)
@@ -115,16 +119,16 @@ def _jittered(recipe: NetworkRecipe, job: TrainingJob) -> TrainingJob:
     return replace(job, recipe=recipe.model_copy(update={"augment": augment}))
 
 
-def _reset(network: SharedNetwork, random: np.random.Generator, decay: float | None) -> None:
-    """Make the shared model as good as new. Without `decay` it gets the plain method's Adam."""
+def _reset(network: SharedNetwork, random: np.random.Generator, hidden: Hidden | None) -> None:
+    """Make the shared model as good as new. Without `hidden` it gets the plain method's Adam."""
     model = network.model
     network.holder = None
     model.set_weights(network.fresh_weights(random))
-    if model.compiled and getattr(model.optimizer, "hidden_decay", None) == decay:
+    if model.compiled and getattr(model.optimizer, "hidden", None) == hidden:
         # Compiling anew would cost a trace.
         for variable in model.optimizer.variables:
             variable.assign(keras.ops.zeros_like(variable))
-    elif decay:
-        model.prepare(Muon(decay), _LABEL_SMOOTHING)
+    elif hidden:
+        model.prepare(Muon(hidden), _LABEL_SMOOTHING)
     else:
         model.prepare(keras.optimizers.Adam())

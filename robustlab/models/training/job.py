@@ -49,6 +49,10 @@ class TrainingJob:
     def outputs(self) -> int:
         return len(self.task.classes) * self.recipe.outputs_per_class
 
+    @property
+    def revision(self) -> int:
+        return self.recipe.revision_on(self.training, self.task, len(self.train))
+
     def with_fitted_denoiser(self, progress: Progress) -> Self:
         denoiser = self.recipe.denoiser
         if denoiser is None:

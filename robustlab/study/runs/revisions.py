@@ -131,8 +131,10 @@ def _outdated_models(run: Run) -> list[TrainedModel]:
     """Those from an older method, if a model of the same kind is still to be trained."""
     study, finished = run.study, [model.name for model in run.models]
     pending = {each.kind for each in study.models if finished.count(each.name) < study.repeats}
+    trained_on = study.training, run.dataset.task, run.dataset.counts[str(Split.TRAIN)]
     return [
         model
         for model in run.models
-        if model.recipe.kind in pending and model.record.revision != model.recipe.revision
+        if model.recipe.kind in pending
+        and model.record.revision != model.recipe.revision_on(*trained_on)
     ]
