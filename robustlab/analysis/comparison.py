@@ -13,7 +13,7 @@ from robustlab.analysis.metric import Weights, metric, weighted_score
 from robustlab.analysis.results import Results, remembered
 from robustlab.analysis.statistics import SIGNIFICANCE, holm, mid_p_mcnemar, paired_p, welch_p
 from robustlab.corruptions import CLEAN, Condition
-from robustlab.study.balance import image_weights
+from robustlab.study.scoring.balance import image_weights
 
 MEAN: Final = "mean"
 Place = Condition | Literal["mean"]

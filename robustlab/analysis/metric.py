@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from robustlab.analysis.results import Results, Score, remembered
 from robustlab.analysis.statistics import Floats
 from robustlab.corruptions import Condition
-from robustlab.study.balance import image_weights, is_unbalanced
+from robustlab.study.scoring.balance import image_weights, is_unbalanced
 
 Metric = Literal["accuracy", "balanced accuracy"]
 Weights = Mapping[Condition, float]

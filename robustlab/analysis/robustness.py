@@ -20,7 +20,7 @@ from robustlab.corruptions import (
     in_profile,
     trained_levels,
 )
-from robustlab.study.breaking_points import added_levels, brackets, offset
+from robustlab.study.scoring.breaking_points import added_levels, brackets, offset
 
 NOISE, ROTATE = "gaussian-noise", "rotate"
 _READABLE_ROWS = 24

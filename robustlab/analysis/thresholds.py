@@ -22,7 +22,8 @@ from robustlab.analysis.statistics import Proportion
 from robustlab.analysis.wording import called, capitalised, counted, interval, percent
 from robustlab.corruptions import CLEAN, Condition
 from robustlab.errors import RobustLabError
-from robustlab.study import Run, validation
+from robustlab.study import Run
+from robustlab.study.scoring import validation
 
 _ROUND_TARGETS = (0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 # With fewer validation images than this, half of a larger test set is better evidence.

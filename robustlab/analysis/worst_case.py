@@ -6,7 +6,7 @@ from robustlab.analysis.metric import effective_size
 from robustlab.analysis.results import Results, Score
 from robustlab.analysis.robustness import Sweep, sweeps
 from robustlab.corruptions import Condition
-from robustlab.study.balance import image_weights
+from robustlab.study.scoring.balance import image_weights
 
 
 def level_ranges(results: Results) -> list[Sweep]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from robustlab.data import limits
 from robustlab.data.dataset import Dataset, stored_image
-from robustlab.data.images.sizing import reduced as reduced
+from robustlab.data.images.sizing import reduced
 from robustlab.data.named import is_name
 from robustlab.images import Image, Images, Photos
 

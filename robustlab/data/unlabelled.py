@@ -13,9 +13,8 @@ from robustlab.data.images.colour import least_channels
 from robustlab.data.images.decoding import decode, file_bytes
 from robustlab.data.images.matching import fit, match_spec
 from robustlab.data.images.pixels import decode_files
-from robustlab.data.images.sizing import describe_sizes
+from robustlab.data.images.sizing import describe_sizes, reduced
 from robustlab.data.images.spec import ImageSpec
-from robustlab.data.photos import reduced
 from robustlab.data.readers.archives import is_archive, unpack
 from robustlab.data.readers.files.parts import Part, Reader, join_images
 from robustlab.data.readers.files.registry import (

@@ -14,8 +14,8 @@ from robustlab.models.examples import Examples
 from robustlab.models.model import Model
 from robustlab.progress import Progress
 from robustlab.study import Run
-from robustlab.study.balance import image_weights
-from robustlab.study.breaking_points import BREAKING_LOSS
+from robustlab.study.scoring.balance import image_weights
+from robustlab.study.scoring.breaking_points import BREAKING_LOSS
 from robustlab.study.suites import profile_tests
 
 # Averaged over a range that starts at no harm, a loss is about half of that at its end.

@@ -19,7 +19,7 @@ from robustlab.study.runs.library import (
 from robustlab.study.runs.resuming import reopen_run, unfinished_folder
 from robustlab.study.runs.run import Predictions, Run, TrainedModel
 from robustlab.study.runs.run_folder import is_run, open_run, read_manifest
-from robustlab.study.scoreboard import CleanScore, ScoresSaved
+from robustlab.study.scoring.scoreboard import CleanScore, ScoresSaved
 from robustlab.study.search import Search, Trial, open_search, run_search, search_folder
 from robustlab.study.study_file import load_study, presets, save_study, study_toml, without_folders
 from robustlab.study.suites import SUITES

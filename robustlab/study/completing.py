@@ -10,16 +10,16 @@ from robustlab.files import remove_partial_files
 from robustlab.models.examples import Examples
 from robustlab.models.recipe import Recipe
 from robustlab.progress import Event, Progress
-from robustlab.study import validation
-from robustlab.study.attacks import score_attacks
 from robustlab.study.fields.scoring import FieldScorer, NewField
 from robustlab.study.making import Made, load_or_make
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.revisions import bring_up_to_date
 from robustlab.study.runs.run import Run, TrainedModel
-from robustlab.study.sample_sizes import first_size
-from robustlab.study.scoreboard import Entry, Scoreboard, ScoresSaved
-from robustlab.study.scoring import Scorer
+from robustlab.study.scoring import validation
+from robustlab.study.scoring.attacks import score_attacks
+from robustlab.study.scoring.sample_sizes import first_size
+from robustlab.study.scoring.scoreboard import Entry, Scoreboard, ScoresSaved
+from robustlab.study.scoring.scorer import Scorer
 
 
 @dataclass(frozen=True, slots=True)

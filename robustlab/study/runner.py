@@ -16,7 +16,6 @@ from robustlab.study.definition import Study
 from robustlab.study.fields.records import FixRecord
 from robustlab.study.fields.scoring import NewField, store_fields
 from robustlab.study.making import bring_models, open_model
-from robustlab.study.making import make_model as make_model
 from robustlab.study.network_trial import NetworkTrial, with_network_chosen
 from robustlab.study.runs import resuming, run_folder
 from robustlab.study.runs.library import own_copy

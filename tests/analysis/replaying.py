@@ -7,7 +7,7 @@ import numpy as np
 from robustlab.corruptions import CLEAN
 from robustlab.study import Predictions
 from robustlab.study.runs.run import UNSCORED
-from robustlab.study.sample_sizes import draw_sample, first_size, next_sizes
+from robustlab.study.scoring.sample_sizes import draw_sample, first_size, next_sizes
 
 
 def sampled_again(run, seed):

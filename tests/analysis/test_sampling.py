@@ -12,7 +12,7 @@ from robustlab.analysis.robustness import breaking_point
 from robustlab.corruptions import CLEAN
 from robustlab.report.charts.class_scores import error_bars
 from robustlab.study import Predictions
-from robustlab.study.sample_sizes import draw_sample, first_size
+from robustlab.study.scoring.sample_sizes import draw_sample, first_size
 from tests.analysis.made_runs import made_run, wrong_on
 from tests.analysis.replaying import sampled_again
 

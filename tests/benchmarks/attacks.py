@@ -21,7 +21,7 @@ from robustlab.models.attacks.attacking import attack
 from robustlab.models.examples import Examples
 from robustlab.models.files.options import ModelOptions
 from robustlab.progress import Progress
-from robustlab.study.runner import make_model
+from robustlab.study.making import make_model
 from robustlab.study.testing import file_recipe, study_of
 
 STEPS = 40

@@ -31,7 +31,7 @@ from robustlab.models.heat_maps import heat_maps
 from robustlab.progress import Progress
 from robustlab.report.explaining.heat_maps import heat_map_grid
 from robustlab.study import Study
-from robustlab.study.runner import make_model
+from robustlab.study.making import make_model
 from robustlab.study.testing import file_recipe
 
 COLOURS = np.array([(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)])

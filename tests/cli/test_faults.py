@@ -19,7 +19,7 @@ from robustlab.progress import Progress
 from robustlab.report import write_results
 from robustlab.study import example_folder, open_run
 from robustlab.study.runs.run_folder import locked
-from robustlab.study.scoring import Scorer
+from robustlab.study.scoring.scorer import Scorer
 from tests.shapes import make_shapes
 
 ROOT = Path(__file__).parents[2]

@@ -3,7 +3,7 @@ import pytest
 from robustlab.data import DataRequest, open_dataset
 from robustlab.models.files.options import ModelOptions
 from robustlab.progress import Progress
-from robustlab.study.runner import make_model
+from robustlab.study.making import make_model
 from robustlab.study.testing import recipes_for, study_of
 from tests.explaining import marked
 

@@ -14,7 +14,7 @@ from robustlab.images import image_keys
 from robustlab.models.attacks.attacking import attack
 from robustlab.progress import Progress
 from robustlab.study import extend_run, open_run, run_study
-from robustlab.study.attacks import _sample, as_seen
+from robustlab.study.scoring.attacks import _sample, as_seen
 from tests.analysis.made_runs import made_run, wrong_on
 from tests.explaining import marked
 from tests.shapes import make_shapes, small_study
@@ -115,7 +115,7 @@ def test_saved_images_give_the_reported_figure_within_the_budget(robustlab, tmp_
 
 
 def test_sources_are_attacked_in_proportion_to_their_sizes(monkeypatch):
-    monkeypatch.setattr("robustlab.study.attacks.MOST_IMAGES", 10)
+    monkeypatch.setattr("robustlab.study.scoring.attacks.MOST_IMAGES", 10)
     run = made_run(n=100, sources=("large", "small"), models=["clean"], tests=["clean"])
     run.test.sources[:90] = 0
     assert np.bincount(run.test.sources[_sample(run)]).tolist() == [18, 2]

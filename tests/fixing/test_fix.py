@@ -19,7 +19,7 @@ from robustlab.models.files.options import ModelOptions
 from robustlab.models.tuning.recipe import TunedRecipe
 from robustlab.progress import Notice, Progress
 from robustlab.study import load_study, open_run, save_study
-from robustlab.study.runner import make_model
+from robustlab.study.making import make_model
 from robustlab.study.testing import file_recipe
 from robustlab.study.tuning import tune
 from tests.fixing.parts import CLASSES, UNLABELLED, at_night, write_parts

@@ -11,7 +11,7 @@ from robustlab.models.files.options import ModelFile, ModelOptions
 from robustlab.models.files.recipe import FileRecipe
 from robustlab.progress import Progress
 from robustlab.study import Study, open_model, open_run, run_study
-from robustlab.study.runner import make_model
+from robustlab.study.making import make_model
 from robustlab.study.testing import file_recipe
 from tests.models.outside_models import (
     import_keras,

@@ -9,7 +9,7 @@ from robustlab.data import open_dataset
 from robustlab.errors import Cancelled
 from robustlab.progress import Progress
 from robustlab.study import Study, extend_run, open_run, run_study
-from robustlab.study.breaking_points import brackets, narrowed
+from robustlab.study.scoring.breaking_points import brackets, narrowed
 from tests.shapes import make_shapes, small_study
 
 MODEL = "nearest-neighbours"
@@ -51,7 +51,7 @@ def test_a_run_that_was_stopped_finds_the_same_ones(tmp_path, monkeypatch, stage
     study = small_study(models=["naive-bayes"], tests=["clean", "fog@1", "fog@5"])
     runs = [run_study(study, dataset, tmp_path / name, Progress()) for name in "ab"]
     unbroken = extend_run(runs[0], dataset, Progress(), tests=more).models[0].extras
-    monkeypatch.setattr("robustlab.study.scoreboard._MOST_SECONDS", 0)
+    monkeypatch.setattr("robustlab.study.scoring.scoreboard._MOST_SECONDS", 0)
 
     def stop(event):
         is_late = stage != "Testing" or "shear" in getattr(event, "detail", "")

@@ -12,7 +12,8 @@ from robustlab import evaluate
 from robustlab.corruptions import Condition
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Progress
-from robustlab.study import ScoresSaved, extend_run, list_runs, open_run, scoreboard, study_toml
+from robustlab.study import ScoresSaved, extend_run, list_runs, open_run, study_toml
+from robustlab.study.scoring import scoreboard
 from robustlab.study.study_file import parse_study
 from tests.data.making import opened
 from tests.testing.made import MANY, save_model, scores_in

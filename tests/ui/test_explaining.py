@@ -57,7 +57,7 @@ def test_models_can_be_attacked_and_the_images_seen_and_saved(
 ):
     monkeypatch.setattr("robustlab.models.attacks.attacking.QUERIES", 30)
     monkeypatch.setattr("ui.pages.compare.tabs.USUAL_ATTACKS", ["attack=90"])
-    monkeypatch.setattr("robustlab.study.attacks.MOST_IMAGES", 8)
+    monkeypatch.setattr("robustlab.study.scoring.attacks.MOST_IMAGES", 8)
     run = saved_run(shapes, models=TWO_MODELS)
     tab = opened(window, run, "compare", settle).show_tab("Robustness")
     click(tab.attack_offer.button)

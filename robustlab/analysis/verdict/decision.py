@@ -21,8 +21,8 @@ from robustlab.analysis.results import Results, Score, remembered
 from robustlab.analysis.statistics import SIGNIFICANCE, above_chance_p
 from robustlab.analysis.verdict.value import Regression, Standing, WeakSpot
 from robustlab.corruptions import CLEAN, Condition
-from robustlab.study.balance import image_weights
-from robustlab.study.breaking_points import BREAKING_LOSS
+from robustlab.study.scoring.balance import image_weights
+from robustlab.study.scoring.breaking_points import BREAKING_LOSS
 
 # With fewer images a 95% interval is up to 35 points wide, and no model is recommended.
 FEWEST_IMAGES = 30

@@ -21,7 +21,7 @@ from robustlab.report.charts.labelling import (
     style_of,
 )
 from robustlab.report.themes import Style
-from robustlab.study.attacks import as_seen
+from robustlab.study.scoring.attacks import as_seen
 
 
 def image_grid(

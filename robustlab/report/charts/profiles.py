@@ -34,7 +34,7 @@ from robustlab.report.charts.labelling import (
 from robustlab.report.charts.table_shapes import upright
 from robustlab.report.class_maps import percent_key
 from robustlab.report.themes import Scale
-from robustlab.study.breaking_points import BREAKING_LOSS
+from robustlab.study.scoring.breaking_points import BREAKING_LOSS
 
 
 def profile_map(results: Results, model: str) -> HeatMap | None:

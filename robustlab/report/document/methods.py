@@ -10,7 +10,7 @@ from robustlab.models.files.recipe import LEAST_EVIDENCE, ForeignRecipe
 from robustlab.report.charts.labelling import seed_note, sentences
 from robustlab.study.benchmark import ONLY_SEVERITY
 from robustlab.study.runs.run import Run
-from robustlab.study.sample_sizes import REACH
+from robustlab.study.scoring.sample_sizes import REACH
 
 
 def methods(results: Results) -> tuple[str, ...]:

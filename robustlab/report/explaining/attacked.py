@@ -16,8 +16,8 @@ from robustlab.report.charts import Caption, Chart, ImageGrid, Selection, Tile
 from robustlab.report.charts.labelling import pairing
 from robustlab.report.explaining.tables import attack_table
 from robustlab.study import Run, TrainedModel
-from robustlab.study.attacks import as_seen
 from robustlab.study.runs.run import UNSCORED
+from robustlab.study.scoring.attacks import as_seen
 
 _EXAMPLES = 3
 ABOUT_ATTACKS = (

@@ -21,7 +21,7 @@ from robustlab.report.charts import Caption, ImageGrid, Selection, Tile
 from robustlab.report.charts.highlights import telling_condition
 from robustlab.report.charts.labelling import condition_title, pairing, sentences
 from robustlab.study import Run, open_model
-from robustlab.study.attacks import as_seen
+from robustlab.study.scoring.attacks import as_seen
 
 _REPORTED = 2
 

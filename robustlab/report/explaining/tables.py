@@ -25,7 +25,7 @@ from robustlab.report.charts.labelling import (
     sentences,
 )
 from robustlab.report.charts.table_shapes import upright
-from robustlab.study.attacks import attack_record
+from robustlab.study.scoring.attacks import attack_record
 
 UPPER_BOUND = "An upper bound: a stronger attack may leave less"
 

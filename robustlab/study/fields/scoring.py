@@ -15,7 +15,7 @@ from robustlab.study.fields.reading import FieldImages, open_field
 from robustlab.study.fields.records import FieldRecord, FieldSet
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.run import Run, TrainedModel
-from robustlab.study.scoring import enter, unscored
+from robustlab.study.scoring.scorer import enter, unscored
 
 _PHOTOS_A_BLOCK, _IMAGES_A_BLOCK = 32, 1024
 

@@ -14,7 +14,7 @@ from robustlab.report.charts.class_scores import swaps_table
 from robustlab.report.charts.disagreement import version_tables
 from robustlab.report.charts.highlights import unscored
 from robustlab.report.explaining.tables import attack_table, worst_case_table
-from robustlab.study.attacks import USUAL_ATTACKS
+from robustlab.study.scoring.attacks import USUAL_ATTACKS
 
 from ...charts.cards import ChartCard, ChartGrid, ImagesCard
 from ...charts.view import ChartView

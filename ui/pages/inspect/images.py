@@ -14,7 +14,7 @@ from robustlab.report.charts import ImageGrid, Selection
 from robustlab.report.charts.highlights import cell_of, predictions_for
 from robustlab.report.charts.image_grids import image_grid
 from robustlab.report.explaining.attacked import magnified
-from robustlab.study.attacks import as_seen
+from robustlab.study.scoring.attacks import as_seen
 
 from ...charts.cards import FIRST_IMAGES, ImagesCard
 from ...charts.view import ChartView

@@ -16,9 +16,9 @@ from robustlab.arrays import Arrays
 from robustlab.corruptions import CLEAN, CORRUPTIONS, Condition, Corruption, Step
 from robustlab.models.model import Model
 from robustlab.progress import Progress
-from robustlab.study.balance import image_weights, is_unbalanced
 from robustlab.study.runs.run import UNSCORED, Predictions
-from robustlab.study.scoring import Scorer, Test, enter, unscored
+from robustlab.study.scoring.balance import image_weights, is_unbalanced
+from robustlab.study.scoring.scorer import Scorer, Test, enter, unscored
 
 # A model has broken once it has lost this fraction of its clean score.
 BREAKING_LOSS = 0.1

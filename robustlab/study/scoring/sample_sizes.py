@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustlab.corruptions import Condition
-from robustlab.study.balance import image_weights, is_unbalanced
 from robustlab.study.runs.run import Predictions, ScoredImages
 from robustlab.study.runs.sample import FIRST_IMAGES, Sample, Spread
+from robustlab.study.scoring.balance import image_weights, is_unbalanced
 
 Sizes = dict[Condition, int]
 Scores = Mapping[Condition, Predictions]

@@ -15,12 +15,12 @@ from robustlab.errors import RobustLabError
 from robustlab.models.classifier import slices
 from robustlab.models.model import Model
 from robustlab.progress import Event, Progress
-from robustlab.study import breaking_points
 from robustlab.study.runs import run_folder
 from robustlab.study.runs.run import Predictions, Run
 from robustlab.study.runs.sample import Sample
-from robustlab.study.sample_sizes import Sizes, draw_sample, next_sizes
-from robustlab.study.scoring import Scorer, Test, enter, unscored
+from robustlab.study.scoring import breaking_points
+from robustlab.study.scoring.sample_sizes import Sizes, draw_sample, next_sizes
+from robustlab.study.scoring.scorer import Scorer, Test, enter, unscored
 
 _TESTS_AT_A_TIME = 5
 # Each save makes the window draw its results again, so a long job saves ever less often.

@@ -26,7 +26,7 @@ from robustlab.models.model import Model
 from robustlab.progress import Progress
 from robustlab.study.runs.run import Predictions, Run, TrainedModel
 from robustlab.study.runs.run_folder import inside
-from robustlab.study.scoring import Scorer, enter, unscored
+from robustlab.study.scoring.scorer import Scorer, enter, unscored
 
 USUAL_ATTACKS = ("attack=2", "attack=8")
 # For each source. An image may cost a thousand predictions, so large ones are fewer.
