@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from robustlab import __version__
 from robustlab.analysis import Results
 from robustlab.analysis.wording import counted
@@ -107,6 +109,8 @@ def _fits_half(chart: Curves | HeatMap | Bars | ImageGrid) -> bool:
             longest = max(map(len, chart.rows), default=0)
             if chart.square:
                 return len(chart.rows) <= 12 and longest <= 12
+            if any(len(chart.text(*at)) > 8 for at in np.ndindex(chart.values.shape)):
+                return False
             return len(chart.columns) <= 7 and longest <= 20 and max(map(len, chart.columns)) <= 4
         case Curves():
             return (
