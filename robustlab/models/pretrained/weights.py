@@ -109,7 +109,8 @@ def _download(name: str, progress: Progress) -> Path:
 
     def fetch() -> Path:
         # Fails at once when offline, where the download would retry for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(name, _FILE), token=False)
+        address, patience = hub.hf_hub_url(name, _FILE), hub.constants.HF_HUB_DOWNLOAD_TIMEOUT
+        hub.get_hf_file_metadata(address, token=False, timeout=patience)
         return Path(hub.hf_hub_download(name, _FILE, token=False, tqdm_class=Counter))
 
     progress.update(stage)
