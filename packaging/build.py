@@ -14,7 +14,7 @@ DIST = ROOT / "dist"
 APP = DIST / ("RobustLab.app" if sys.platform == "darwin" else "RobustLab")
 PYTHON = WORK / "environment" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
-PYTHON_VERSION = "3.11"
+PYTHON_VERSION = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
 PINS = "packaging/requirements.txt"
 MOST_BYTES = 1_350_000_000
 

@@ -21,8 +21,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
-        with:
-          python-version: "3.11"
       - run: .ci/run
 
   app:
@@ -36,8 +34,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
-        with:
-          python-version: "3.11"
       - name: Install Qt's system libraries, and start a screen
         if: runner.os == 'Linux'
         run: |

@@ -30,7 +30,7 @@ def test_class_figures_agree_with_scikit_learn(run, subset):
     start = 0 if subset == "all" else 300
     both = run.test.labels[start:], run.model("clean").predictions[TURNED].predicted[start:]
     precision, recall, *_ = metrics.precision_recall_fscore_support(
-        *both, labels=range(10), zero_division=np.nan
+        *both, labels=range(10), average=None, zero_division=np.nan
     )
     scores = class_scores(results, "clean", TURNED)
     np.testing.assert_array_equal(

@@ -42,7 +42,7 @@ def find_basis(features: NDArray[np.float16], widths: list[int], progress: Progr
     for spread in np.split(spreads, np.cumsum(widths)[:-1]):
         scale = 1 / (spread + 0.3 * spread.mean() + 1e-6)  # nearly constant ones stay small
         scales.append(scale / (np.linalg.norm(scale * spread) + 1e-6) / len(widths) ** 0.5)
-    scale = np.concatenate(scales)
+    scale: Floats = np.concatenate(scales, dtype=np.float32)
     if count < width:
         whole = (features - mean) * scale
         energies, vectors = np.linalg.eigh(whole @ whole.T)

@@ -84,7 +84,7 @@ def _scaled_pane(side: int) -> NDArray[np.uint8]:
     scaled = cv2.resize(_pane(), (side, side), interpolation=method)
     # Shrinking averages the needles away, so their contrast is restored.
     stretched = np.interp(np.arange(256), np.percentile(scaled, (2, 99)), (0, 255))
-    return stretched.astype(np.uint8)[np.asarray(scaled, np.uint8)]
+    return stretched.astype(np.uint8).take(np.asarray(scaled, np.uint8))
 
 
 @cache

@@ -82,7 +82,8 @@ def isolated_links(
     np.minimum.at(gaps, sets[pairs[near:]], lengths[near:, None])
     for cluster in list(undecided):
         close(cluster, gaps[sets[cluster]])
-    return pairs[kept]
+    joining: Rows = pairs[kept]
+    return joining
 
 
 def _least_gap(span: float, size: int) -> float:

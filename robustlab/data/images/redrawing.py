@@ -40,7 +40,7 @@ def lift_ink(grey: Image) -> Coverage | None:
     if darkness.max() < _FAINTEST_INK:
         return None
     # A speck or the edge of the page may be darker than a pencil, so the drawing is found first.
-    near = _main_drawing(darkness > max(0.3 * darkness.max(), _FAINTEST_INK / 2), darkness)
+    near = _main_drawing(darkness > max(0.3 * float(darkness.max()), _FAINTEST_INK / 2), darkness)
     full = np.percentile(darkness[near], 90)
     near = cv2.dilate(near.view(np.uint8), np.ones((3, 3), np.uint8), iterations=2).view(bool)
     coverage: Coverage = ((darkness / full - _INK_FROM) / (_INK_FULL - _INK_FROM)).clip(0, 1) * near
@@ -74,7 +74,7 @@ def _paper(page: NDArray[np.uint8]) -> NDArray[np.float32]:
 def _main_drawing(marked: NDArray[np.bool_], darkness: Coverage) -> NDArray[np.bool_]:
     """The heaviest mark, with those near it: the bar of a 5, but not a blot in the corner."""
     count, marks, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
-    weights = np.bincount(marks[marked], darkness[marked], count)
+    weights = np.bincount(marks[marked].astype(np.intp), darkness[marked], count)
     starts, ends = stats[:, :2], stats[:, :2] + stats[:, 2:4]
     if min(marked.shape) > _THUMBNAIL:
         weights[(starts == 0).any(axis=1) | (ends == marked.shape[::-1]).any(axis=1)] /= 20
@@ -117,7 +117,7 @@ def _cropped(coverage: Coverage) -> Coverage:
     scale = _FINE_EXTENT / strokes.extent
     how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     fine = np.asarray(cv2.resize(crop, None, fx=scale, fy=scale, interpolation=how), np.float32)
-    return (fine / min(1, fine.max())).clip(0, 1)
+    return (fine / min(1, float(fine.max()))).clip(0, 1)
 
 
 def _thickened(fine: Coverage, fraction: float) -> Coverage:

@@ -46,7 +46,7 @@ def _climb(
 
     The search moves in fractions, but the model is only ever shown whole 8-bit values.
     """
-    point, heading = photo.astype(np.float32), np.float32(0)
+    point, heading = photo.astype(np.float32), np.zeros(photo.shape, np.float32)
     low, high = (point - budget).clip(min=0), (point + budget).clip(max=255)
     size, checkpoints = 2.0 * budget, {round(steps * each) for each in _CHECKPOINTS}
     best, last, closest = -np.inf, -np.inf, np.inf

@@ -34,7 +34,7 @@ def match_labels(given: Sequence[str], classes: Sequence[str]) -> MatchedLabels:
     found = matches(classes, [*shown.values()])
     codes = {n: at[0] if len(at) == 1 else UNKNOWN for n, at in zip(names, found, strict=True)}
     labels = encode(given, codes)
-    missing = [classes[at] for at in np.setdiff1d(np.arange(len(classes)), labels)]
+    missing = [classes[at] for at in np.setdiff1d(np.arange(len(classes)), labels).tolist()]
 
     def with_hint(name: str) -> str:
         close = get_close_matches(name, missing, n=1, cutoff=0.75)

@@ -115,7 +115,7 @@ def _contenders(figures: Sequence[_Figure]) -> Iterator[_Figure]:
 def _is_close(parts: NDArray[np.float64]) -> bool:
     """From each image's part in the difference between two models' means."""
     error = sqrt(np.square(parts).sum())
-    return _Z * error > COMPARISON_REACH and abs(parts.sum()) < _DECISIVE_Z * error
+    return _Z * error > COMPARISON_REACH and abs(float(parts.sum())) < _DECISIVE_Z * error
 
 
 def _rounded(size: float, among: int) -> int:
