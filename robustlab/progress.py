@@ -4,11 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from threading import Thread
-from typing import TypeVar
 
 from robustlab.errors import Cancelled
-
-_T = TypeVar("_T")
 
 
 class Event:
@@ -59,9 +56,9 @@ class Progress:
         self.check()
         self.emit(Status(stage, done, total, detail))
 
-    def wait_for(self, call: Callable[[], _T]) -> _T:
+    def wait_for[T](self, call: Callable[[], T]) -> T:
         """Run `call` on a thread of its own, so that a stalled network cannot hold up a cancel."""
-        future: Future[_T] = Future()
+        future: Future[T] = Future()
 
         def run() -> None:
             try:

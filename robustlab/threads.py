@@ -1,33 +1,23 @@
 """Keeping every core busy. NumPy, OpenCV and the model runtimes all release the GIL."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from math import ceil
-from typing import TypeVar
+from operator import call
 
-_T = TypeVar("_T")
-_Item = TypeVar("_Item")
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 # Each may hold its own copy of a model.
 _MOST_THREADS = 8
 
 
-def ahead(calls: Iterable[Callable[[], _T]], threads: int) -> Generator[_T]:
+def ahead[T](calls: Iterable[Callable[[], T]], threads: int) -> Generator[T]:
     """Their results in order, with only `threads` more under way than have been asked for."""
     with ThreadPoolExecutor(threads, thread_name_prefix="robustlab-ahead") as pool:
-        coming: deque[Future[_T]] = deque()
-        for call in calls:
-            coming.append(pool.submit(call))
-            if len(coming) > threads:
-                yield coming.popleft().result()
-        while coming:
-            yield coming.popleft().result()
+        yield from pool.map(call, calls, buffersize=threads)
 
 
-def across_cores(work: Callable[[_Item], _T], items: Sequence[_Item]) -> list[_T]:
+def across_cores[Item, T](work: Callable[[Item], T], items: Sequence[Item]) -> list[T]:
     """Each thread takes one run of them, since an item may be too little work to hand over."""
     size = ceil(len(items) / min(CORES, _MOST_THREADS))
     if size == len(items):

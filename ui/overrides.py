@@ -9,12 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from inspect import isfunction
-from typing import Any, TypeVar
-
-Class = TypeVar("Class", bound=type)
+from typing import Any
 
 
-def guarded(cls: Class) -> Class:
+def guarded[Class: type](cls: Class) -> Class:
     """An override that fails is reported like any uncaught error, and Qt's own method stands in."""
     for name in qt_overrides(cls):
         setattr(cls, name, _guard(vars(cls)[name], getattr(_qt_base(cls), name)))

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, partial
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from robustlab.errors import Cancelled, RobustLabError
 from robustlab.progress import Event, Progress
 
-Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
 
 
@@ -71,7 +70,7 @@ class Worker(QObject):
         self._stopped = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
-    def submit(
+    def submit[Result](
         self,
         work: Callable[[Progress], Result],
         on_done: Callable[[Result], object] | None = None,
@@ -158,7 +157,7 @@ class Worker(QObject):
             self.jobs_changed.emit()
 
 
-def _run(
+def _run[Result](
     work: Callable[[Progress], Result], progress: Progress, awaited: list[Future[None]]
 ) -> Result:
     while wait(awaited, timeout=0.05).not_done:

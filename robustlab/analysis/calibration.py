@@ -30,7 +30,7 @@ class Answers:
     def accuracy(self) -> Proportion:
         return Proportion.of(int(self.right.sum()), len(self))
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Answers":
+    def only(self, chosen: NDArray[np.bool_]) -> Answers:
         return Answers(self.confidence[chosen], self.right[chosen])
 
 

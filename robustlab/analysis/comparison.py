@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
-from typing import Final, Literal, TypeVar
+from typing import Final, Literal
 
 import numpy as np
 
@@ -19,7 +19,6 @@ MEAN: Final = "mean"
 Place = Condition | Literal["mean"]
 # Shared by all questions about the baseline. It is below 5% since the tests are approximate.
 _FALSE_ALARMS = 0.04
-_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,9 +94,9 @@ def corrupted_weights(results: Results) -> Weights:
     return family_weights(c for c in results.conditions if c.steps and results.scored(base, c))
 
 
-def against_baseline(
-    results: Results, tests: Mapping[_Key, Weights]
-) -> dict[tuple[str, _Key], Difference]:
+def against_baseline[Key](
+    results: Results, tests: Mapping[Key, Weights]
+) -> dict[tuple[str, Key], Difference]:
     """One question about each model, with Holm's correction within it.
 
     There are up to four: is a model better overall, or worse on clean images, on the mean or on any

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from itertools import combinations, count
 from statistics import fmean, stdev
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,6 @@ from robustlab.study.runs.sample import Spread
 
 ALL = "all"
 OTHER = "(other)"
-
-_Arguments = ParamSpec("_Arguments")
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +37,7 @@ class Score(Proportion):
         return stdev(self.per_seed) if len(self.per_seed) > 1 else None
 
     @classmethod
-    def over_seeds(cls, counts: Sequence[float], n: int, efficiency: float = 1) -> "Score":
+    def over_seeds(cls, counts: Sequence[float], n: int, efficiency: float = 1) -> Score:
         scores = [Proportion.of(correct, n, efficiency) for correct in counts]
         values = tuple(score.value for score in scores)
         low, high = min(s.low for s in scores), max(s.high for s in scores)
@@ -48,8 +45,8 @@ class Score(Proportion):
 
     @classmethod
     def mean_of(
-        cls, scores: Sequence["Score"], weights: Sequence[float], means: Sequence[float]
-    ) -> "Score":
+        cls, scores: Sequence[Score], weights: Sequence[float], means: Sequence[float]
+    ) -> Score:
         """From each seed's mean. Tests share their images, so it is no more precise than they."""
         n = min(score.n for score in scores)
         worth = 1 / sum(w / (s.n * s.efficiency) for w, s in zip(weights, scores, strict=True))
@@ -71,19 +68,17 @@ class ComparedModel:
         return self.repeats[0].recipe
 
 
-def remembered(
-    compute: "Callable[Concatenate[Results, _Arguments], _Value]",
-) -> "Callable[Concatenate[Results, _Arguments], _Value]":
+def remembered[**Arguments, Value](
+    compute: Callable[Concatenate[Results, Arguments], Value],
+) -> Callable[Concatenate[Results, Arguments], Value]:
     """Computes once for each `Results`, and frees the value along with it."""
 
     @wraps(compute)
-    def recall(
-        results: "Results", /, *given: _Arguments.args, **named: _Arguments.kwargs
-    ) -> _Value:
+    def recall(results: Results, /, *given: Arguments.args, **named: Arguments.kwargs) -> Value:
         key = (compute, given, *named.items())
         if key not in results.memory:
             results.memory[key] = compute(results, *given, **named)
-        return cast(_Value, results.memory[key])
+        return cast(Value, results.memory[key])
 
     return recall
 
@@ -132,10 +127,10 @@ class Results:
         return len(self.labels)
 
     @remembered
-    def within(self, subset: str) -> "Results":
+    def within(self, subset: str) -> Results:
         return self if subset == self.subset else Results(self.runs, subset)
 
-    def by_source(self) -> "list[Results]":
+    def by_source(self) -> list[Results]:
         """One for each source that this covers."""
         combined = self.subset == ALL and len(self.subsets) > 1
         return [self.within(source) for source in self.subsets[1:]] if combined else [self]

@@ -37,7 +37,7 @@ class Proportion:
         high = float(centre + reach) if count < n else 1.0
         return cls(value, low, high, int(n))
 
-    def complement(self) -> "Proportion":
+    def complement(self) -> Proportion:
         return Proportion(1 - self.value, 1 - self.high, 1 - self.low, self.n)
 
 

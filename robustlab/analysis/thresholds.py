@@ -39,7 +39,7 @@ class Outcome:
     """Among those answered."""
 
     @classmethod
-    def of(cls, given: Answers, threshold: float) -> "Outcome":
+    def of(cls, given: Answers, threshold: float) -> Outcome:
         kept = given.only(given.confidence >= threshold)
         return cls(Proportion.of(len(kept), len(given)), kept.accuracy)
 
@@ -53,7 +53,7 @@ class Tradeoff:
     right: NDArray[np.intp]
 
     @classmethod
-    def of(cls, given: Answers) -> "Tradeoff":
+    def of(cls, given: Answers) -> Tradeoff:
         levels, places = np.unique(-given.confidence, return_inverse=True)
         right = np.bincount(places[given.right], minlength=len(levels))
         return cls(-levels, np.bincount(places).cumsum(), right.cumsum())

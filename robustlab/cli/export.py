@@ -51,7 +51,7 @@ def export(
     typer.echo(export_summary(made))
 
 
-def _data(run: "Run", paths: list[str] | None, progress: Progress) -> "Dataset | None":
+def _data(run: Run, paths: list[str] | None, progress: Progress) -> Dataset | None:
     """An export starts no download."""
     from robustlab.data import needs_download, open_dataset
 

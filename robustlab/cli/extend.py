@@ -68,7 +68,7 @@ def extend(
     if added and (download := backbone_download(wider.changed(models=added))):
         say(download)
 
-    def work(progress: "Progress") -> "Run":
+    def work(progress: Progress) -> Run:
         new = prepare_fields(fields or [], wider, dataset, opened, progress)
         tests = [*named, *field_tests(new)]
         return extend_run(opened, dataset, progress, models=added, tests=tests, fields=new)
@@ -76,7 +76,7 @@ def extend(
     show(carry_out(work, dataset))
 
 
-def reopened(run: Path, data: list[str] | None) -> "tuple[Run, Dataset]":
+def reopened(run: Path, data: list[str] | None) -> tuple[Run, Dataset]:
     """The run with its data, which is now at `data` if that is given."""
     from robustlab.study import read_manifest, relocate_data, reopen_run
     from robustlab.study.study_file import anchored

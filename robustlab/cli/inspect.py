@@ -71,7 +71,7 @@ def inspect(
         say(f"Saved {save}")
 
 
-def _show(summary: "Summary") -> None:
+def _show(summary: Summary) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -89,7 +89,7 @@ def _show(summary: "Summary") -> None:
     console.print(table)
 
 
-def _show_unlabelled(found: "NoClasses", request: "DataRequest") -> None:
+def _show_unlabelled(found: NoClasses, request: DataRequest) -> None:
     from robustlab.data import describe_unlabelled
 
     with terminal_progress() as progress:
@@ -101,7 +101,7 @@ def _show_unlabelled(found: "NoClasses", request: "DataRequest") -> None:
     print(f"{found}\nTo have a trained model label them, use 'robustlab predict'.")
 
 
-def _list_skipped(skipped: "tuple[Skipped, ...]", hint: str = "") -> None:
+def _list_skipped(skipped: tuple[Skipped, ...], hint: str = "") -> None:
     for file in skipped[:_MOST_SKIPPED_SHOWN]:
         print(f"  {file.path}: {file.reason}")
     if len(skipped) > _MOST_SKIPPED_SHOWN:

@@ -103,7 +103,7 @@ def data_changes(
 
 def data_request(
     paths: list[str], size: str | None, colour: str | None, **others: str | None
-) -> "DataRequest":
+) -> DataRequest:
     from robustlab.data import DataRequest
 
     return DataRequest.checked(data_changes(paths, size, colour, **others))

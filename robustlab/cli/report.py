@@ -70,7 +70,7 @@ def open_sections(
     progress: Progress,
     heat_maps: bool = False,
     code: str | None = None,
-) -> "tuple[Results, list[Section]]":
+) -> tuple[Results, list[Section]]:
     from robustlab.analysis import Results
     from robustlab.analysis.groups.traits import traits_of
     from robustlab.report import report_sections
@@ -103,7 +103,7 @@ def open_sections(
     return results, [section for key, section in sections.items() if not keys or key in keys]
 
 
-def data_of(run: "Run", paths: list[str] | None, progress: Progress) -> "Dataset":
+def data_of(run: Run, paths: list[str] | None, progress: Progress) -> Dataset:
     """It starts no download that the user has not named."""
     from robustlab.data import needs_download, open_dataset
     from robustlab.study.benchmark import stored_sets
@@ -118,7 +118,7 @@ def data_of(run: "Run", paths: list[str] | None, progress: Progress) -> "Dataset
     return dataset
 
 
-def from_code(run: "Run", name: str, code: str, dataset: "Dataset", progress: Progress) -> "Model":
+def from_code(run: Run, name: str, code: str, dataset: Dataset, progress: Progress) -> Model:
     from robustlab.models.files.functions import load_function
     from robustlab.study.reopening import model_from_code
 
@@ -126,11 +126,11 @@ def from_code(run: "Run", name: str, code: str, dataset: "Dataset", progress: Pr
 
 
 def _heat_maps(
-    results: "Results", dataset: "Dataset", code: str | None, progress: Progress
-) -> "tuple[ImageGrid, ...]":
+    results: Results, dataset: Dataset, code: str | None, progress: Progress
+) -> tuple[ImageGrid, ...]:
     from robustlab.report.explaining.heat_maps import report_grids, stored_model
 
-    def opened(name: str) -> "Model | None":
+    def opened(name: str) -> Model | None:
         if code and Path(code).name == name:
             return from_code(results.run, name, code, dataset, progress)
         if not (model := stored_model(results, progress, name)):

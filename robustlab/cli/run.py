@@ -86,13 +86,13 @@ def run(
         show(carry_out(lambda progress: run_study(chosen, dataset, folder, progress), dataset))
 
 
-def show(finished: "Run") -> None:
+def show(finished: Run) -> None:
     from robustlab.report import summary_table
 
     typer.echo(f"{summary_table(finished)}\n{whereabouts(finished)}")
 
 
-def whereabouts(run: "Run") -> str:
+def whereabouts(run: Run) -> str:
     saved = f"Saved in {run.folder}"
     if not run.sampled:
         return saved
@@ -101,7 +101,7 @@ def whereabouts(run: "Run") -> str:
     return f"{saved}\nTo score every image, test again with --full."
 
 
-def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> "Run":
+def carry_out(work: Callable[[Progress], Run], dataset: Dataset) -> Run:
     from robustlab.analysis.wording import counted, percent
     from robustlab.report import write_outputs, write_results
     from robustlab.study import CleanScore, ScoresSaved, open_run, read_manifest
@@ -120,7 +120,7 @@ def carry_out(work: Callable[[Progress], "Run"], dataset: "Dataset") -> "Run":
         with terminal_progress(on_event) as progress:
             finished = work(progress)
             write_outputs(finished, dataset, progress)
-    except (Cancelled, KeyboardInterrupt, MemoryError, RobustLabError):
+    except Cancelled, KeyboardInterrupt, MemoryError, RobustLabError:
         if saved:
             with suppress(RobustLabError):
                 write_results(open_run(saved[0]))

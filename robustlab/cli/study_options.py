@@ -87,8 +87,8 @@ Seed = Annotated[int | None, typer.Option(help="The same seed gives the same num
 
 
 def choose_study(
-    name: str, models: list[str] | None, given: "ForEachModel | None" = None, **changes: object
-) -> "Study":
+    name: str, models: list[str] | None, given: ForEachModel | None = None, **changes: object
+) -> Study:
     """A preset or study file, overridden by options."""
     from robustlab.study import load_study
     from robustlab.study.advice import working_request
@@ -110,9 +110,7 @@ def for_each_model(*values: list[str] | None) -> ForEachModel:
     return dict(zip(keys, values, strict=True))
 
 
-def model_options(
-    count: int, given: "ForEachModel", size: str | None = None
-) -> "list[ModelOptions]":
+def model_options(count: int, given: ForEachModel, size: str | None = None) -> list[ModelOptions]:
     """For each of `count` models from elsewhere. "auto" leaves a setting open for one of them."""
     from robustlab.models.files.options import ModelOptions
 
@@ -125,7 +123,7 @@ def model_options(
     return list(map(ModelOptions.checked, tables))
 
 
-def with_options(recipes: "Sequence[Recipe]", given: "ForEachModel") -> "list[Recipe]":
+def with_options(recipes: Sequence[Recipe], given: ForEachModel) -> list[Recipe]:
     """The model files among `recipes` take what `model_options` makes of the options."""
     from robustlab.models.files.recipe import FileRecipe
 
@@ -140,7 +138,7 @@ def with_options(recipes: "Sequence[Recipe]", given: "ForEachModel") -> "list[Re
 
 
 @contextmanager
-def run_folder(out: Path | None, study: "Study", dataset: "Dataset") -> Iterator[Path]:
+def run_folder(out: Path | None, study: Study, dataset: Dataset) -> Iterator[Path]:
     """`out`, an unfinished run of this study, or a new folder, which goes again if left empty."""
     from robustlab.study import new_run_folder, unfinished_folder
 
@@ -155,7 +153,7 @@ def run_folder(out: Path | None, study: "Study", dataset: "Dataset") -> Iterator
                 folder.rmdir()
 
 
-def open_data(request: "DataRequest", out: Path | None = None) -> "Dataset":
+def open_data(request: DataRequest, out: Path | None = None) -> Dataset:
     """If `out` holds earlier work, the data is split and sized as it was for that."""
     from robustlab.data import open_dataset, summarise
     from robustlab.study import open_search, read_manifest
@@ -171,7 +169,7 @@ def open_data(request: "DataRequest", out: Path | None = None) -> "Dataset":
     return dataset
 
 
-def model_names(models: list[str] | None, study: "Study") -> list[str]:
+def model_names(models: list[str] | None, study: Study) -> list[str]:
     """Names apart by commas, except a comma within a file's name or one of the study's own."""
     own = {_tight(recipe.name.casefold()): recipe.name for recipe in study.models}
     names = []
@@ -189,7 +187,7 @@ def _tight(text: str) -> str:
     return ",".join(part.strip() for part in text.split(","))
 
 
-def conditions(tests: list[str] | None, known: "Sequence[Condition]" = ()) -> list[str]:
+def conditions(tests: list[str] | None, known: Sequence[Condition] = ()) -> list[str]:
     """Checked here, so that a message speaks of the condition rather than of a study's key."""
     from robustlab.corruptions import Condition
     from robustlab.study import SUITES

@@ -30,7 +30,7 @@ def fraction(accuracy: float) -> float:
 
 
 def threshold_for(
-    run: "Run", model: str, seed: int | None, accuracy: float | None, threshold: float | None
+    run: Run, model: str, seed: int | None, accuracy: float | None, threshold: float | None
 ) -> float | None:
     from robustlab.analysis.thresholds import choose_threshold, of_one_model
 

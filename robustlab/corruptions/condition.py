@@ -71,7 +71,7 @@ class Condition:
         return next((int(step.level or 0) for step in self.steps if step.corruption is ATTACK), 0)
 
     @property
-    def before_attack(self) -> "Condition":
+    def before_attack(self) -> Condition:
         return Condition(self.steps[:-1]) if self.attack else self
 
     @property

@@ -80,7 +80,7 @@ class Dataset:
     """Of the images as stored, and so the same at any working size."""
     groups: NDArray[np.intp] | None = None
     """Equal for near-copies, and for the images of one person or clip."""
-    unreviewed: "Dataset | None" = None
+    unreviewed: Dataset | None = None
     """The same before a review's decisions changed labels and splits, if any did."""
     stored_sizes: NDArray[np.int32] | None = None
     """(N, 2): each image's height and width before resizing."""

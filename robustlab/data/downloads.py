@@ -85,7 +85,7 @@ def _transfer(url: str, target: Path, stage: str, progress: Progress) -> str | N
     return None
 
 
-def _session() -> "Session":
+def _session() -> Session:
     """It trusts the system's certificates, among which a workplace installs its own."""
     import ssl
 

@@ -236,7 +236,7 @@ def _is_test_set(source: Source) -> bool:
     """By the names of its files or, if those say nothing, by its own."""
     given = set(np.unique(source.stored.splits).tolist())
     if given == {UNSPLIT} and isinstance(files := source.stored.images, ImageFiles):
-        given = set(map(folder_split, files.names, source.stored.labels))
+        given = set(map(folder_split, files.names, source.stored.labels, strict=True))
     return given == {Split.TEST} or (given == {UNSPLIT} and split_named(source.name) == Split.TEST)
 
 

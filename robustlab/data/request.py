@@ -54,7 +54,7 @@ class DataRequest(Settings):
     let copies of a given test set's images join it.
     """
 
-    def like(self, earlier: "DataRequest") -> "DataRequest":
+    def like(self, earlier: DataRequest) -> DataRequest:
         """With what `earlier` settled by itself, and this has left open."""
         settled: dict[str, Any] = {"size": self.size or earlier.size, "train": earlier.train}
         settled["kind"] = earlier.kind if self.kind == "auto" else self.kind

@@ -27,7 +27,7 @@ class Pca:
     def __len__(self) -> int:
         return len(self.components)
 
-    def keeping(self, fraction: float) -> "Pca":
+    def keeping(self, fraction: float) -> Pca:
         """The fewest leading components that hold `fraction` of the variance."""
         count = _count_holding(self.variance, fraction)
         return Pca(self.mean, self.components[:count], self.variance[:count])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, StringConstraints
 
@@ -55,7 +55,7 @@ class Recipe(Settings):
     """Predict with the mean over the image's four rotations by 90 degrees."""
 
     @abstractmethod
-    def fit(self, job: "TrainingJob", progress: Progress) -> tuple[Classifier, TrainingRecord]: ...
+    def fit(self, job: TrainingJob, progress: Progress) -> tuple[Classifier, TrainingRecord]: ...
 
     @abstractmethod
     def load(self, folder: Path, training: Training, task: Task, progress: Progress) -> Classifier:
@@ -116,9 +116,7 @@ class Recipe(Settings):
     def with_paths(self, change: Callable[[str], str]) -> Self:
         return self
 
-    def extra_results(
-        self, model: "Model", test: Examples, seed: int, progress: Progress
-    ) -> Arrays:
+    def extra_results(self, model: Model, test: Examples, seed: int, progress: Progress) -> Arrays:
         """Measurements of this kind's own, which are stored beside its predictions."""
         return {}
 
@@ -156,12 +154,11 @@ class TrainedRecipe(Recipe):
         )
 
 
-_Kind = TypeVar("_Kind", bound=type[Recipe])
 KINDS: dict[str, type[Recipe]] = {}
 """By `key`, or else by each value that their `classifier` can take."""
 
 
-def register(kind: _Kind) -> _Kind:
+def register[Kind: type[Recipe]](kind: Kind) -> Kind:
     tags = [kind.key] if kind.key else get_args(kind.__pydantic_fields__["classifier"].annotation)
     KINDS.update(dict.fromkeys(tags, kind))
     return kind

@@ -2,24 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 from robustlab.models.device import Device
 from robustlab.models.memory import is_out_of_memory
 from robustlab.models.training.history import Schedule
 from robustlab.progress import Notice, Progress
 
-_T = TypeVar("_T")
 _SMALLEST_BATCH = 4
 
 
-def until_it_fits(
-    train: Callable[[Device, Schedule], _T],
+def until_it_fits[T](
+    train: Callable[[Device, Schedule], T],
     name: str,
     device: Device,
     schedule_on: Callable[[Device], Schedule],
     progress: Progress,
-) -> tuple[_T, Device, Schedule]:
+) -> tuple[T, Device, Schedule]:
     """What `train` gave, and the device and schedule with which it had room.
 
     Each call of `train` must start afresh, and build there whatever holds weights.

@@ -59,7 +59,7 @@ def _own_name(model: Any) -> str:
 
 
 def _object_recipe(
-    model: Any, wrapped: "ModelObject | None", name: str, options: ModelOptions, dataset: Dataset
+    model: Any, wrapped: ModelObject | None, name: str, options: ModelOptions, dataset: Dataset
 ) -> ObjectRecipe:
     from robustlab.models.files.functions import wrapped_function
 

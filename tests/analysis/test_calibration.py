@@ -56,7 +56,9 @@ def test_the_figures_are_scikit_learns(tmp_path):
     evaluate(predict, images, labels, tests=["clean"], out=tmp_path / "run")
     results, scores = Results(open_run(tmp_path / "run")), predict(images)
     right, confidence = scores.argmax(axis=1) == labels, scores.max(axis=1).astype(np.float16)
-    accuracies, means = calibration_curve(right, confidence.astype(float), n_bins=10, strategy="uniform")
+    accuracies, means = calibration_curve(
+        right, confidence.astype(float), n_bins=10, strategy="uniform"
+    )
     found = calibration(results, "predict", CLEAN)
     assert [each.accuracy.value for each in found.bins] == pytest.approx(accuracies)
     assert [each.confidence for each in found.bins] == pytest.approx(means, abs=1e-4)

@@ -146,7 +146,7 @@ def test_corrupted_sets_in_a_folder_each(tmp_path):
             np.save(tmp_path / name / f"{split}_labels.npy", Y[::step])
     fog, zigzag = corrupted_sets(tmp_path, Progress())
     assert (fog.corruption, zigzag.corruption, fog.severity) == ("fog", "zigzag", None)
-    assert all(map(np.array_equal, fog.load(), (X[..., :1], Y)))
+    assert all(map(np.array_equal, fog.load(), (X[..., :1], Y), strict=True))
     with pytest.raises(RobustLabError, match="several corruptions: fog, zigzag"):
         opened(tmp_path)
 

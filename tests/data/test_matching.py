@@ -97,7 +97,7 @@ def test_a_photo_of_a_digit_looks_like_the_training_digits(digits, options):
     originals = digits.images[digits.indices(Split.TRAIN)[:10]]
     photos = [read_image(photograph(image, rng, **options)) for image in originals]
     matched = [match_spec(photo, digits.spec) for photo in photos]
-    assert np.median(list(map(likeness, matched, originals))) > 0.8
+    assert np.median(list(map(likeness, matched, originals, strict=True))) > 0.8
     assert all(image[0].max() < 16 and image.max() > 240 for image in matched)
 
 

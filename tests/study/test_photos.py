@@ -140,9 +140,9 @@ def test_photos_come_from_the_cache_and_survive_its_damage(tmp_path, home):
     assert {photo.shape[:2] for photo in first} == {(256, 341), (90, 60)}
     [store] = home.rglob("photos")
     store.write_bytes(store.read_bytes()[:500_000][::-1])
-    assert all(map(np.array_equal, photos_at(dataset, rows, 256)[:], first))
+    assert all(map(np.array_equal, photos_at(dataset, rows, 256)[:], first, strict=True))
     data.rename(tmp_path / "gone")
-    assert all(map(np.array_equal, photos_at(dataset, rows, 256)[:], first))
+    assert all(map(np.array_equal, photos_at(dataset, rows, 256)[:], first, strict=True))
 
 
 def test_data_on_disk_gives_the_same_as_data_in_memory(tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ class Spot:
     selection: Selection | None
 
     @classmethod
-    def of(cls, series: Curve | BarSeries, at: int, box: QRectF) -> "Spot":
+    def of(cls, series: Curve | BarSeries, at: int, box: QRectF) -> Spot:
         tooltip = series.tooltips[at] if series.tooltips else ""
         return cls(box, tooltip, series.selections[at] if series.selections else None)
 

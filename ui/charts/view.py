@@ -1,7 +1,6 @@
 """Any chart description on screen: its title, legend, body and note. It computes nothing."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QCursor, QKeyEvent, QKeySequence
@@ -22,8 +21,6 @@ from .marks import Place, Spot
 from .plot import Plot
 from .table import TableView
 from .tiles import TileGrid
-
-Kind = TypeVar("Kind", Plot, TableView, TileGrid)
 
 
 @guarded
@@ -131,7 +128,7 @@ class ChartView(QWidget):
             self._body_of(Plot).set_chart(chart)
         self._fit_height()
 
-    def _body_of(self, kind: type[Kind]) -> Kind:
+    def _body_of[Kind: (Plot, TableView, TileGrid)](self, kind: type[Kind]) -> Kind:
         if not isinstance(self.body, kind):
             if self.body:
                 self.body.hide()

@@ -28,7 +28,7 @@ class Comparison(QObject):
     image_offered = Signal(object, object, object)
     """An image, its condition and its row, for the Try page, which exists by then."""
 
-    def __init__(self, state: "AppState") -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self.state = state
         self.results: Results | None = None

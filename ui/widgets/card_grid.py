@@ -1,7 +1,6 @@
 """Cards side by side, in as many rows as the width calls for."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
@@ -12,11 +11,9 @@ from ..theme import CARD_GAP
 FULL_WIDTH = 10_000
 """As a grid's least width, it gives each card a row of its own."""
 
-CardType = TypeVar("CardType", bound=QWidget)
-
 
 @guarded
-class CardGrid(QWidget, Generic[CardType]):
+class CardGrid[CardType: QWidget](QWidget):
     """Cards of one width, in as few and as even rows as `least_width` allows."""
 
     def __init__(self, make: Callable[[], CardType], least_width: int) -> None:

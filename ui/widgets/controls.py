@@ -1,7 +1,7 @@
 """Buttons and choosers, each with an accessible name."""
 
 from collections.abc import Callable, Iterable
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
@@ -26,8 +26,6 @@ from ..icons import icon
 from ..overrides import guarded
 from .layout import row
 from .text import elided, literal, tooltip
-
-Value = TypeVar("Value")
 
 PRESSES = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 _ARROW_AND_PADDING = 38
@@ -107,7 +105,7 @@ def slider(name: str, lowest: int, highest: int, *, page: int = 10) -> QSlider:
 
 
 @guarded
-class Choice(QComboBox, Generic[Value]):
+class Choice[Value](QComboBox):
     """A drop-down list of values. `chosen` is sent for the user's choices only."""
 
     chosen = Signal(object)
@@ -160,7 +158,7 @@ class Choice(QComboBox, Generic[Value]):
         super().showPopup()
 
 
-class Segments(QFrame, Generic[Value]):
+class Segments[Value](QFrame):
     """A few values side by side, one of them chosen. `chosen` is sent for the user's choices."""
 
     chosen = Signal(object)

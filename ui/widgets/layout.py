@@ -1,7 +1,5 @@
 """Rows and columns on the spacing grid."""
 
-from typing import TypeVar
-
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtWidgets import (
     QApplication,
@@ -28,8 +26,6 @@ Margin = int | tuple[int, int, int, int]
 Growth = Part | tuple[int, ...]
 """The part that takes the spare room, or a weight for each part."""
 
-Box = TypeVar("Box", bound=QBoxLayout)
-
 
 def row(*parts: Part, gap: int = GAP, margin: Margin = 0, grow: Growth = None) -> QHBoxLayout:
     return _filled(QHBoxLayout(), parts, gap, margin, grow)
@@ -39,13 +35,15 @@ def column(*parts: Part, gap: int = GAP, margin: Margin = 0, grow: Growth = None
     return _filled(QVBoxLayout(), parts, gap, margin, grow)
 
 
-def _filled(box: Box, parts: tuple[Part, ...], gap: int, margin: Margin, grow: Growth) -> Box:
+def _filled[Box: QBoxLayout](
+    box: Box, parts: tuple[Part, ...], gap: int, margin: Margin, grow: Growth
+) -> Box:
     box.setSpacing(gap)
     box.setContentsMargins(*((margin,) * 4 if isinstance(margin, int) else margin))
     return add(box, *parts, grow=grow)
 
 
-def add(box: Box, *parts: Part, grow: Growth = None) -> Box:
+def add[Box: QBoxLayout](box: Box, *parts: Part, grow: Growth = None) -> Box:
     weights = grow if isinstance(grow, tuple) else [int(part is grow) for part in parts]
     for part, weight in zip(parts, weights, strict=True):
         if part is STRETCH:

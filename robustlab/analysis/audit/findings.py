@@ -123,7 +123,7 @@ class Oddities:
     def __len__(self) -> int:
         return len(self.images)
 
-    def with_outliers(self, description: Description) -> "Oddities":
+    def with_outliers(self, description: Description) -> Oddities:
         known = {each.row for each in self.images}
         rows = find_outliers(description).tolist()
         outliers = (Oddity(row, UNLIKE) for row in rows if row not in known)

@@ -42,7 +42,7 @@ def find_basis(features: NDArray[np.float16], widths: list[int], progress: Progr
     for spread in np.split(spreads, np.cumsum(widths)[:-1]):
         scale = 1 / (spread + 0.3 * spread.mean() + 1e-6)  # nearly constant ones stay small
         scales.append(scale / (np.linalg.norm(scale * spread) + 1e-6) / len(widths) ** 0.5)
-    scale: Floats = np.concatenate(scales, dtype=np.float32)
+    scale = np.concatenate(scales)
     if count < width:
         whole = (features - mean) * scale
         energies, vectors = np.linalg.eigh(whole @ whole.T)
@@ -54,7 +54,9 @@ def find_basis(features: NDArray[np.float16], widths: list[int], progress: Progr
             batch = (features[start : start + _BATCH] - mean) * scale
             products += batch.T @ batch
         energies, axes = progress.wait_for(lambda: np.linalg.eigh(products))
-    return Basis(mean, scale, np.ascontiguousarray(axes[:, ::-1]), energies[::-1].clip(0))
+    return Basis(
+        mean, scale.astype(np.float32), np.ascontiguousarray(axes[:, ::-1]), energies[::-1].clip(0)
+    )
 
 
 def out_of_sample(

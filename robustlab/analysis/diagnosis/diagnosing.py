@@ -102,7 +102,7 @@ def diagnose(
         reduced_to=side if side == shown else None,
         home_count=len(ours),
         field_rows=tuple(sorted(field_rows.tolist())),
-        examples=tuple(map(example, ours[:_EXAMPLES], theirs)),
+        examples=tuple(map(example, ours[:_EXAMPLES], theirs, strict=False)),
     )
 
 

@@ -53,7 +53,7 @@ def _defocus_blur(batch: Batch) -> Images:
 def _motion_blur(batch: Batch) -> Images:
     """Smears the image within 45 degrees of level, as a moving camera does."""
     directions = np.radians(batch.draws.between(-45, 45) + 90 * (1 + batch.draws.signs()))
-    return map_images(_convolve, batch.images, map(streak, batch.levels, directions))
+    return map_images(_convolve, batch.images, map(streak, batch.levels, directions, strict=True))
 
 
 @BLUR.add(

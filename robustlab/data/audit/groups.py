@@ -33,7 +33,7 @@ class Groups:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, count: int, twins: Twins, notes: Sequence[str] = ()) -> "Groups":
+    def of(cls, count: int, twins: Twins, notes: Sequence[str] = ()) -> Groups:
         likely, sure = twins.pairs, twins.pairs[twins.is_sure]
         return cls(components(count, *likely.T), components(count, *sure.T), tuple(notes))
 

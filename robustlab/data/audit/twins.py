@@ -35,10 +35,10 @@ class Twins:
     pairs: Rows
     is_sure: NDArray[np.bool_]
 
-    def __add__(self, other: "Twins") -> "Twins":
+    def __add__(self, other: Twins) -> Twins:
         return Twins(np.r_[self.pairs, other.pairs], np.r_[self.is_sure, other.is_sure])
 
-    def __getitem__(self, which: NDArray[np.bool_]) -> "Twins":
+    def __getitem__(self, which: NDArray[np.bool_]) -> Twins:
         return Twins(self.pairs[which], self.is_sure[which])
 
 

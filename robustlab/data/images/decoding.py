@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from robustlab.errors import RobustLabError
 from robustlab.images import Image
 
 Decoded = tuple[Image, float, bool]
-In = TypeVar("In")
-Out = TypeVar("Out")
 
 _SMALL_FILE = 1 << 16
 _BYTES_TOGETHER = 1 << 19
@@ -99,7 +96,9 @@ def _decode_together(
     return [_attempt(finish, each) for each in pixels]
 
 
-def _attempt(stage: Callable[[In], Out], item: In | RobustLabError) -> Out | RobustLabError:
+def _attempt[In, Out](
+    stage: Callable[[In], Out], item: In | RobustLabError
+) -> Out | RobustLabError:
     if isinstance(item, RobustLabError):
         return item
     try:

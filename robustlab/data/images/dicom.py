@@ -51,7 +51,7 @@ def decode_dicom(data: bytes) -> tuple[Numbers, bool]:
     return frame, int(file.get("NumberOfFrames") or 1) > 1
 
 
-def _open(data: bytes) -> "Dataset":
+def _open(data: bytes) -> Dataset:
     import pydicom
     from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
@@ -70,7 +70,7 @@ def _open(data: bytes) -> "Dataset":
     return file
 
 
-def _grey_levels(frame: Numbers, file: "Dataset") -> Numbers:
+def _grey_levels(frame: Numbers, file: Dataset) -> Numbers:
     """Rescale, then the first window or else the image's own range, then inversion."""
     from pydicom import pixels
 

@@ -151,15 +151,15 @@ def _any_format(data: bytes) -> Frame:
     return _pixels(picture), _has_more_frames(picture)
 
 
-def _has_more_frames(picture: "Picture") -> bool:
+def _has_more_frames(picture: Picture) -> bool:
     """The second picture in a camera's JPEG is only a preview."""
     try:
         return picture.format != "MPO" and getattr(picture, "is_animated", False)
-    except (OSError, ValueError, IndexError, struct.error):  # the next frame is damaged
+    except OSError, ValueError, IndexError, struct.error:  # the next frame is damaged
         return True
 
 
-def _pixels(picture: "Picture") -> Numbers:
+def _pixels(picture: Picture) -> Numbers:
     picture.load()
     if picture.mode.startswith(("I", "F")):
         deep = np.asarray(picture)
@@ -171,7 +171,7 @@ def _pixels(picture: "Picture") -> Numbers:
     return _upright(np.array(flat), picture)
 
 
-def _upright(pixels: Numbers, picture: "Picture") -> Numbers:
+def _upright(pixels: Numbers, picture: Picture) -> Numbers:
     orientation = picture.getexif().get(_ORIENTATION_TAG)
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
@@ -182,7 +182,7 @@ def _upright(pixels: Numbers, picture: "Picture") -> Numbers:
     return np.ascontiguousarray(pixels)
 
 
-def _open(data: bytes) -> "Picture":
+def _open(data: bytes) -> Picture:
     import PIL.Image
 
     _prepare_pillow()

@@ -1,6 +1,5 @@
 """Reduced photos in one file of the cache, each written when it is first asked for."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,9 +14,10 @@ from robustlab import __version__
 from robustlab.data import cache
 from robustlab.data.images.sizing import reduced, reduced_sizes
 from robustlab.images import Image, Keys
+from robustlab.threads import CORES
 
 _CHECKSUM = 8
-_THREADS = min(8, os.cpu_count() or 1)
+_THREADS = min(8, CORES)
 
 
 class PhotoStore:

@@ -25,7 +25,7 @@ def is_arrow(path: Path, head: bytes) -> bool:
 
 
 @contextmanager
-def batches_of(path: Path) -> Iterator["RecordBatchReader"]:
+def batches_of(path: Path) -> Iterator[RecordBatchReader]:
     from arro3 import io
 
     with reading(path.name, Exception):
@@ -52,7 +52,7 @@ def _checked_magic(path: Path) -> bytes:
     raise EOFError("its end is missing")
 
 
-def class_names(schema: "Schema") -> dict[str, dict[Any, str]]:
+def class_names(schema: Schema) -> dict[str, dict[Any, str]]:
     """For each column of class numbers, their names. -1 is how a test set hides its labels."""
     with suppress(KeyError, ValueError, TypeError, AttributeError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]

@@ -32,7 +32,7 @@ class Folder:
     name: str
     prefix: str
     files: list[str]
-    folders: list["Folder"]
+    folders: list[Folder]
     has_images: bool
     """Here or in any folder below."""
 

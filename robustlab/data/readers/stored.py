@@ -115,7 +115,7 @@ class Stored:
     """The classes as the file numbers them, if it does."""
     groups: GroupColumn | None = None
 
-    def only(self, kept: list[int], skipped: tuple[Skipped, ...] = ()) -> "Stored":
+    def only(self, kept: list[int], skipped: tuple[Skipped, ...] = ()) -> Stored:
         """With the image files at the places `kept`. `skipped` says why the others go."""
         assert isinstance(self.images, ImageFiles)
         return replace(

@@ -60,7 +60,7 @@ def converting(name: str, format_name: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"), native_stderr_silenced():
             yield
-    except (RobustLabError, Cancelled, MemoryError, OSError):
+    except RobustLabError, Cancelled, MemoryError, OSError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:300]

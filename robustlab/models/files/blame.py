@@ -13,7 +13,7 @@ def blamed(name: str, worded: Callable[[BaseException], str]) -> Iterator[None]:
     """`worded` gives what follows the name, for an error that we did not foresee."""
     try:
         yield
-    except (RobustLabError, Cancelled, MemoryError):
+    except RobustLabError, Cancelled, MemoryError:
         raise
     except Unusable as error:
         raise RobustLabError(f"{name} {error}.") from error

@@ -5,15 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from robustlab.errors import RobustLabError
 from robustlab.models.files.signature import Signature
 from robustlab.models.preprocessing import Interpolation
-
-T = TypeVar("T")
 
 MeansAndDeviations = tuple[tuple[float, ...], tuple[float, ...]]
 """The model takes (pixel - mean) / deviation, for pixels on 0..1. One value, or one a channel."""
@@ -29,7 +27,7 @@ _SAME_SCALING = 0.01
 
 
 @dataclass(frozen=True, slots=True)
-class Stated(Generic[T]):
+class Stated[T]:
     value: T
     source: str
     """A few words, such as "labels.txt" or "the ONNX metadata"."""

@@ -40,7 +40,7 @@ class ForeignRecipe(Recipe):
     """Nothing is trained: `fit` settles how the model takes its images and orders its classes."""
 
     @abstractmethod
-    def opened(self) -> tuple["ForeignModel", ModelOptions]: ...
+    def opened(self) -> tuple[ForeignModel, ModelOptions]: ...
 
     def fit(self, job: TrainingJob, progress: Progress) -> tuple[Classifier, TrainingRecord]:
         from robustlab.models.files.classifier import ImportedClassifier, RunningModel
@@ -69,7 +69,7 @@ class ForeignRecipe(Recipe):
         return "trained elsewhere"
 
 
-def _device_of(model: "ForeignModel") -> str:
+def _device_of(model: ForeignModel) -> str:
     """Where a function computes is its own affair."""
     return getattr(model, "device", "CPU")
 
@@ -80,7 +80,7 @@ class FileRecipe(ForeignRecipe):
 
     file: ModelFile
 
-    def opened(self) -> tuple["VettedFile", ModelOptions]:
+    def opened(self) -> tuple[VettedFile, ModelOptions]:
         from robustlab.models.files.vetting import check_model_file
 
         file = check_model_file(self.file.path)
@@ -146,12 +146,12 @@ class ObjectRecipe(ForeignRecipe):
     options: ModelOptions = ModelOptions()
     _model: Any = None
 
-    def holding(self, model: "ForeignModel", options: ModelOptions) -> Self:
+    def holding(self, model: ForeignModel, options: ModelOptions) -> Self:
         recipe = self.model_copy(update={"options": options})
         recipe._model = model
         return recipe
 
-    def opened(self) -> tuple["ForeignModel", ModelOptions]:
+    def opened(self) -> tuple[ForeignModel, ModelOptions]:
         if self._model is None:
             raise self._not_stored()
         return self._model, self.options

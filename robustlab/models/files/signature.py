@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isqrt, prod
-from typing import TypeVar
 
 from robustlab.errors import RobustLabError
 from robustlab.images import Shape
 
-T = TypeVar("T")
 Length = int | None
 """None where the model takes any length."""
 
@@ -79,7 +77,7 @@ class Signature:
         return (second, third, first) if self.channels_first else (first, second, third)
 
 
-def one_input(inputs: Sequence[T]) -> T:
+def one_input[T](inputs: Sequence[T]) -> T:
     if len(inputs) != 1:
         raise Unusable(f"has {len(inputs)} inputs, but a classifier takes one: the image")
     return inputs[0]

@@ -150,7 +150,7 @@ def _vetted(path: Path, content: bytes) -> VettedFile:
             raise Unusable(refusals.on_other_file(content, path) or unknown)
         loader = form.vet(content, path)
         sources = [*_embedded(loader), *read_sidecars(path, loader.signature)]
-    except (Unusable, MemoryError, ImportError):
+    except Unusable, MemoryError, ImportError:
         raise
     except Exception as error:
         # Damage surfaces as whatever zipfile, HDF5, protobuf or a missing key happens to raise.

@@ -59,7 +59,7 @@ class Backbone:
         self._remembered_bytes = 0
         self.is_tuned = is_tuned
 
-    def copy(self, progress: Progress) -> "Backbone":
+    def copy(self, progress: Progress) -> Backbone:
         """One whose weights may be changed, until its first features are asked for."""
         return Backbone(self.content, self.image_shape, progress, is_tuned=True)
 

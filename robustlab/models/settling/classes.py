@@ -34,7 +34,7 @@ class ClassOrder:
     @classmethod
     def unnamed(
         cls, outputs: Sequence[int], classes: Sequence[str], count: int, label: str
-    ) -> "ClassOrder":
+    ) -> ClassOrder:
         known = dict(zip(outputs, classes, strict=True))
         numbered = all(name.isdecimal() and int(name) == at for at, name in known.items())
         other = "{}" if numbered else "output {}"

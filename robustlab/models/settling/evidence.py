@@ -45,7 +45,7 @@ class Fit:
     miscalibration: float
     """The log odds against its temperature. A wrong gain changes confidence more than labels."""
 
-    def behind(self, other: "Fit", *, slack: bool) -> float:
+    def behind(self, other: Fit, *, slack: bool) -> float:
         """Half the square of the standard errors by which it is worse."""
         gaps = self.losses - other.losses
         allowed = _SLACK + _RELATIVE_SLACK * other.losses.mean() if slack else _SLACK / 3

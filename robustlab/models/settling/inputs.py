@@ -38,10 +38,10 @@ class Input:
     channels_first: bool
 
     @property
-    def unscaled(self) -> "Input":
+    def unscaled(self) -> Input:
         return self.changed(scaling="0..255")
 
-    def changed(self, **settings: Any) -> "Input":
+    def changed(self, **settings: Any) -> Input:
         return Input(self.preprocessing.model_copy(update=settings), self.channels_first)
 
 

@@ -69,5 +69,7 @@ def differing_interpolations(
         if differs(partial(hits, probe), last):
             count = known[probe].shape[1]
             clean, corrupted = (hits(each, count).mean(axis=1).tolist() for each in (CLEAN, probe))
-            return CandidateTable([*map(CandidateRow, readings, clean, corrupted)], probe, count)
+            return CandidateTable(
+                [*map(CandidateRow, readings, clean, corrupted, strict=True)], probe, count
+            )
     return None

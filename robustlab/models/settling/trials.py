@@ -51,7 +51,7 @@ class Hypothesis:
         """All but a flat input's layout, which has no option: the wrong one scrambles images."""
         return self.input.preprocessing, self.order
 
-    def changed(self, **settings: str) -> "Hypothesis":
+    def changed(self, **settings: str) -> Hypothesis:
         return Hypothesis(self.input.changed(**settings), self.order)
 
 

@@ -1,9 +1,9 @@
 """Which training images a learner sees next, drawn on other threads just ahead of need."""
 
-from collections import deque
-from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from math import prod
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from robustlab.images import Floats, Labels
 from robustlab.models.classifier import Probabilities, slices
 from robustlab.models.training.job import TrainingJob
+from robustlab.threads import ahead
 
 Indices = NDArray[np.intp]
 Draw = Callable[[Indices, int], tuple[NDArray[np.generic], Labels]]
@@ -97,11 +98,12 @@ def feed(
             for at in slices(len(rows), size)
         ]
 
-    with ThreadPoolExecutor(threads, thread_name_prefix="robustlab-augment") as drawers:
-        coming: deque[Future[list[TrainingBatch]]] = deque()
+    def draws() -> Iterator[Callable[[], list[TrainingBatch]]]:
         for number in sampler.numbers:
             rows, stands_for = sampler.next(size)
             for at in slices(len(rows), drawn):
-                coming.append(drawers.submit(batches, rows[at], stands_for[at], number))
-                if len(coming) > threads:
-                    yield from coming.popleft().result()
+                yield partial(batches, rows[at], stands_for[at], number)
+
+    with closing(ahead(draws(), threads)) as rounds:
+        for each in rounds:
+            yield from each

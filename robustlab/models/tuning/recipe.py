@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from robustlab.models.model import Model
 
 
-def can_be_tuned(model: "Model") -> bool:
+def can_be_tuned(model: Model) -> bool:
     """Whether it is a Keras model from elsewhere that gradients can pass through in batches."""
     from robustlab.models.files.classifier import ImportedClassifier
 
@@ -46,7 +46,7 @@ class TunedRecipe(Recipe):
     _start: Any = None
     _side: int | None = None
 
-    def starting_from(self, original: "Model", side: int | None) -> Self:
+    def starting_from(self, original: Model, side: int | None) -> Self:
         """Training changes `original`. Photos are corrupted with a shorter side of `side`."""
         if not can_be_tuned(original):
             raise RobustLabError(f"'{self.tunes}' is not a Keras model that can be fine-tuned.")

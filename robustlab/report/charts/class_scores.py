@@ -54,7 +54,7 @@ def error_bars(
 
     def series(model: str) -> BarSeries:
         counts, among = errors[model][shown].tolist(), sizes[model][shown]
-        wrong = list(map(Proportion.of, counts, among))
+        wrong = list(map(Proportion.of, counts, among, strict=True))
         units = 100 if in_percent else among
         values, low, high = np.array([(s.value, s.low, s.high) for s in wrong]).T * units
         return BarSeries(

@@ -20,7 +20,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -48,8 +47,6 @@ from robustlab.study.runs.run import (
 )
 from robustlab.study.runs.sample import Sample
 
-Stored = TypeVar("Stored", bound=Settings)
-
 MANIFEST = "manifest.json"
 _LOCK = ".lock"
 _TEST, _SAMPLE = "test.npz", "sample.npz"
@@ -68,11 +65,10 @@ def is_run(folder: Path) -> bool:
 def inside(folder: Path, *parts: str) -> Path:
     """A path within a run, refused if a link would lead out of it."""
     path = folder.joinpath(*parts)
-    # A loop of links raises an error before Python 3.13, and since then stays unresolved.
-    with suppress(RuntimeError):
-        real = path.resolve()
-        if real.is_relative_to(folder.resolve()) and not real.is_symlink():
-            return path
+    real = path.resolve()
+    # A loop of links stays unresolved.
+    if real.is_relative_to(folder.resolve()) and not real.is_symlink():
+        return path
     raise RobustLabError(f"{path} is a link that loops or leads out of the run. Remove it.")
 
 
@@ -114,7 +110,7 @@ def read_manifest(folder: Path) -> Manifest:
     return read_versioned(path, Manifest).recounted()
 
 
-def read_versioned(path: Path, kind: type[Stored]) -> Stored:
+def read_versioned[Stored: Settings](path: Path, kind: type[Stored]) -> Stored:
     with blamed_on(path):
         table = json.loads(path.read_bytes())
         if table["format"] > FORMAT_VERSION:

@@ -66,7 +66,7 @@ def attack_record(model: TrainedModel, condition: Condition) -> AttackRecord | N
         return AttackRecord.model_validate_json(
             _file(model.folder, condition, ".json").read_bytes()
         )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -94,7 +94,7 @@ def as_seen(
         with blamed_on(path):
             return photo + np.frombuffer(change, np.uint8).reshape(photo.shape)
 
-    return list(map(attacked, rows.tolist(), images))
+    return list(map(attacked, rows.tolist(), images, strict=True))
 
 
 def _sample(run: Run) -> NDArray[np.intp]:

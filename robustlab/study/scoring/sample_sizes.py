@@ -83,7 +83,7 @@ class _Figure:
         weights: NDArray[np.float64],
         test: ScoredImages,
         sample: Sample,
-    ) -> "_Figure":
+    ) -> _Figure:
         chosen, value = weights > 0, float(weights[right].sum())
         n = int(np.count_nonzero(chosen))
         spread = Spread.of(right[chosen], sample.strata[chosen])

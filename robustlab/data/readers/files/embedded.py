@@ -136,7 +136,7 @@ def _images(
             yield [image or b"" for image in _contents(batch[column])]
 
 
-def _contents(column: "Array") -> list[Any]:
+def _contents(column: Array) -> list[Any]:
     from arro3.core import DataType, struct_field
 
     if DataType.is_struct(column.type):
@@ -145,13 +145,13 @@ def _contents(column: "Array") -> list[Any]:
     return list(column.to_pylist())
 
 
-def _is_bulky(column: "Array", name: str) -> bool:
+def _is_bulky(column: Array, name: str) -> bool:
     """Images and embeddings, which are never labels."""
     is_label = label_heading({0: name}) is not None
     return not is_label and any(isinstance(v, bytes | list | dict) for v in column.to_pylist())
 
 
-def _image_columns(batch: "RecordBatch") -> list[str]:
+def _image_columns(batch: RecordBatch) -> list[str]:
     return [
         name
         for name in batch.column_names
@@ -159,7 +159,7 @@ def _image_columns(batch: "RecordBatch") -> list[str]:
     ]
 
 
-def _image_column(path: Path, batch: "RecordBatch") -> str:
+def _image_column(path: Path, batch: RecordBatch) -> str:
     found = _image_columns(batch)
     plain = [name for name in found if heading(name) in ("image", "img")]
     photos = plain or [name for name in found if not _NOT_PHOTOS.search(name.lower())] or found

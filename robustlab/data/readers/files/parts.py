@@ -78,7 +78,7 @@ def reading(name: object, *also: type[Exception]) -> Iterator[None]:
     """Turns the many ways in which libraries report bad bytes into one message."""
     try:
         yield
-    except (RobustLabError, Cancelled, MemoryError):
+    except RobustLabError, Cancelled, MemoryError:
         raise
     except _BAD_BYTES + also as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"

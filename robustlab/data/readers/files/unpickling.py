@@ -31,7 +31,7 @@ class PlainArray:
         self.values: Numbers = np.empty(0)
 
     @classmethod
-    def from_buffer(cls, *parts: Any) -> "PlainArray":
+    def from_buffer(cls, *parts: Any) -> PlainArray:
         array = cls()
         array.values = _from_buffer(*parts)
         return array

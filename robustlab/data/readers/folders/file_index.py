@@ -90,7 +90,7 @@ def _parts(path: str) -> list[str]:
 
 def _shared(one: list[str], other: list[str]) -> int:
     """How many leading parts are the same."""
-    return [*map(str.__eq__, one, other), False].index(False)
+    return [*map(str.__eq__, one, other, strict=False), False].index(False)
 
 
 def _loose_stem(stem: str) -> str:

@@ -111,7 +111,7 @@ class OnnxFile:
             for key in self._properties.keys() & {"names", "imgsz"}:
                 properties[key] = ast.literal_eval(self._properties[key])
             return ultralytics(properties, _SOURCE)
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError, SyntaxError, TypeError:
             return Metadata.ignoring(_SOURCE, "its names or imgsz are not in the usual form")
 
 

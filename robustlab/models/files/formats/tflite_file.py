@@ -40,7 +40,7 @@ class _Quantisation:
     dtype: str
 
     @classmethod
-    def of(cls, tensor: Any) -> "_Quantisation | None":
+    def of(cls, tensor: Any) -> _Quantisation | None:
         given, dtype = tensor.quantization, _TYPES[tensor.type]
         if "int" not in dtype or given is None or given.scale is None or not any(given.scale):
             return None
