@@ -57,6 +57,18 @@ def real_data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(autouse=True)
+def figures_left_blank(request, monkeypatch):
+    """A run's own figures take longer than most tests' work. Their charts are still built."""
+
+    def save_blank(chart, path, **_):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+
+    if not request.node.get_closest_marker("draws_figures"):
+        monkeypatch.setattr("robustlab.report.outputs.save_chart", save_blank)
+
+
 @pytest.fixture
 def short_profile(monkeypatch):
     from robustlab.study.suites import SUITES, profile_tests

@@ -1,6 +1,6 @@
 """The manual's commands run, page by page and in order, on small stand-ins for its data.
 
-Training is cut to one epoch, and the figures that `run` leaves in its folder are not drawn.
+Training is cut to one epoch.
 """
 
 import re
@@ -101,7 +101,6 @@ def shrunk(stand_ins, tmp_path, monkeypatch):
     choose_study, (images, labels) = study_options.choose_study, named._small_digits()
     monkeypatch.setattr(study_options, "choose_study", choose_small_study)
     monkeypatch.setattr(named, "_small_digits", lambda: (images[:60], labels[:60]))
-    monkeypatch.setattr("robustlab.report.outputs.save_chart", lambda *_, **__: None)
     for call in "socket.getaddrinfo", "socket.socket.connect":
         monkeypatch.setattr(call, lambda *_, **__: pytest.fail("used the network"))
     monkeypatch.chdir(shutil.copytree(stand_ins, tmp_path / "work"))

@@ -9,11 +9,10 @@ from typing import Final, Literal
 import numpy as np
 
 from robustlab.analysis.families import family_weights
-from robustlab.analysis.metric import Weights, metric, weighted_score
+from robustlab.analysis.metric import Weights, metric, metric_weights, weighted_score
 from robustlab.analysis.results import Results, remembered
 from robustlab.analysis.statistics import SIGNIFICANCE, holm, mid_p_mcnemar, paired_p, welch_p
 from robustlab.corruptions import CLEAN, Condition
-from robustlab.study.scoring.balance import image_weights
 
 MEAN: Final = "mean"
 Place = Condition | Literal["mean"]
@@ -130,8 +129,9 @@ def weighted_difference(
         shared = results.covered(model, condition) & results.covered(other, condition)
         if not shared.any():
             return None
-        a, b = (results.right(name, condition).mean(axis=0) for name in (model, other))
-        parts += weight * image_weights(results.labels, shared) * (a - b)
+        a, b = (results.right(name, condition) for name in (model, other))
+        gains = a.sum(axis=0) / len(a) - b.sum(axis=0) / len(b)
+        parts += weight * metric_weights(results, shared) * gains
     is_repeated = len(ours.per_seed) + len(theirs.per_seed) > 2
     seeds_p = welch_p(ours.per_seed, theirs.per_seed) if is_repeated else None
     return Difference(round(float(parts.sum()), 12), paired_p(parts), seeds_p)

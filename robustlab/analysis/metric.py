@@ -33,6 +33,13 @@ def chance(results: Results) -> float:
     return float(counts.max() / counts.sum()) if metric(results) == "accuracy" else 1 / len(counts)
 
 
+def metric_weights(results: Results, images: NDArray[np.bool_]) -> Floats:
+    """Each image's part in the metric over those chosen."""
+    if metric(results) == "accuracy":
+        return images / np.count_nonzero(images)
+    return image_weights(results.labels, images)
+
+
 def effective_size(weights: Floats) -> int:
     """How many equally weighted images would measure as precisely."""
     return round(1 / float(np.square(weights).sum()))
@@ -46,7 +53,7 @@ def score_on(
         return None
     if not (images := images & results.covered(model, condition)).any():
         return None
-    weights = image_weights(results.labels, images)
+    weights = metric_weights(results, images)
     n = effective_size(weights)
     # Rounded, so that a model that gets every image right scores exactly 1.
     counts = (n * (results.right(model, condition) * weights).sum(axis=1)).round(7)

@@ -99,12 +99,17 @@ def _restore_neighbours(arrays: Arrays) -> Predictor:
     listed = min(2 * _NEIGHBOURS, len(labels))
 
     def predict(features: Features) -> NDArray[np.floating]:
-        votes = np.zeros((len(features), len(classes)))
         lists = np.argpartition(half_squares - features @ stored.T, listed - 1)[:, :listed]
-        for own, image, rows in zip(votes, features, np.sort(lists), strict=True):
-            distances = np.linalg.norm(stored[rows] - image, axis=1)
-            nearest = distances.argsort(kind="stable")[:_NEIGHBOURS]
-            np.add.at(own, labels[rows[nearest]], 1 / np.maximum(distances[nearest], _COPY))
+        lists = np.sort(lists)
+        distances = np.stack(
+            [np.linalg.norm(stored[rows] - features, axis=1) for rows in lists.T], 1
+        )
+        nearest = (
+            np.arange(len(features))[:, None],
+            distances.argsort(kind="stable")[:, :_NEIGHBOURS],
+        )
+        votes = np.zeros((len(features), len(classes)))
+        np.add.at(votes, (nearest[0], labels[lists[nearest]]), 1 / distances[nearest].clip(_COPY))
         shares: NDArray[np.floating] = votes / votes.sum(axis=1, keepdims=True)
         return shares
 

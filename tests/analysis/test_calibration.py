@@ -110,8 +110,7 @@ def test_a_run_in_format_1_shows_what_its_confidences_allow():
     assert not threshold.on_validation and "Calibration error" in header and "Top-5" not in header
 
 
-def test_predict_is_unsure_where_the_calibration_command_says(robustlab, tmp_path, monkeypatch):
-    monkeypatch.setattr("robustlab.report.outputs.save_chart", lambda *_, **__: None)
+def test_predict_is_unsure_where_the_calibration_command_says(robustlab, tmp_path):
     dataset = open_dataset(DataRequest(size=(8, 8)), Progress())
     study = Study().changed(models=["mlp"], tests=["clean", "gaussian-noise@5"])
     run = run_study(study, dataset, tmp_path / "run", Progress())

@@ -183,7 +183,6 @@ def test_an_edited_script_is_kept(models, tmp_path):
 
 def test_the_command(robustlab, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("robustlab.report.outputs.save_chart", lambda *_, **__: None)
     write_class_folders(tmp_path / "shapes", each=40)
     models = ("--models", "clean,naive-bayes", "--effort", "quick")
     robustlab("run", "--data", "shapes", *models, "--test", "clean", "--out", "run")

@@ -131,6 +131,7 @@ def test_results_csv_has_a_row_for_each_model_seed_subset_and_condition(tmp_path
     assert tuple(map(float, row[4:])) == pytest.approx(expected)
 
 
+@pytest.mark.draws_figures
 def test_a_run_gets_its_figures_and_a_summary(tmp_path):
     run = made_run(folder=tmp_path)
     write_outputs(run, None, Progress())
@@ -158,6 +159,7 @@ def test_the_summary_fits_a_narrow_terminal(monkeypatch):
     assert max(map(len, summary_table(made_run()).splitlines())) <= 70
 
 
+@pytest.mark.draws_figures
 def test_figures_never_follow_a_link_out_of_the_run(tmp_path):
     for name in ("run", "elsewhere"):
         (tmp_path / name).mkdir()

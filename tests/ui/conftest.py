@@ -1,4 +1,5 @@
 import gc
+import sys
 import threading
 
 import pytest
@@ -20,7 +21,11 @@ def nothing_leaks(qapp):
     threads = set(threading.enumerate())
     # As in the app: a collection on a worker would destroy Qt objects on that thread.
     gc.disable()
+    # As in the app too, or one busy worker makes the others wait 5 ms after each NumPy call.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.0005)
     yield
+    sys.setswitchinterval(interval)
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect(0)
     gc.enable()

@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 
 from robustlab.corruptions import Condition
 from tests.ui.driving import choose, click, drop, pick, type_in, visit
@@ -12,6 +13,7 @@ from ui.shell.window import MainWindow
 from ui.state import AppState
 
 
+@pytest.mark.draws_figures
 def test_from_a_folder_of_pngs_to_a_figure_and_back(
     window, state, shapes, tmp_path, qtbot, settle, messages, monkeypatch
 ):
