@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,8 +10,10 @@ from robustlab import cli
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # The tests share the cores out among processes, and tiny trainings gain nothing from threads.
-for name in "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS":
-    os.environ.setdefault(name, "1")
+for name in "TF_NUM_INTRAOP", "TF_NUM_INTEROP", "OPENBLAS_NUM", "OMP_NUM":
+    os.environ.setdefault(f"{name}_THREADS", "1")
+# As on the command line: each full collection walks all of TensorFlow's objects.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,6 +1,6 @@
 """The manual's commands run, page by page and in order, on small stand-ins for its data.
 
-Training is cut to one epoch.
+Training is cut to one epoch, and the profile to three corruptions.
 """
 
 import re
@@ -84,7 +84,7 @@ def stand_ins(tmp_path_factory):
 
 
 @pytest.fixture
-def shrunk(stand_ins, tmp_path, monkeypatch):
+def shrunk(stand_ins, short_profile, tmp_path, monkeypatch):
     def choose_small_study(*arguments, **changes):
         return choose_study(*arguments, **changes).changed(
             training={"epochs": 1, "backbone": str(stand_ins / "backbone")},

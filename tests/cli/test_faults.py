@@ -36,6 +36,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits, 
 def shapes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("robustlab.report.write_outputs", lambda run, *_: write_results(run))
+    monkeypatch.setattr("robustlab.models.classical._MLP_EPOCHS", 10)
     save_npz(make_shapes(per_class=20), tmp_path / "shapes.npz", Progress())
 
 

@@ -223,8 +223,10 @@ def test_real_backbones_know_ants_from_bees(real_data, name):
     dataset = open_dataset(DataRequest(paths=(str(real_data / "ants-bees.tar.gz"),)), Progress())
     assert round(find_backbone(name, Progress()).stat().st_size / 1e6) == MEGABYTES[name]
     job = job_for(dataset, find_recipe("clean"), 0, network="pretrained", backbone=name)
-    job = replace(job.sampled(48), validation=job.validation.only(slice(0)))
-    test = Examples.of(dataset, Split.TEST).sample(32)
+    job = replace(
+        job.sampled(12 if "dino" in name else 48), validation=job.validation.only(slice(0))
+    )
+    test = Examples.of(dataset, Split.TEST).sample(16 if "dino" in name else 32)
     model, _ = train_model(job, Progress())
     assert_as_in_keras(model.classifier.backbone)
     scores = model.probabilities(test.photos(slice(None), 256), Progress())

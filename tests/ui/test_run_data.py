@@ -117,16 +117,15 @@ def test_images_of_a_run_that_was_left_meanwhile_are_dropped(run, state, settle)
     assert len(load(state, settle).test_images) == len(state.runs.current.test) != len(run.test)
 
 
-def test_quick_additions_to_an_example_land_in_one_copy(state, settle):
-    state.runs.show(example := open_run(example_folder()))
-    state.extend(models=[find_recipe("naive-bayes")])
+def test_quick_additions_to_an_example_land_in_one_copy(run, state, settle, monkeypatch):
+    monkeypatch.setattr(type(run), "is_example", property(lambda own: own.folder == run.folder))
     state.extend(models=[find_recipe("nearest-neighbours")])
+    state.extend(tests=["invert"])
     settle()
-    [copy] = [listed.folder for listed in list_runs() if not listed.is_example]
+    [copy] = [e.folder for e in list_runs() if not e.is_example and e.folder != run.folder]
     assert state.runs.current.folder == copy
-    added = [model.name for model in state.runs.current.models[len(example.models) :]]
-    assert added == ["naive-bayes", "nearest-neighbours"]
-    assert len(open_run(example_folder()).models) == len(example.models)
+    assert [len(model.predictions) for model in state.runs.current.models] == [3, 3]
+    assert open_run(run.folder).study == run.study
 
 
 def test_extending_a_run_whose_data_is_gone_says_so(run, state, shapes, settle, messages):
