@@ -1,6 +1,7 @@
 import gc
 import os
 from pathlib import Path
+from tempfile import mkdtemp
 from types import SimpleNamespace
 
 import pytest
@@ -23,14 +24,18 @@ settings.load_profile("seeded")
 def session_home(tmp_path_factory):
     """Keeps fixtures of wide scope away from the real user folder too."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ROBUSTLAB_HOME", str(tmp_path_factory.mktemp("home")))
-        yield
+        patch.setenv("ROBUSTLAB_HOME", str(folder := tmp_path_factory.mktemp("home")))
+        yield folder
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    """An empty user folder for each test."""
-    folder = tmp_path_factory.mktemp("home")
+def home(request, session_home, tmp_path_factory, monkeypatch):
+    """An empty user folder for each test. Those on real data share one, and so its cache."""
+    if "real_data" in request.fixturenames:
+        return session_home
+    # pytest's own numbering would list thousands of folders for each new one.
+    (homes := tmp_path_factory.getbasetemp() / "homes").mkdir(exist_ok=True)
+    folder = Path(mkdtemp(dir=homes))
     monkeypatch.setenv("ROBUSTLAB_HOME", str(folder))
     return folder
 

@@ -13,8 +13,17 @@ from matplotlib.text import Text
 from PIL import Image
 from pypdf import PdfReader
 
-from robustlab.report import formats_for, save_chart
-from robustlab.report.charts import Bars, Curves, HeatMap, ImageGrid, Table
+from robustlab.report import class_maps, formats_for, save_chart
+from robustlab.report.charts import (
+    Bars,
+    Curves,
+    HeatMap,
+    ImageGrid,
+    Table,
+    class_scores,
+    image_grids,
+    previews,
+)
 from robustlab.report.render.export import FIGURE_FORMATS
 from robustlab.report.render.figures import draw, drawing
 from tests.report.every_chart import MODULES, RUNS, charts_of, results_of, two_versions
@@ -113,6 +122,10 @@ def test_charts_are_whole_and_clicks_lead_to_what_exists(kind):
 )
 def test_no_text_is_clipped_or_overlaps(kind, size):
     charts = {name: chart for name, chart in charts_of(kind).items() if chart}
+    if kind == "100 classes":
+        # Only those that show classes can differ from the other runs'.
+        modules = class_maps, class_scores, image_grids, previews
+        charts = {n: chart for n, chart in charts.items() if any(hasattr(m, n) for m in modules)}
     faults = {name: misplaced_text(chart, *size) for name, chart in charts.items()}
     assert {name: texts[:4] for name, texts in faults.items() if texts} == {}
 

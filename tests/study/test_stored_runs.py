@@ -89,7 +89,7 @@ def test_the_published_example_matches_mnist_and_usps(real_data):
 
 def test_the_published_example_reads_phone_photos(real_data):
     run = open_run(PUBLISHED)
-    mnist = open_dataset(DataRequest(paths=(str(real_data / "mnist"),), groups="none"), Progress())
+    mnist = open_dataset(DataRequest(paths=(str(real_data / "mnist"),)), Progress())
     rows, random = mnist.indices(Split.TEST)[:100], np.random.default_rng(0)
     photos = (read_image(photograph(digit, random)) for digit in mnist.images[rows])
     matched = np.stack([match_spec(photo, run.dataset.spec) for photo in photos])
