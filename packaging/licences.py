@@ -65,11 +65,13 @@ def _is_licence(path: Path) -> bool:
 
 def _system_packages(files: set[Path]) -> Iterator[Component]:
     """On Linux, libraries such as libxcb are taken from the system that builds."""
+    # Python may be reached through a link, as with pyenv.
+    pythons = [Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)]
     libraries = [
         file.resolve()
         for file in files
         if sys.platform == "linux" and file.is_relative_to("/") and file.match("lib*.so*")
-        if not any(map(file.is_relative_to, (sys.prefix, sys.base_prefix)))
+        if not any(map(file.resolve().is_relative_to, pythons))
     ]
     if not libraries:
         return
