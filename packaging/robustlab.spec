@@ -32,6 +32,13 @@ def draw_icon():
     return path
 
 
+def pythons_own(entry):
+    """Qt may bring the system's older copy of a library that Python has too, such as libexpat."""
+    place, _, kind = entry
+    own = Path(sys.base_prefix, "lib", place)
+    return (place, str(own), kind) if kind == "BINARY" and own.is_file() else entry
+
+
 recorded = library_versions().keys() - {"python", "robustlab"}
 analysis = Analysis(
     [str(HERE / "launch.py")],
@@ -48,7 +55,7 @@ analysis = Analysis(
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
     excludes=list(UNUSED_MODULES),
 )
-files = without_unused([*analysis.binaries, *analysis.datas])
+files = without_unused([*map(pythons_own, analysis.binaries), *analysis.datas])
 # That hook is for one-file apps, and has matplotlib index every font again at each start.
 scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_mplconfig"]
 
