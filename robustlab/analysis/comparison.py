@@ -129,9 +129,8 @@ def weighted_difference(
         shared = results.covered(model, condition) & results.covered(other, condition)
         if not shared.any():
             return None
-        a, b = (results.right(name, condition) for name in (model, other))
-        gains = a.sum(axis=0) / len(a) - b.sum(axis=0) / len(b)
-        parts += weight * metric_weights(results, shared) * gains
+        a, b = (results.right(name, condition).mean(axis=0) for name in (model, other))
+        parts += weight * metric_weights(results, shared) * (a - b)
     is_repeated = len(ours.per_seed) + len(theirs.per_seed) > 2
     seeds_p = welch_p(ours.per_seed, theirs.per_seed) if is_repeated else None
     return Difference(round(float(parts.sum()), 12), paired_p(parts), seeds_p)

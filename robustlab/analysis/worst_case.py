@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from robustlab.analysis.metric import effective_size
+from robustlab.analysis.metric import effective_size, metric_weights
 from robustlab.analysis.results import Results, Score
 from robustlab.analysis.robustness import Sweep, sweeps
 from robustlab.corruptions import Condition
-from robustlab.study.scoring.balance import image_weights
 
 
 def level_ranges(results: Results) -> list[Sweep]:
@@ -31,7 +30,7 @@ def worst_case(results: Results, model: str, sweep: Sweep) -> Score | None:
     if not covered.any():
         return None
     right = np.all([results.right(model, each) for each in conditions], axis=0)
-    weights = image_weights(results.labels, covered)
+    weights = metric_weights(results, covered)
     n = effective_size(weights)
     return Score.over_seeds((n * (right * weights).sum(axis=1)).round(7).tolist(), n)
 

@@ -101,15 +101,11 @@ def _restore_neighbours(arrays: Arrays) -> Predictor:
     def predict(features: Features) -> NDArray[np.floating]:
         lists = np.argpartition(half_squares - features @ stored.T, listed - 1)[:, :listed]
         lists = np.sort(lists)
-        distances = np.stack(
-            [np.linalg.norm(stored[rows] - features, axis=1) for rows in lists.T], 1
-        )
-        nearest = (
-            np.arange(len(features))[:, None],
-            distances.argsort(kind="stable")[:, :_NEIGHBOURS],
-        )
-        votes = np.zeros((len(features), len(classes)))
-        np.add.at(votes, (nearest[0], labels[lists[nearest]]), 1 / distances[nearest].clip(_COPY))
+        distances = np.array([np.linalg.norm(stored[rows] - features, axis=1) for rows in lists.T])
+        nearest = distances.argsort(axis=0, kind="stable")[:_NEIGHBOURS]
+        images, votes = np.arange(len(features)), np.zeros((len(features), len(classes)))
+        for place in nearest:
+            votes[images, labels[lists[images, place]]] += 1 / distances[place, images].clip(_COPY)
         shares: NDArray[np.floating] = votes / votes.sum(axis=1, keepdims=True)
         return shares
 

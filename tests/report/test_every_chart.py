@@ -123,7 +123,7 @@ def test_charts_are_whole_and_clicks_lead_to_what_exists(kind):
 def test_no_text_is_clipped_or_overlaps(kind, size):
     charts = {name: chart for name, chart in charts_of(kind).items() if chart}
     if kind == "100 classes":
-        # Only those that show classes can differ from the other runs'.
+        # This run is here for the charts that list classes.
         modules = class_maps, class_scores, image_grids, previews
         charts = {n: chart for n, chart in charts.items() if any(hasattr(m, n) for m in modules)}
     faults = {name: misplaced_text(chart, *size) for name, chart in charts.items()}
@@ -134,10 +134,8 @@ def test_no_text_is_clipped_or_overlaps(kind, size):
 def test_every_format_holds_the_chart(builder, tmp_path):
     """A figure is laid out alike in each format, so only the first of its kind gets all three."""
     charts = charts_of("everything")
-    chart, alike = (
-        charts[builder],
-        [b for b in BUILDERS if type(charts[b]) is type(charts[builder])],
-    )
+    chart = charts[builder]
+    alike = [each for each in BUILDERS if type(charts[each]) is type(chart)]
     turn = alike.index(builder)
     skipped = set(FIGURE_FORMATS) - {FIGURE_FORMATS[turn % 3]} if turn else set()
     files = {e: tmp_path / f"chart.{e}" for e in formats_for(chart) if e not in skipped}

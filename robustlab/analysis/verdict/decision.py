@@ -15,13 +15,13 @@ from robustlab.analysis.metric import (
     chance,
     effective_size,
     metric_score,
+    metric_weights,
     weighted_score,
 )
 from robustlab.analysis.results import Results, Score, remembered
 from robustlab.analysis.statistics import SIGNIFICANCE, above_chance_p
 from robustlab.analysis.verdict.value import Regression, Standing, WeakSpot
 from robustlab.corruptions import CLEAN, Condition
-from robustlab.study.scoring.balance import image_weights
 from robustlab.study.scoring.breaking_points import BREAKING_LOSS
 
 # With fewer images a 95% interval is up to 35 points wide, and no model is recommended.
@@ -47,7 +47,7 @@ def leaked(results: Results) -> NDArray[np.bool_]:
 def evidence(results: Results, images: NDArray[np.bool_] | None = None) -> int:
     """The effective number of test images, or of those chosen."""
     images = np.ones(results.n, bool) if images is None else images
-    return effective_size(image_weights(results.labels, images)) if images.any() else 0
+    return effective_size(metric_weights(results, images)) if images.any() else 0
 
 
 def has_evidence(results: Results) -> bool:
